@@ -1,0 +1,30 @@
+# What `./run build`, `./run serve` and `./run test` need. CUDA is in environment.cuda.yml.
+name: variate
+channels:
+  - conda-forge
+dependencies:
+  - gxx_linux-64 14.*
+  - sysroot_linux-64 2.28.*
+  - cmake >=3.28
+  - ninja
+  - libgrpc 1.83.*
+  - libprotobuf 7.35.*
+  - libabseil 20260526.*
+  - libhwy 1.4.*
+  - zlib
+  - openssl
+  - libsqlite
+  - prometheus-cpp 1.3.*
+  - cli11
+  - indicators
+  - nlohmann_json
+  - libboost-headers
+  - gtest 1.18.*
+  - benchmark
+  - cuda-version 13.0.*
+  - cuda-nvcc
+  - cuda-cudart-dev
+  - cuda-cudart-static
+  - cuda-nvrtc-dev
+  - cuda-cccl
+  - libcurand-dev

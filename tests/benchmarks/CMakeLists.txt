@@ -1,0 +1,2 @@
+add_subdirectory(kernels)
+add_subdirectory(transport)
