@@ -3,7 +3,6 @@
 #define VARIATE_KERNELS_JOB_REDUCTION_H_
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -11,6 +10,7 @@
 #include "absl/numeric/int128.h"
 #include "absl/status/statusor.h"
 #include "kernels/job/backend.h"
+#include "kernels/job/summary_tree.h"
 
 namespace variate {
 
@@ -62,8 +62,7 @@ class Reduction {
   uint64_t count_;
   uint64_t handed_out_ = 0;
   uint64_t completed_ = 0;
-  // Finished subtrees whose siblings are not, by their first sample.
-  std::map<uint64_t, Summary> subtrees_;
+  SummaryTree subtrees_;
   std::vector<uint64_t> counts_;
 };
 

@@ -1,0 +1,43 @@
+// The engine's words, unchanged.
+#ifndef VARIATE_DISTRIBUTIONS_BITS_H_
+#define VARIATE_DISTRIBUTIONS_BITS_H_
+
+#include "variate/distributions/sampler.h"
+
+namespace variate {
+namespace samplers {
+
+template <typename T>
+struct Bits {
+  using Value = T;
+  static constexpr int kWords = sizeof(T) / 4;
+  static constexpr Table kTable = Table::kNone;
+  static constexpr int kCost = kWords;
+
+  template <typename Tables, typename Words>
+  VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables&, Words& words) const {
+    return {NextBits<T>(words)};
+  }
+
+  template <typename Tables, typename Words>
+  VARIATE_INLINE T Sample(const Tables& tables, Words& words) const {
+    return Try(tables, words).value;
+  }
+};
+
+}  // namespace samplers
+
+// T is uint32_t or uint64_t.
+template <typename T>
+struct Bits {
+  Refusal Check() const { return {}; }
+
+  template <typename Use>
+  auto WithSampler(Use use) const {
+    return use(samplers::Bits<T>{});
+  }
+};
+
+}  // namespace variate
+
+#endif  // VARIATE_DISTRIBUTIONS_BITS_H_

@@ -1,0 +1,143 @@
+// Gamma numbers: Marsaglia and Tsang, "A simple method for generating gamma variables" (2000).
+#ifndef VARIATE_DISTRIBUTIONS_GAMMA_H_
+#define VARIATE_DISTRIBUTIONS_GAMMA_H_
+
+#include "variate/distributions/exponential.h"
+#include "variate/distributions/sampler.h"
+#include "variate/distributions/standard_normal.h"
+#include "variate/math/exp.h"
+#include "variate/math/log.h"
+
+namespace variate {
+namespace samplers {
+
+// For shapes of 1 and above. With d = shape - 1/3 and t = z / sqrt(9 d), the candidate d (1 + t)^3
+// is accepted with probability exp(3 d R), where R = log(1 + t) - t + t^2/2 - t^3/3. Written so,
+// the test has no cancellation at large shapes.
+template <typename T>
+struct Gamma {
+  using Value = T;
+  static constexpr int kWords = StandardNormal<T>::kWords + 1;
+  static constexpr Table kTable = StandardNormal<T>::kTable;
+  static constexpr int kCost = sizeof(T) == 4 ? 4 : 8;
+
+  template <typename Tables, typename Words>
+  VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables& tables, Words& words) const {
+    const auto z = StandardNormal<T>::Try(tables, words);
+    const auto candidate = Squeeze(z.value, words.Next());
+    return {candidate.value, Both(z.accepted, candidate.accepted)};
+  }
+
+  template <typename Tables, typename Words>
+  VARIATE_INLINE T Sample(const Tables& tables, Words& words) const {
+    while (true) {
+      const T z = StandardNormal<T>::Sample(tables, words);
+      const uint32_t word = words.Next();
+      const auto candidate = Squeeze(z, word);
+      if (candidate.accepted) return candidate.value;
+      const double t = Mul(z, c);
+      if (t <= -1) continue;
+      // The level is (~word + a fraction) / 2^32; the fraction is read only where it decides.
+      const double limit = Mul(Acceptance(t), 0x1p32);
+      const uint32_t level = ~word;
+      if (limit >= level + 1.0 || (limit > level && AddFraction(level, words) < limit)) {
+        return candidate.value;
+      }
+    }
+  }
+
+  VARIATE_INLINE static Gamma Of(double shape, double scale) {
+    const double d = shape - 1.0 / 3;
+    // The margin covers the rounding of the squeeze's own arithmetic.
+    return {d, static_cast<T>(1.0 / 3 / Sqrt(d)), static_cast<T>(Mul(d, scale)),
+            static_cast<T>(0x1p31 * 1.0001 / 108 / d)};
+  }
+
+  double d;
+  T c;
+  T scaled_d;
+  T squeeze;
+
+ private:
+  // Accepts by -R <= t^4 / (4 min(1, 1 + t)) and exp(y) >= 1 + y, which needs no logarithm.
+  template <typename V>
+  VARIATE_INLINE Attempt<V> Squeeze(V z, Like<uint32_t, V> word) const {
+    const V t = Mul(z, V(c));
+    const V root = t + T{1};
+    // Each form of the cube keeps the digits that the other would lose.
+    const V near_one = Fma(Mul(Horner(t, T{3}, T{3}, T{1}), t), V(scaled_d), V(scaled_d));
+    const V near_zero = Mul(Mul(root, root), Mul(root, V(scaled_d)));
+    const V slack = Mul(Convert<T>(BitCast<int32_t>(word >> 1)), Min(root, V(T{1})));
+    const V square = Mul(z, z);
+    return {Select(t > V(T{-0.25}), near_one, near_zero),
+            Holds(slack > Mul(Mul(square, square), V(squeeze)))};
+  }
+
+  VARIATE_INLINE double Acceptance(double t) const {
+    const double square = Mul(t, t);
+    const double r_over_square = Abs(t) < 0x1p-6
+                                     ? Mul(square, Horner(t, -1.0 / 4, 1.0 / 5, -1.0 / 6, 1.0 / 7,
+                                                          -1.0 / 8, 1.0 / 9, -1.0 / 10, 1.0 / 11))
+                                     : (Log1p(t) - t) / square + Fma(t, -1.0 / 3, 0.5);
+    return Exp(Mul(Mul(Mul(d, square), 3.0), r_over_square));
+  }
+};
+
+// For shapes below 1: gamma(shape + 1) times exp(-E / shape), with E exponential. The factor is a
+// double for either type, since 1 / shape magnifies the rounding of E.
+template <typename T>
+struct SmallGamma {
+  using Value = T;
+  static constexpr int kWords = StandardExponential<double>::kWords + Gamma<T>::kWords;
+  static constexpr Table kTable = Gamma<T>::kTable;
+  static constexpr int kCost = Gamma<T>::kCost + 8;
+
+  template <typename Tables, typename Words>
+  VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables& tables, Words& words) const {
+    const auto exponential = StandardExponential<double>::Try(words);
+    const auto gamma = larger.Try(tables, words);
+    return {Shrink(gamma.value, exponential.value), Both(exponential.accepted, gamma.accepted)};
+  }
+
+  template <typename Tables, typename Words>
+  VARIATE_INLINE T Sample(const Tables& tables, Words& words) const {
+    const double exponential = StandardExponential<double>::Sample(words);
+    return Shrink(larger.Sample(tables, words), exponential);
+  }
+
+  Gamma<T> larger;
+  double minus_inverse_shape;
+
+ private:
+  template <typename V, typename D>
+  VARIATE_INLINE V Shrink(V gamma, D exponential) const {
+    return Convert<T>(Mul(Convert<double>(gamma), Exp(Mul(exponential, D(minus_inverse_shape)))));
+  }
+};
+
+}  // namespace samplers
+
+template <typename T>
+struct Gamma {
+  double shape;
+  double scale = 1;
+
+  Refusal Check() const {
+    const double reach = Fma(Sqrt(shape), kNormalReach, shape + kExponentialReach);
+    if (!(shape >= 0 && reach <= Format<T>::kMax)) {
+      return {"shape", "be at least 0 and within the dtype's range"};
+    }
+    return CheckScale<T>("scale", scale, scale * reach);
+  }
+
+  template <typename Use>
+  auto WithSampler(Use use) const {
+    if (shape >= 1) return use(samplers::Gamma<T>::Of(shape, Abs(scale)));
+    return use(
+        samplers::SmallGamma<T>{samplers::Gamma<T>::Of(shape + 1, Abs(scale)), -1 / Abs(shape)});
+  }
+};
+
+}  // namespace variate
+
+#endif  // VARIATE_DISTRIBUTIONS_GAMMA_H_

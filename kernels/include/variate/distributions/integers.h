@@ -1,0 +1,74 @@
+// Uniform integers, without bias: Lemire, "Fast random integer generation in an interval" (2019).
+#ifndef VARIATE_DISTRIBUTIONS_INTEGERS_H_
+#define VARIATE_DISTRIBUTIONS_INTEGERS_H_
+
+#include "variate/distributions/sampler.h"
+
+namespace variate {
+namespace samplers {
+
+// `Word` is uint32_t or uint64_t: how many bits an attempt takes.
+template <typename T, typename Word>
+struct Integers {
+  using Value = T;
+  static constexpr int kWords = sizeof(Word) / 4;
+  static constexpr Table kTable = Table::kNone;
+  static constexpr int kCost = kWords == 1 ? 1 : 6;
+
+  template <typename Tables, typename Words>
+  VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables&, Words& words) const {
+    using W = LanesFor<Word, Words>;
+    const W bits = NextBits<Word>(words);
+    const auto product = MulWide(bits, W(size));
+    const W above_lowest = product.high | (bits & (size == 0 ? ~Word{0} : Word{0}));
+    return {BitCast<T>(Convert<UintOf<T>>(above_lowest) + static_cast<UintOf<T>>(lowest)),
+            Holds(product.low >= W(surplus))};
+  }
+
+  template <typename Tables, typename Words>
+  VARIATE_INLINE T Sample(const Tables& tables, Words& words) const {
+    while (true) {
+      const auto attempt = Try(tables, words);
+      if (attempt.accepted) return attempt.value;
+    }
+  }
+
+  // `span` is the highest value less the lowest.
+  VARIATE_INLINE static Integers Spanning(T lowest, Word span) {
+    const Word size = span + 1;
+    return {lowest, size, size == 0 ? 0 : (0 - size) % size};
+  }
+
+  T lowest;
+  // The number of values; 0 for as many as there are words.
+  Word size;
+  // The number of words that are rejected.
+  Word surplus;
+};
+
+}  // namespace samplers
+
+// Both bounds are included. The values depend on the bounds, not on T.
+template <typename T>
+struct Integers {
+  T lowest;
+  T highest;
+
+  Refusal Check() const { return lowest <= highest ? Refusal{} : Refusal{"high", "be above low"}; }
+
+  template <typename Use>
+  auto WithSampler(Use use) const {
+    const uint64_t span = static_cast<uint64_t>(highest) - static_cast<uint64_t>(lowest);
+    if (span >> 32 == 0) {
+      const auto narrow =
+          samplers::Integers<T, uint32_t>::Spanning(lowest, static_cast<uint32_t>(span));
+      // A second word costs less than more than one rejection in a thousand.
+      if (narrow.surplus < 1u << 22) return use(narrow);
+    }
+    return use(samplers::Integers<T, uint64_t>::Spanning(lowest, span));
+  }
+};
+
+}  // namespace variate
+
+#endif  // VARIATE_DISTRIBUTIONS_INTEGERS_H_

@@ -1,0 +1,97 @@
+// What all distributions and samplers have in common.
+//
+// A *distribution*, such as `Normal<float>`, holds NumPy's parameters and offers:
+//
+//   Refusal Check() const;      Whether the parameters are allowed for this value type.
+//   auto WithSampler(use) const;  Calls `use` with the sampler that these parameters get.
+//
+// A *sampler* is plain data that can be copied to a GPU, with one algorithm:
+//
+//   Value           The type of a sample.
+//   kWords          The words that `Try` reads, which fixes the counter layout.
+//   kTable          The table that it looks up.
+//   kCost           Its rough cost, in uniform floats.
+//   Sample(tables, words)  Defines the value. It reads as many words as it needs.
+//   Try(tables, words)     A shortcut without branches, for scalars or vectors. Where it accepts,
+//                          its value is the one that `Sample` returns for the same words.
+#ifndef VARIATE_DISTRIBUTIONS_SAMPLER_H_
+#define VARIATE_DISTRIBUTIONS_SAMPLER_H_
+
+#include "variate/address.h"
+#include "variate/distributions/normal_rows.h"
+#include "variate/distributions/ziggurat_edges.h"
+#include "variate/engines/words.h"
+#include "variate/math/lanes.h"
+
+namespace variate {
+
+// Why parameters are not allowed. The default means that they are.
+struct Refusal {
+  const char* parameter = nullptr;
+  // Continues "it must ...".
+  const char* requirement = nullptr;
+
+  VARIATE_INLINE explicit operator bool() const { return parameter != nullptr; }
+};
+
+// A dtype is wide enough if it holds all but 10^-43 of a distribution. These are how far that
+// reaches in a normal and in an exponential tail.
+inline constexpr double kNormalReach = 14;
+inline constexpr double kExponentialReach = 100;
+
+template <typename T>
+VARIATE_INLINE Refusal CheckLocation(const char* parameter, double location) {
+  if (Abs(location) <= Format<T>::kMax) return {};
+  return {parameter, "be a finite number within the dtype's range"};
+}
+
+// `farthest` is the largest magnitude that this scale leads to.
+template <typename T>
+VARIATE_INLINE Refusal CheckScale(const char* parameter, double scale, double farthest) {
+  if (!(scale >= 0 && scale <= Format<double>::kMax)) {
+    return {parameter, "be a finite number, at least 0"};
+  }
+  if (scale > 0 && scale < Format<T>::kMinNormal) {
+    return {parameter, "be 0, or large enough that the values do not underflow the dtype"};
+  }
+  if (!(farthest <= Format<T>::kMax)) {
+    return {parameter, "be small enough that the values do not overflow the dtype"};
+  }
+  return {};
+}
+
+// The outcome of `Try`.
+template <typename V>
+struct Attempt {
+  V value;
+  typename LaneTraits<V>::Flags accepted = LaneTraits<V>::kAllHold;
+};
+
+enum class Table { kNone, kNormalRows, kZigguratEdges, kAliasCells };
+
+template <typename V>
+struct NormalRow {
+  V term[kNormalTerms];
+};
+
+// Reads the tables where they lie. A backend may pass its own faster copies instead.
+struct PlainTables {
+  VARIATE_INLINE NormalRow<float> Row(uint32_t index) const {
+    const float* row = NormalRows() + index * kNormalRowStride;
+    return {{row[0], row[1], row[2], row[3], row[4], row[5]}};
+  }
+  VARIATE_INLINE double Edge(uint32_t index) const { return ZigguratEdges()[index]; }
+  VARIATE_INLINE uint32_t Cell(const uint32_t* cells, uint32_t index) const { return cells[index]; }
+};
+
+// The sample at an address.
+template <typename Sampler, typename Tables = PlainTables>
+VARIATE_INLINE typename Sampler::Value SampleAt(const Sampler& sampler, const Address& address,
+                                                const Tables& tables = {}) {
+  SampleWords<Sampler::kWords> words(address);
+  return sampler.Sample(tables, words);
+}
+
+}  // namespace variate
+
+#endif  // VARIATE_DISTRIBUTIONS_SAMPLER_H_

@@ -1,0 +1,153 @@
+// The operations that samplers are written in, for one value at a time.
+//
+// A function templated on a lane type `V` runs on these scalars, and on the CPU backend's vectors,
+// which offer the same names. Each operation is one that IEEE 754 fixes. Products go through `Mul`
+// or `Fma`, never `*`, so that no compiler flag can fuse them into a neighbouring sum.
+#ifndef VARIATE_MATH_LANES_H_
+#define VARIATE_MATH_LANES_H_
+
+#include <concepts>
+#include <cstring>
+#include <type_traits>
+
+#include "variate/portability.h"
+
+namespace variate {
+
+template <typename T>
+concept Scalar = std::is_arithmetic_v<T>;
+
+template <typename V>
+struct LaneTraits {
+  using Element = V;
+  template <typename T>
+  using Like = T;
+  // What `Holds` returns.
+  using Flags = bool;
+  static constexpr Flags kAllHold = true;
+};
+
+// The type in each of V's lanes.
+template <typename V>
+using Element = typename LaneTraits<V>::Element;
+
+// As many lanes as V has, of type T.
+template <typename T, typename V>
+using Like = typename LaneTraits<V>::template Like<T>;
+
+// The unsigned and the signed integer of T's size.
+template <typename T>
+using UintOf = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+template <typename T>
+using IntOf = std::make_signed_t<UintOf<T>>;
+
+// The layout of float or double.
+template <std::floating_point T>
+struct Format {
+  static constexpr bool kNarrow = sizeof(T) == 4;
+  static constexpr int kFractionBits = kNarrow ? 23 : 52;
+  static constexpr int kBias = kNarrow ? 127 : 1023;
+  static constexpr T kMax = kNarrow ? 0x1.fffffep127 : 0x1.fffffffffffffp1023;
+  static constexpr T kMinNormal = kNarrow ? 0x1p-126 : 0x1p-1022;
+  static constexpr T kInfinity = __builtin_huge_val();
+  static constexpr UintOf<T> kSignBit = UintOf<T>{1} << (8 * sizeof(T) - 1);
+  static constexpr UintOf<T> kFractionMask = (UintOf<T>{1} << kFractionBits) - 1;
+  // The canonical NaN.
+  static constexpr UintOf<T> kNanBits = ~kSignBit & ~(kFractionMask >> 1);
+};
+
+template <typename To, Scalar From>
+  requires(sizeof(To) == sizeof(From))
+VARIATE_INLINE To BitCast(From from) {
+  To to;
+  memcpy(&to, &from, sizeof(to));
+  return to;
+}
+
+// Rounds to nearest, or toward zero into an integer, which must be able to hold the result.
+template <typename To, Scalar From>
+VARIATE_INLINE To Convert(From from) {
+  return static_cast<To>(from);
+}
+
+template <std::floating_point T>
+VARIATE_INLINE T Mul(T a, T b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == 4) {
+    return __fmul_rn(a, b);
+  } else {
+    return __dmul_rn(a, b);
+  }
+#else
+  T product = a * b;
+#ifdef __x86_64__
+  asm("" : "+x"(product));
+#else
+  asm("" : "+g"(product));
+#endif
+  return product;
+#endif
+}
+
+VARIATE_INLINE float Fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+VARIATE_INLINE double Fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
+
+VARIATE_INLINE float Abs(float x) { return __builtin_fabsf(x); }
+VARIATE_INLINE double Abs(double x) { return __builtin_fabs(x); }
+
+VARIATE_INLINE double Floor(double x) { return __builtin_floor(x); }
+
+VARIATE_INLINE double Sqrt(double x) { return __builtin_sqrt(x); }
+
+template <Scalar T>
+VARIATE_INLINE T Select(bool condition, T yes, T no) {
+  return condition ? yes : no;
+}
+
+// Both return `b` if either operand is NaN.
+template <Scalar T>
+VARIATE_INLINE T Min(T a, T b) {
+  return a < b ? a : b;
+}
+template <Scalar T>
+VARIATE_INLINE T Max(T a, T b) {
+  return a > b ? a : b;
+}
+
+template <typename V>
+struct WideProduct {
+  V high;
+  V low;
+};
+
+VARIATE_INLINE constexpr WideProduct<uint32_t> MulWide(uint32_t a, uint32_t b) {
+  const uint64_t product = uint64_t{a} * b;
+  return {static_cast<uint32_t>(product >> 32), static_cast<uint32_t>(product)};
+}
+
+VARIATE_INLINE WideProduct<uint64_t> MulWide(uint64_t a, uint64_t b) {
+#ifdef __CUDA_ARCH__
+  return {__umul64hi(a, b), a * b};
+#else
+  return {static_cast<uint64_t>(static_cast<__uint128_t>(a) * b >> 64), a * b};
+#endif
+}
+
+// Turns a comparison into flags, one for each lane, which `Both` combines whatever the widths of
+// the values compared.
+VARIATE_INLINE bool Holds(bool condition) { return condition; }
+VARIATE_INLINE bool Both(bool a, bool b) { return a && b; }
+
+// first + x * (second + x * (...)).
+template <typename V, typename Coefficient, typename... Rest>
+VARIATE_INLINE V Horner(V x, Coefficient first, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return V(first);
+  } else {
+    return Fma(Horner(x, rest...), x, V(first));
+  }
+}
+
+}  // namespace variate
+
+#endif  // VARIATE_MATH_LANES_H_

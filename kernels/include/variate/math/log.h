@@ -1,0 +1,56 @@
+// Logarithms with the same bits on every device.
+#ifndef VARIATE_MATH_LOG_H_
+#define VARIATE_MATH_LOG_H_
+
+#include "variate/math/lanes.h"
+#include "variate/math/polynomials.h"
+
+namespace variate {
+
+// log(2) = kLn2High + kLn2Low. The first has few enough bits that any exponent times it is exact.
+template <typename T>
+inline constexpr T kLn2High = sizeof(T) == 4 ? 0x1.62e4p-1 : 0x1.62e42fee00000p-1;
+template <typename T>
+inline constexpr T kLn2Low = sizeof(T) == 4 ? 0x1.7f7d1cp-20 : 0x1.a39ef35793c76p-33;
+
+// log(1 + x) for 1 + x within a factor of sqrt(2) of 1. Error: under 1 ulp.
+template <typename V>
+VARIATE_INLINE V LogNearOne(V x) {
+  return Fma(Mul(LogPolynomial(x), x), x, x);
+}
+
+// The natural logarithm, of any float or double. Error: under 1.5 ulp.
+template <typename V>
+VARIATE_INLINE V Log(V x) {
+  using T = Element<V>;
+  using F = Format<T>;
+  using I = Like<IntOf<T>, V>;
+  const auto subnormal = x < V(F::kMinNormal);
+  const I bits = BitCast<IntOf<T>>(Select(subnormal, Mul(x, V(T{0x1p54})), x));
+  // Wrapping subtraction: the bits of a negative x, whose result is dropped, may not overflow.
+  const auto from_root_half =
+      BitCast<UintOf<T>>(bits) - BitCast<UintOf<T>>(static_cast<T>(0x1.6a09e667f3bcdp-1));
+  const V fraction = BitCast<T>(BitCast<UintOf<T>>(bits) - (from_root_half & ~F::kFractionMask));
+  const V exponent = Convert<T>(BitCast<IntOf<T>>(from_root_half) >> F::kFractionBits) -
+                     Select(subnormal, V(T{54}), V(T{0}));
+  const V finite =
+      Fma(exponent, V(kLn2High<T>), Fma(exponent, V(kLn2Low<T>), LogNearOne(fraction - T{1})));
+  const V not_positive = Select(x == V(T{0}), V(-F::kInfinity), V(BitCast<T>(F::kNanBits)));
+  return Select(x > V(T{0}), Select(x < V(F::kInfinity), finite, x), not_positive);
+}
+
+// log(1 + x), of any float or double. Error: under 2 ulp.
+template <typename V>
+VARIATE_INLINE V Log1p(V x) {
+  using T = Element<V>;
+  const V sum = x + T{1};
+  const V log = Log(sum);
+  // The first-order correction for what rounding dropped from the sum.
+  const V corrected = log + (x - (sum - T{1})) / sum;
+  return Select(Abs(x) < V(T{0.25}), LogNearOne(x),
+                Select(Abs(log) < V(Format<T>::kInfinity), corrected, log));
+}
+
+}  // namespace variate
+
+#endif  // VARIATE_MATH_LOG_H_

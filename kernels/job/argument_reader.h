@@ -1,0 +1,46 @@
+// Reads a distribution's arguments by name, and words the errors.
+#ifndef VARIATE_KERNELS_JOB_ARGUMENT_READER_H_
+#define VARIATE_KERNELS_JOB_ARGUMENT_READER_H_
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "kernels/job/job.h"
+#include "variate/distributions/sampler.h"
+
+namespace variate {
+
+// A failed read returns a harmless value and is reported by `Finish`, so that a distribution can be
+// built in one expression. Names must outlive the reader.
+class ArgumentReader {
+ public:
+  ArgumentReader(const DistributionSource& source, Dtype dtype) : source_(source), dtype_(dtype) {}
+
+  // Required.
+  double Real(std::string_view name);
+  std::optional<absl::int128> Integer(std::string_view name);
+  // False if absent.
+  bool Flag(std::string_view name);
+
+  // Only the first refusal is kept.
+  void Refuse(const Refusal& refusal);
+
+  // Also refuses an argument that was never read.
+  absl::Status Finish() const;
+
+ private:
+  template <typename T>
+  std::optional<T> Read(std::string_view name, const char* requirement);
+  void Refuse(std::string_view name, std::string_view requirement);
+
+  const DistributionSource& source_;
+  Dtype dtype_;
+  std::vector<std::string_view> names_;
+  absl::Status status_;
+};
+
+}  // namespace variate
+
+#endif  // VARIATE_KERNELS_JOB_ARGUMENT_READER_H_

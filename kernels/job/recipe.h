@@ -1,0 +1,49 @@
+// The part of preparing a job that all backends share.
+#ifndef VARIATE_KERNELS_JOB_RECIPE_H_
+#define VARIATE_KERNELS_JOB_RECIPE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kernels/job/job.h"
+#include "kernels/job/samplers.h"
+#include "variate/dtype.h"
+#include "variate/reducers/binning.h"
+#include "variate/reducers/column.h"
+
+namespace variate {
+
+struct SourceRecipe {
+  Dtype dtype = Dtype::kFloat64;
+  // The sampler's place in `samplers::All`.
+  int kernel = 0;
+  int cost = 1;
+  PackedSampler sampler = {};
+  std::vector<uint32_t> cells;
+};
+
+struct SinkRecipe {
+  bool reduces = false;
+  Wanted wanted;
+  Binning binning;
+  // An array of the source's dtype, for `Binning::Slot`.
+  std::vector<std::byte> thresholds;
+};
+
+// A checked job, as kernels need it.
+struct Recipe {
+  size_t table_bytes() const {
+    return source.cells.size() * sizeof(uint32_t) + sink.thresholds.size();
+  }
+
+  SourceRecipe source;
+  SinkRecipe sink;
+};
+
+absl::StatusOr<Recipe> MakeRecipe(const Job& job);
+
+}  // namespace variate
+
+#endif  // VARIATE_KERNELS_JOB_RECIPE_H_
