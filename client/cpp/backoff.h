@@ -1,0 +1,38 @@
+// Decides whether and when a failed attempt is made again.
+#ifndef VARIATE_CLIENT_CPP_BACKOFF_H_
+#define VARIATE_CLIENT_CPP_BACKOFF_H_
+
+#include <chrono>
+#include <optional>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "variate/client/options.h"
+
+namespace variate::client {
+
+// The first retry is at once, since an idle connection may merely have closed. The pauses then
+// double up to half a second, with jitter so that many jobs do not return together.
+class Backoff {
+ public:
+  // `options` must outlive this.
+  Backoff(absl::Duration retry_for, const CallOptions& options)
+      : retry_for_(retry_for), options_(options) {}
+
+  // If `status` is worth another attempt, pauses and returns true. Only UNAVAILABLE is. If the
+  // caller's deadline or stop token ends the pause, `status` becomes that reason.
+  bool Retry(absl::Status& status);
+
+  // Starts afresh, after progress.
+  void Reset() { first_failure_.reset(); }
+
+ private:
+  const absl::Duration retry_for_;
+  const CallOptions& options_;
+  std::optional<std::chrono::steady_clock::time_point> first_failure_;
+  absl::Duration pause_;
+};
+
+}  // namespace variate::client
+
+#endif  // VARIATE_CLIENT_CPP_BACKOFF_H_

@@ -1,0 +1,214 @@
+#include "client/cpp/download.h"
+
+#include <algorithm>
+#include <atomic>
+#include <stop_token>
+#include <thread>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/synchronization/mutex.h"
+#include "client/cpp/backoff.h"
+#include "client/cpp/wire.h"
+#include "variate/v1/samples.pb.h"
+
+namespace variate::client {
+namespace {
+
+uint64_t DivideUp(uint64_t a, uint64_t b) { return a / b + (a % b != 0 ? 1 : 0); }
+
+class Transfer {
+ public:
+  Transfer(Session& session, const Source& source, Dtype dtype, uint64_t count,
+           const ChunkHandler& handler, const CallOptions& options)
+      : session_(session),
+        source_(ToMessage(source, dtype)),
+        handler_(handler),
+        options_(options),
+        attempt_options_{.deadline = options.deadline, .stop = stop_.get_token()},
+        range_{.address = {}, .count = count, .dtype = dtype} {}
+
+  absl::StatusOr<Range> Run(const Origin& origin, Delivery delivery) {
+    const std::stop_callback on_stop(
+        options_.stop, [this] { Fail(absl::CancelledError("the draw was stopped")); });
+    const uint64_t connections = session_.options().connections;
+    uint64_t piece = session_.options().piece_bytes / SizeOf(range_.dtype);
+    if (delivery == Delivery::kInPlace || connections == 1) {
+      piece = std::max(piece, DivideUp(range_.count, connections));
+    }
+    const uint64_t pieces = DivideUp(range_.count, piece);
+
+    v1::SampleRequest request;
+    *request.mutable_source() = source_;
+    *request.mutable_origin() = origin;
+    request.set_count(range_.count);
+    if (Reserves(origin)) *request.mutable_request_id() = session_.NextRequestId();
+    if (pieces > 1) request.set_send_count(0);
+    const size_t home = ThreadNumber();
+    Fail(Fetch(home, std::move(request), 0, pieces > 1 ? 0 : range_.count,
+               [this](const Chunk& chunk) { return Deliver(chunk); }));
+
+    if (pieces > 1 && !stop_.stop_requested()) {
+      std::vector<std::jthread> helpers;
+      for (uint64_t i = 1; i < std::min(pieces, connections); ++i) {
+        helpers.emplace_back([=, this] { FetchPieces(home + i, piece, pieces, delivery); });
+      }
+      FetchPieces(home, piece, pieces, delivery);
+    }
+    const absl::MutexLock lock(mutex_);
+    ABSL_RETURN_IF_ERROR(failure_);
+    return range_;
+  }
+
+ private:
+  using Receiver = absl::FunctionRef<absl::Status(const Chunk&)>;
+
+  VersionedAddress AddressOf(uint64_t index) const {
+    return {Advance(range_.address, index), range_.address.values_version};
+  }
+
+  v1::SampleRequest RequestByAddress(uint64_t begin, uint64_t end) const {
+    v1::SampleRequest request;
+    *request.mutable_source() = source_;
+    *request.mutable_origin() = FromAddress(AddressOf(begin));
+    request.set_count(end - begin);
+    return request;
+  }
+
+  // Receives the samples [begin, end) of the draw, which `request` asks for. The first response of
+  // the first request fixes the draw's address.
+  absl::Status Fetch(size_t connection, v1::SampleRequest request, uint64_t begin, uint64_t end,
+                     Receiver receive) {
+    Backoff backoff(session_.options().retry_for, attempt_options_);
+    v1::SampleResponse response;
+    absl::Status refusal;
+    const auto on_response = [&] {
+      if (!located_) Locate(FromMessage(response.address()));
+      const Chunk chunk = {
+          {FromMessage(response.address()), response.count(), static_cast<Dtype>(response.dtype())},
+          begin,
+          response.values()};
+      if (chunk.range.address != AddressOf(begin) || chunk.range.dtype != range_.dtype ||
+          chunk.range.count > end - begin ||
+          chunk.values.size() != chunk.range.count * SizeOf(range_.dtype)) {
+        return absl::DataLossError("the server sent a chunk that is not the next of this draw");
+      }
+      if (chunk.range.count == 0) return absl::OkStatus();
+      begin += chunk.range.count;
+      backoff.Reset();
+      refusal = receive(chunk);
+      return refusal;
+    };
+    while (true) {
+      absl::Status status =
+          session_.Attempt(connection, request, response, attempt_options_, on_response);
+      if (!refusal.ok()) return refusal;
+      if (located_ && begin == end && (status.ok() || absl::IsUnavailable(status))) {
+        return absl::OkStatus();
+      }
+      if (status.ok()) return absl::DataLossError("the server ended the draw early");
+      if (!backoff.Retry(status)) return status;
+      if (located_) request = RequestByAddress(begin, end);
+    }
+  }
+
+  // Takes pieces until none is left. In order, a piece is held until those before it are delivered.
+  void FetchPieces(size_t connection, uint64_t piece, uint64_t pieces, Delivery delivery) {
+    std::vector<Chunk> held;
+    const auto receive = [&](const Chunk& chunk) {
+      if (delivery == Delivery::kInPlace) return Deliver(chunk);
+      held.push_back(chunk);
+      return absl::OkStatus();
+    };
+    for (uint64_t i = next_piece_++; i < pieces && !stop_.stop_requested(); i = next_piece_++) {
+      const uint64_t begin = i * piece;
+      const uint64_t end = begin + std::min(piece, range_.count - begin);
+      Fail(Fetch(connection, RequestByAddress(begin, end), begin, end, receive));
+      for (const Chunk& chunk : held) {
+        if (AwaitTurn(chunk.index)) Fail(Deliver(chunk));
+      }
+      held.clear();
+    }
+  }
+
+  void Locate(const VersionedAddress& address) {
+    range_.address = address;
+    located_ = true;
+    if (options_.progress) options_.progress(range_, 0);
+  }
+
+  // Waits until `index` samples are delivered. Returns false if the draw has failed.
+  bool AwaitTurn(uint64_t index) {
+    const auto ready = [&] { return delivered_ == index || !failure_.ok(); };
+    const absl::MutexLock lock(mutex_, absl::Condition(&ready));
+    return failure_.ok();
+  }
+
+  absl::Status Deliver(const Chunk& chunk) {
+    ABSL_RETURN_IF_ERROR(handler_(chunk));
+    if (options_.progress) {
+      // Under a lock of its own, so that the callback may stop the draw.
+      const absl::MutexLock lock(progress_mutex_);
+      options_.progress(range_, reported_ += chunk.range.count);
+    }
+    const absl::MutexLock lock(mutex_);
+    delivered_ += chunk.range.count;
+    return absl::OkStatus();
+  }
+
+  // Keeps the first error, and cancels the other calls.
+  void Fail(const absl::Status& status) {
+    if (status.ok()) return;
+    {
+      const absl::MutexLock lock(mutex_);
+      failure_.Update(status);
+    }
+    stop_.request_stop();
+  }
+
+  Session& session_;
+  const v1::Source source_;
+  const ChunkHandler& handler_;
+  const CallOptions& options_;
+  std::stop_source stop_;
+  const CallOptions attempt_options_;
+
+  // Set before a second thread starts.
+  Range range_;
+  bool located_ = false;
+
+  std::atomic<uint64_t> next_piece_ = 0;
+  absl::Mutex mutex_;
+  uint64_t delivered_ = 0;
+  absl::Status failure_;
+  absl::Mutex progress_mutex_;
+  uint64_t reported_ = 0;
+};
+
+}  // namespace
+
+void Chunk::CopyTo(void* target) const {
+  std::ignore = absl::CopyCordToSpan(values, {static_cast<char*>(target), values.size()});
+}
+
+absl::StatusOr<Range> Download(Session& session, const Source& source, const Origin& origin,
+                               Dtype dtype, uint64_t count, Delivery delivery,
+                               const ChunkHandler& handler, const CallOptions& options) {
+  ABSL_RETURN_IF_ERROR(source.status());
+  if (options.stop.stop_requested()) return absl::CancelledError("the draw was stopped");
+  return Transfer(session, source, dtype, count, handler, options).Run(origin, delivery);
+}
+
+absl::StatusOr<Range> Download(Session& session, const Source& source, const Origin& origin,
+                               Destination values, const CallOptions& options) {
+  const auto copy = [values](const Chunk& chunk) {
+    chunk.CopyTo(values.data + chunk.index * SizeOf(values.dtype));
+    return absl::OkStatus();
+  };
+  return Download(session, source, origin, values.dtype, values.count, Delivery::kInPlace, copy,
+                  options);
+}
+
+}  // namespace variate::client

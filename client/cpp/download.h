@@ -1,0 +1,27 @@
+// Draws one range of any size.
+#ifndef VARIATE_CLIENT_CPP_DOWNLOAD_H_
+#define VARIATE_CLIENT_CPP_DOWNLOAD_H_
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "client/cpp/session.h"
+#include "variate/client/source.h"
+#include "variate/client/values.h"
+
+namespace variate::client {
+
+// A small range takes one call. A large one is reserved first, and then fetched by address over
+// several connections. Either way a broken call resumes at the address that it had reached, and
+// `handler` sees each sample once.
+absl::StatusOr<Range> Download(Session& session, const Source& source, const Origin& origin,
+                               Dtype dtype, uint64_t count, Delivery delivery,
+                               const ChunkHandler& handler, const CallOptions& options);
+
+// The same, in place into an array.
+absl::StatusOr<Range> Download(Session& session, const Source& source, const Origin& origin,
+                               Destination values, const CallOptions& options);
+
+}  // namespace variate::client
+
+#endif  // VARIATE_CLIENT_CPP_DOWNLOAD_H_

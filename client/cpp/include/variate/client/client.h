@@ -1,0 +1,154 @@
+// The C++ client of a Variate server. docs/cpp-client.md is its guide.
+#ifndef VARIATE_CLIENT_CLIENT_H_
+#define VARIATE_CLIENT_CLIENT_H_
+
+#include <cstdint>
+#include <functional>
+#include <future>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "variate/client/options.h"
+#include "variate/client/range.h"
+#include "variate/client/source.h"
+#include "variate/client/values.h"
+#include "variate/v1/reductions.pb.h"
+#include "variate/v1/server.pb.h"
+#include "variate/v1/streams.pb.h"
+
+namespace variate::client {
+
+class Session;
+class DrawLanes;
+
+struct Stream {
+  std::string id;
+  // The address of the next sample.
+  VersionedAddress next;
+
+  friend bool operator==(const Stream&, const Stream&) = default;
+};
+
+// What a reduction computes: at least one statistic or a histogram.
+struct Reduction {
+  struct Bins {
+    uint32_t count = 0;
+    double low = 0;
+    double high = 0;
+  };
+
+  std::vector<v1::Statistic> statistics = {};
+  std::optional<Bins> histogram = {};
+  // Default: the source's.
+  std::optional<Dtype> dtype = {};
+};
+
+struct Reduced {
+  // The statistic as a double, or NaN if it was not asked for. `result` holds integers exactly.
+  double operator[](v1::Statistic statistic) const;
+
+  Range range;
+  v1::ReduceResult result;
+};
+
+using DrawCallback = absl::AnyInvocable<void(absl::StatusOr<Range>) &&>;
+
+// All calls are safe from many threads. While the server is unavailable they retry, and a retry
+// never repeats or skips a range. In the child of a fork, every call on an inherited client fails.
+class Client {
+ public:
+  // Reaches the server, or says why it cannot.
+  static absl::StatusOr<Client> Connect(
+      const ClientOptions& options = ClientOptions::FromEnvironment());
+
+  Client(Client&&) noexcept;
+  Client& operator=(Client&&) = delete;
+  // Waits for the asynchronous draws.
+  ~Client();
+
+  // Fills `values`: any contiguous array of float, double, or 32- or 64-bit integers.
+  absl::StatusOr<Range> Draw(const Source& source, const Origin& origin, Destination values,
+                             const CallOptions& options = {});
+
+  // Starts a draw and returns at once. `values` must stay valid until it is done. Draws on one
+  // stream take their ranges in the order of these calls. `done` runs on one of the client's
+  // threads, and holds up other draws until it returns.
+  void DrawAsync(const Source& source, Origin origin, Destination values, DrawCallback done);
+  std::future<absl::StatusOr<Range>> DrawAsync(const Source& source, Origin origin,
+                                               Destination values);
+
+  // Draws any number of samples in constant memory, and passes them to `handler` in order.
+  template <typename T>
+  absl::StatusOr<Range> DrawEach(const Source& source, const Origin& origin, uint64_t count,
+                                 absl::FunctionRef<absl::Status(std::span<const T>)> handler,
+                                 const CallOptions& options = {}) {
+    std::vector<T> values;
+    const auto unpack = [&](const Chunk& chunk) {
+      values.resize(chunk.values.size() / sizeof(T));
+      chunk.CopyTo(values.data());
+      return handler(values);
+    };
+    return DrawChunks(source, origin, kDtypeOf<T>, count, Delivery::kInOrder, unpack, options);
+  }
+
+  // The same without a copy, for a dtype that is known only at run time.
+  absl::StatusOr<Range> DrawChunks(const Source& source, const Origin& origin, Dtype dtype,
+                                   uint64_t count, Delivery delivery, const ChunkHandler& handler,
+                                   const CallOptions& options = {});
+
+  // Writes raw values at the position of the open file `descriptor` and advances it: in place if it
+  // is a regular file, and in order if it is a pipe, a socket or a device, or appends.
+  absl::StatusOr<Range> DrawToFile(const Source& source, const Origin& origin, Dtype dtype,
+                                   uint64_t count, int descriptor, const CallOptions& options = {});
+
+  // The dtype that the source has unless told otherwise. Draws nothing.
+  absl::StatusOr<Dtype> DefaultDtype(const Source& source);
+
+  // Summarises on the server the values that a draw of the same range would return.
+  absl::StatusOr<Reduced> Reduce(const Source& source, const Origin& origin, uint64_t count,
+                                 const Reduction& reduction, const CallOptions& options = {});
+
+  absl::StatusOr<Stream> CreateStream(std::string_view id, const StreamOptions& options = {});
+  // Creates the stream at `Child(parent's address, index)`. The options give no seed or
+  // subsequence.
+  absl::StatusOr<Stream> CreateChildStream(std::string_view id, std::string_view parent_id,
+                                           uint64_t index, const StreamOptions& options = {});
+  absl::StatusOr<Stream> GetStream(std::string_view id);
+  // Visits the streams whose ids start with `prefix`, in the byte order of their ids.
+  absl::Status ListStreams(std::string_view prefix, absl::FunctionRef<void(const Stream&)> visit);
+  absl::StatusOr<Stream> SeekStream(std::string_view id, uint64_t offset);
+  // Also sets the offset to zero.
+  absl::StatusOr<Stream> ReseedStream(std::string_view id, const ReseedOptions& options = {});
+  // Takes the stream's next `count` samples without drawing them.
+  absl::StatusOr<VersionedAddress> ReserveRange(std::string_view id, uint64_t count,
+                                                std::optional<uint64_t> expected_offset = {});
+  // Returns the stream as it last stood.
+  absl::StatusOr<Stream> DeleteStream(std::string_view id);
+  // Lets a stream that was made under another version of the samplers go on under the server's.
+  absl::StatusOr<Stream> AcceptValuesVersion(std::string_view id);
+  // Creates or updates any number of streams, after checking them all. A long list takes several
+  // commits; if one fails, the same import can be run again.
+  absl::Status ImportStreams(std::span<const Stream> streams, const ImportOptions& options = {});
+
+  absl::StatusOr<v1::GetServerInfoResponse> GetServerInfo();
+  absl::StatusOr<std::vector<v1::Job>> ListJobs();
+  absl::Status CancelJob(uint64_t id);
+
+ private:
+  explicit Client(std::unique_ptr<Session> session);
+
+  std::unique_ptr<Session> session_;
+  std::unique_ptr<DrawLanes> lanes_;
+};
+
+}  // namespace variate::client
+
+#endif  // VARIATE_CLIENT_CLIENT_H_

@@ -1,0 +1,70 @@
+// What to draw.
+#ifndef VARIATE_CLIENT_SOURCE_H_
+#define VARIATE_CLIENT_SOURCE_H_
+
+#include <array>
+#include <charconv>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "variate/v1/source.pb.h"
+
+namespace variate::client {
+
+// One parameter of a distribution. Numbers are kept as text that reads back exactly.
+struct Argument {
+  // `value` is a number such as "10.7" or "3e9", "true" or "false", or a list such as "1,2,3".
+  Argument(std::string name, std::string value) : name(std::move(name)), value(std::move(value)) {}
+
+  template <typename T>
+    requires std::is_arithmetic_v<T>
+  Argument(std::string name, T number) : name(std::move(name)) {
+    using Exact = std::conditional_t<std::is_floating_point_v<T>, double, decltype(+number)>;
+    std::array<char, 32> text;
+    value.assign(text.data(),
+                 std::to_chars(text.begin(), text.end(), static_cast<Exact>(number)).ptr);
+  }
+
+  std::string name;
+  std::string value;
+};
+
+// An immutable source of samples, or the reason why it could not be built, which any call that uses
+// it then returns. Cheap to copy.
+class Source {
+ public:
+  // The dtype of `message` is ignored: each call gives its own.
+  explicit Source(v1::Source message);
+  // `error` must not be OK.
+  explicit Source(absl::Status error);
+
+  const absl::Status& status() const { return state_->status; }
+  const v1::Source& message() const { return state_->message; }
+  // The serialized message. Sources with the same bytes are the same.
+  std::string_view bytes() const { return state_->bytes; }
+
+ private:
+  struct State {
+    absl::Status status;
+    v1::Source message;
+    std::string bytes;
+  };
+
+  std::shared_ptr<const State> state_;
+};
+
+// A distribution under NumPy's names and defaults: `Distribution("poisson", {{"lam", 10.7}})`.
+// The names and types are checked here, and the ranges by the server.
+Source Distribution(std::string_view name, const std::vector<Argument>& arguments = {});
+
+// Each distribution with its parameters and their defaults, such as "normal loc=0 scale=1".
+std::vector<std::string> DescribeDistributions();
+
+}  // namespace variate::client
+
+#endif  // VARIATE_CLIENT_SOURCE_H_

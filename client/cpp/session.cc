@@ -1,0 +1,141 @@
+#include "client/cpp/session.h"
+
+#include <cstdlib>
+#include <random>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+#include "client/cpp/backoff.h"
+#include "client/cpp/forks.h"
+#include "client/cpp/wire.h"
+
+namespace variate::client {
+namespace {
+
+constexpr int kMaxConnections = 64;
+constexpr size_t kMinPieceBytes = size_t{1} << 10;
+constexpr size_t kMaxPieceBytes = size_t{1} << 30;
+// For a host that drops packets instead of refusing them.
+constexpr absl::Duration kGreetingTimeout = absl::Seconds(10);
+
+absl::Status CheckOptions(const ClientOptions& options) {
+  if (options.server.empty()) {
+    return absl::InvalidArgumentError("the server is empty: it must be HOST:PORT or unix:PATH");
+  }
+  if (options.connections < 1 || options.connections > kMaxConnections) {
+    return absl::InvalidArgumentError(absl::StrCat("connections = ", options.connections,
+                                                   " is not allowed: it must be from 1 to ",
+                                                   kMaxConnections));
+  }
+  if (options.piece_bytes < kMinPieceBytes || options.piece_bytes > kMaxPieceBytes) {
+    return absl::InvalidArgumentError(absl::StrCat("piece_bytes = ", options.piece_bytes,
+                                                   " is not allowed: it must be from ",
+                                                   kMinPieceBytes, " to ", kMaxPieceBytes));
+  }
+  return absl::OkStatus();
+}
+
+// gRPC's threads do not survive a fork unless it was told to restart them, and a call would hang:
+// https://github.com/grpc/grpc/blob/master/doc/fork_support.md
+absl::Status CheckGrpcIsAlive() {
+  const char* setting = std::getenv("GRPC_ENABLE_FORK_SUPPORT");
+  bool restarts = false;
+  if (CountForks() == 0 ||
+      (setting != nullptr && absl::SimpleAtob(setting, &restarts) && restarts)) {
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(
+      "this process is a fork of one that had connected: fork before the first connection, or set "
+      "GRPC_ENABLE_FORK_SUPPORT=1");
+}
+
+std::string NewClientId() {
+  std::random_device device;
+  return absl::StrFormat("%08x%08x%08x%08x", device(), device(), device(), device());
+}
+
+}  // namespace
+
+size_t ThreadNumber() {
+  static std::atomic<size_t> threads = 0;
+  thread_local const size_t kNumber = threads++;
+  return kNumber;
+}
+
+absl::StatusOr<std::unique_ptr<Session>> Session::Open(const ClientOptions& options) {
+  ABSL_RETURN_IF_ERROR(CheckOptions(options));
+  ABSL_ASSIGN_OR_RETURN(const Credentials credentials, LoadCredentials(options));
+  ABSL_RETURN_IF_ERROR(CheckGrpcIsAlive());
+  std::unique_ptr<Session> session(new Session(options, credentials));
+  ABSL_RETURN_IF_ERROR(session->Greet(credentials.tls));
+  return session;
+}
+
+Session::Session(const ClientOptions& options, const Credentials& credentials)
+    : options_(options),
+      forks_(CountForks()),
+      client_id_(NewClientId()),
+      transport_(options.server, options.connections, credentials) {}
+
+absl::Status Session::Greet(bool tls) {
+  const CallOptions limited = {.deadline =
+                                   absl::Now() + options_.wait_for_server + kGreetingTimeout};
+  Backoff backoff(options_.wait_for_server, limited);
+  v1::GetServerInfoResponse info;
+  absl::Status status;
+  do {
+    status = Attempt(ThreadNumber(), v1::GetServerInfoRequest(), info, limited, absl::OkStatus);
+  } while (backoff.Retry(status));
+  if (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status)) {
+    return absl::UnavailableError(
+        absl::StrCat("no server answers at ", options_.server,
+                     tls ? " over TLS: " : " in plaintext: ", status.message()));
+  }
+  limits_ = info.limits();
+  return status;
+}
+
+absl::Status Session::CheckProcess() const {
+  if (forks_ == CountForks()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "this client was inherited through a fork: each process must connect for itself");
+}
+
+v1::RequestId Session::NextRequestId() {
+  v1::RequestId id;
+  id.set_client_id(client_id_);
+  id.set_sequence(++sequence_);
+  return id;
+}
+
+absl::Status Session::Attempt(size_t connection, const Message& request, Message& response,
+                              const CallOptions& options,
+                              absl::FunctionRef<absl::Status()> on_response) {
+  ABSL_RETURN_IF_ERROR(CheckProcess());
+  ABSL_RETURN_IF_ERROR(CheckText(request));
+  const std::unique_ptr<Call> call =
+      transport_.Start(connection, *request.GetDescriptor(), options);
+  call->SendLast(request);
+  bool answered = false;
+  while (call->Receive(response)) {
+    answered = true;
+    ABSL_RETURN_IF_ERROR(on_response());
+  }
+  ABSL_RETURN_IF_ERROR(call->Finish());
+  return answered ? absl::OkStatus() : absl::DataLossError("the server sent no readable reply");
+}
+
+absl::Status Session::Ask(const Message& request, Message& response) {
+  const CallOptions unlimited;
+  Backoff backoff(options_.retry_for, unlimited);
+  absl::Status status;
+  do {
+    status = Attempt(ThreadNumber(), request, response, unlimited, absl::OkStatus);
+  } while (backoff.Retry(status));
+  return status;
+}
+
+}  // namespace variate::client

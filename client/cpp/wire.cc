@@ -1,0 +1,63 @@
+#include "client/cpp/wire.h"
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "utf8_validity.h"
+
+namespace variate::client {
+
+using google::protobuf::FieldDescriptor;
+
+v1::Address ToMessage(const VersionedAddress& address) {
+  v1::Address message;
+  message.set_engine(static_cast<v1::Engine>(address.engine));
+  message.set_seed(address.seed);
+  message.set_subsequence(address.subsequence);
+  message.set_offset(address.offset);
+  message.set_values_version(address.values_version);
+  return message;
+}
+
+VersionedAddress FromMessage(const v1::Address& message) {
+  return {{static_cast<Engine>(message.engine()), message.seed(), message.subsequence(),
+           message.offset()},
+          message.values_version()};
+}
+
+v1::Source ToMessage(const Source& source, std::optional<Dtype> dtype) {
+  v1::Source message = source.message();
+  if (dtype) message.set_dtype(static_cast<v1::Dtype>(*dtype));
+  return message;
+}
+
+bool Reserves(const Origin& origin) {
+  return origin.has_stream() && !origin.stream().has_replay_offset();
+}
+
+absl::Status CheckText(const google::protobuf::Message& message) {
+  const google::protobuf::Reflection& reflection = *message.GetReflection();
+  std::vector<const FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const FieldDescriptor* field : fields) {
+    if (field->type() == FieldDescriptor::TYPE_STRING && !field->is_repeated()) {
+      const std::string text = reflection.GetString(message, field);
+      if (!utf8_range::IsStructurallyValid(text)) {
+        return absl::InvalidArgumentError(absl::StrCat(
+            field->name(), " = \"", absl::CHexEscape(text), "\" is not allowed: it must be UTF-8"));
+      }
+    } else if (field->type() == FieldDescriptor::TYPE_MESSAGE && field->is_repeated()) {
+      for (int i = 0; i < reflection.FieldSize(message, field); ++i) {
+        ABSL_RETURN_IF_ERROR(CheckText(reflection.GetRepeatedMessage(message, field, i)));
+      }
+    } else if (field->type() == FieldDescriptor::TYPE_MESSAGE) {
+      ABSL_RETURN_IF_ERROR(CheckText(reflection.GetMessage(message, field)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace variate::client
