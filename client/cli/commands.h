@@ -1,0 +1,108 @@
+// The commands of `variate`, and their parsed arguments.
+#ifndef VARIATE_CLIENT_CLI_COMMANDS_H_
+#define VARIATE_CLIENT_CLI_COMMANDS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "variate/client/options.h"
+
+namespace variate::cli {
+
+// What every command takes.
+struct Context {
+  client::ClientOptions client;
+  bool json = false;
+};
+
+struct SourceArguments {
+  std::string distribution = "normal";
+  // Each is NAME=VALUE.
+  std::vector<std::string> parameters;
+  std::string dtype;
+};
+
+struct DrawArguments {
+  SourceArguments source;
+  uint64_t count = 1;
+  std::string engine;
+  std::optional<uint64_t> seed;
+  std::optional<uint32_t> subsequence;
+  std::optional<uint64_t> offset;
+  std::optional<std::string> stream;
+  std::optional<uint64_t> expected_offset;
+  bool plot = false;
+};
+
+struct SampleArguments {
+  DrawArguments draw;
+  std::optional<std::string> output;
+  std::string format;
+  uint32_t bins = 30;
+};
+
+struct ReduceArguments {
+  DrawArguments draw;
+  std::vector<std::string> statistics;
+  std::optional<std::string> histogram;
+};
+
+// Each stream command reads those that it offers.
+struct StreamArguments {
+  std::string id;
+  std::string prefix;
+  std::string engine;
+  std::optional<uint64_t> seed;
+  std::optional<uint32_t> subsequence;
+  std::optional<std::string> parent;
+  uint64_t child = 0;
+  uint64_t offset = 0;
+  uint64_t count = 0;
+  std::optional<uint64_t> expected_offset;
+  std::optional<std::string> output;
+  std::string input;
+  std::optional<uint64_t> skip_ahead;
+  bool allow_existing = false;
+  bool allow_duplicate_seed = false;
+  bool allow_rewind = false;
+  bool dry_run = false;
+};
+
+struct BenchArguments {
+  SourceArguments source;
+  uint32_t clients = 1;
+  uint32_t callers = 16;
+  uint32_t in_flight = 1;
+  std::vector<uint64_t> counts = {256};
+  // Each is KIND or KIND=WEIGHT.
+  std::vector<std::string> mix = {"seeded"};
+  uint32_t streams = 100;
+  absl::Duration duration = absl::Seconds(3);
+  bool no_merge = false;
+};
+
+absl::Status Sample(const Context& context, const SampleArguments& arguments);
+absl::Status Reduce(const Context& context, const ReduceArguments& arguments);
+absl::Status Bench(const Context& context, const BenchArguments& arguments);
+
+absl::Status CreateStream(const Context& context, const StreamArguments& arguments);
+absl::Status GetStream(const Context& context, const StreamArguments& arguments);
+absl::Status ListStreams(const Context& context, const StreamArguments& arguments);
+absl::Status SeekStream(const Context& context, const StreamArguments& arguments);
+absl::Status ReseedStream(const Context& context, const StreamArguments& arguments);
+absl::Status ReserveRange(const Context& context, const StreamArguments& arguments);
+absl::Status DeleteStream(const Context& context, const StreamArguments& arguments);
+absl::Status AcceptValuesVersion(const Context& context, const StreamArguments& arguments);
+absl::Status ExportStreams(const Context& context, const StreamArguments& arguments);
+absl::Status ImportStreams(const Context& context, const StreamArguments& arguments);
+
+absl::Status Info(const Context& context);
+absl::Status ListJobs(const Context& context);
+absl::Status CancelJob(const Context& context, uint64_t id);
+
+}  // namespace variate::cli
+
+#endif  // VARIATE_CLIENT_CLI_COMMANDS_H_

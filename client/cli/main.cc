@@ -1,0 +1,293 @@
+// The grammar of the `variate` command.
+#include <cerrno>
+#include <cstdio>
+#include <exception>
+#include <functional>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "CLI/CLI.hpp"
+#include "absl/log/globals.h"
+#include "absl/log/initialize.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/cli/commands.h"
+#include "client/cli/terminal.h"
+#include "client/cpp/whole_number.h"
+#include "variate/client/source.h"
+
+namespace variate::cli {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kBadUsage = 2;
+
+using Action = std::function<absl::Status()>;
+
+// CLI11's own integers take no "1e9", and read "010" as octal.
+template <typename T>
+T ReadWhole(const std::string& option, const std::string& text, T low = 0) {
+  const std::optional<T> number = client::ParseWholeNumber<T>(text);
+  if (number && *number >= low) return *number;
+  throw CLI::ValidationError(absl::StrCat(option.substr(option.find("--")), " ", text,
+                                          " is not allowed: it must be a whole number from ", low,
+                                          " to ", std::numeric_limits<T>::max()));
+}
+
+CLI::Option* AddText(CLI::App& app, const std::string& name, const std::string& help,
+                     const std::function<void(const std::string&)>& store) {
+  return app.add_option_function<std::string>(name, store, help);
+}
+
+CLI::Option* AddText(CLI::App& app, const std::string& name, std::optional<std::string>& target,
+                     const std::string& help) {
+  return AddText(app, name, help, [&target](const std::string& text) { target = text; });
+}
+
+template <typename T>
+CLI::Option* AddWhole(CLI::App& app, const std::string& name, std::optional<T>& target,
+                      const std::string& help) {
+  const auto store = [&target, name](const std::string& text) {
+    target = ReadWhole<T>(name, text);
+  };
+  return AddText(app, name, help, store)->type_name("N");
+}
+
+template <typename T>
+CLI::Option* AddWhole(CLI::App& app, const std::string& name, T& target, const std::string& help,
+                      std::type_identity_t<T> low = 0) {
+  const auto store = [=, &target](const std::string& text) { target = ReadWhole(name, text, low); };
+  return AddText(app, name, help, store)
+      ->type_name("N")
+      ->default_str(target == 0 ? "" : std::to_string(target));
+}
+
+CLI::Option* AddSeconds(CLI::App& app, const std::string& name, absl::Duration& target,
+                        const std::string& help) {
+  const auto store = [&target, name](const std::string& text) {
+    double seconds = 0;
+    if (!absl::SimpleAtod(text, &seconds) || !(seconds >= 0)) {
+      throw CLI::ValidationError(
+          absl::StrCat(name, " ", text, " is not allowed: it must be 0 or more seconds"));
+    }
+    target = absl::Seconds(seconds);
+  };
+  return AddText(app, name, help, store)
+      ->type_name("SECONDS")
+      ->default_str(absl::StrCat(absl::ToDoubleSeconds(target)));
+}
+
+CLI::Option* AddList(CLI::App& app, const std::string& name, const std::string& help,
+                     const std::function<void(const std::vector<std::string>&)>& store) {
+  return app.add_option_function<std::vector<std::string>>(name, store, help)
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
+class Grammar {
+ public:
+  Grammar() {
+    app_.set_version_flag("--version", VARIATE_VERSION);
+    app_.fallthrough();
+    app_.require_subcommand(0, 1);
+    app_.failure_message([](const CLI::App*, const CLI::Error& error) {
+      return absl::StrCat("variate: ", Printable(error.what()), "\nRun with --help for usage.\n");
+    });
+    AddGlobalOptions();
+    AddCommand(app_, "info", "Describe the server and its device", [&] { return Info(context_); });
+    AddSample();
+    AddReduce();
+    AddStreamCommands();
+    AddJobCommands();
+    AddBench();
+  }
+
+  // Returns the exit status.
+  int Run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : kBadUsage;
+    }
+    if (!action_) {
+      std::fputs(app_.help().c_str(), stderr);
+      return kBadUsage;
+    }
+    absl::Status status = action_();
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      status.Update(absl::ErrnoToStatus(errno == 0 ? EIO : errno, "cannot write the output"));
+    }
+    if (status.ok()) return 0;
+    PrintNote(absl::StrCat("variate: ", status.message(), " (",
+                           absl::StatusCodeToString(status.code()), ")"));
+    return kFailed;
+  }
+
+ private:
+  CLI::App& AddCommand(CLI::App& parent, const std::string& name, const std::string& help,
+                       const Action& action) {
+    return *parent.add_subcommand(name, help)->callback([this, action] { action_ = action; });
+  }
+
+  void AddGlobalOptions() {
+    client::ClientOptions& client = context_.client;
+    app_.add_option("--server", client.server, "HOST:PORT or unix:PATH; or VARIATE_SERVER")
+        ->capture_default_str();
+    app_.add_flag("--json", context_.json, "Print one JSON object");
+    app_.add_flag("--tls", client.tls, "Use TLS with the system's authorities; or VARIATE_TLS=1");
+    app_.add_option("--tls-ca", client.tls_ca_file, "The PEM file to trust; or VARIATE_TLS_CA");
+    app_.add_option("--tls-cert", client.tls_cert_file, "For mutual TLS; or VARIATE_TLS_CERT");
+    app_.add_option("--tls-key", client.tls_key_file, "For mutual TLS; or VARIATE_TLS_KEY");
+    app_.add_option("--token-file", client.token_file,
+                    "Holds the bearer token; or VARIATE_TOKEN_FILE, or the token in VARIATE_TOKEN");
+    AddSeconds(app_, "--wait", client.wait_for_server, "Wait for a server that is not up yet");
+    AddSeconds(app_, "--retry-for", client.retry_for, "Wait for a server that went away");
+    AddWhole(app_, "--connections", client.connections, "The most connections to open", 1);
+    AddWhole(app_, "--piece-bytes", client.piece_bytes, "The least that one connection fetches");
+  }
+
+  static CLI::Option* AddSourceOptions(CLI::App& command, SourceArguments& source) {
+    command.footer(
+        absl::StrCat("Distributions: ", absl::StrJoin(client::DescribeDistributions(), "; "), "."));
+    CLI::Option* name = command.add_option("distribution", source.distribution, "See below");
+    command.add_option("parameters", source.parameters, "Each NAME=VALUE");
+    command.add_option("--dtype", source.dtype, "float32, float64, int32, int64, uint32 or uint64");
+    return name;
+  }
+
+  static CLI::Option* AddDrawOptions(CLI::App& command, DrawArguments& draw) {
+    AddSourceOptions(command, draw.source)->required();
+    CLI::Option* count = AddWhole(command, "-n,--count", draw.count, "The samples, such as 1e9");
+    CLI::Option* stream =
+        AddText(command, "--stream", draw.stream, "Draw this stream's next range");
+    AddWhole(command, "--seed", draw.seed, "Default: a new one")->excludes(stream);
+    command.add_option("--engine", draw.engine, "Default: philox")->excludes(stream);
+    AddWhole(command, "--subsequence", draw.subsequence, "Default: 0")->excludes(stream);
+    CLI::Option* offset =
+        AddWhole(command, "--offset", draw.offset, "Start here; a stream then does not move");
+    AddWhole(command, "--expected-offset", draw.expected_offset, "Fail unless the stream is here")
+        ->needs(stream)
+        ->excludes(offset);
+    command.add_flag("--plot", draw.plot, "Draw a histogram beside the exact probabilities");
+    return count;
+  }
+
+  void AddSample() {
+    CLI::App& command =
+        AddCommand(app_, "sample", "Draw values", [&] { return Sample(context_, sample_); });
+    AddDrawOptions(command, sample_.draw);
+    AddText(command, "-o,--output", sample_.output, "A .npy, .csv, .txt, .raw or .bin file");
+    command.add_option("--format", sample_.format, "text, csv, npy, raw or json");
+    AddWhole(command, "--bins", sample_.bins, "The most bins of the plot", 1)->needs("--plot");
+  }
+
+  void AddReduce() {
+    CLI::App& command = AddCommand(app_, "reduce", "Summarise values on the server",
+                                   [&] { return Reduce(context_, reduce_); });
+    AddDrawOptions(command, reduce_.draw)->required()->default_str("");
+    AddList(command, "--stat", "Of sum, mean, variance, min and max. Default: all",
+            [&](const auto& names) { reduce_.statistics = names; });
+    command.get_option("--plot")->needs(
+        AddText(command, "--histogram", reduce_.histogram, "BINS:LOW:HIGH"));
+  }
+
+  void AddStreamCommands() {
+    CLI::App& group = *app_.add_subcommand("stream", "Keep named streams")->require_subcommand(1);
+    const auto add = [&](const char* name, const char* help, auto* run) -> CLI::App& {
+      return AddCommand(group, name, help, [this, run] { return run(context_, stream_); });
+    };
+    const auto add_with_id = [&](const char* name, const char* help, auto* run) -> CLI::App& {
+      CLI::App& command = add(name, help, run);
+      command.add_option("id", stream_.id, "The stream")->required();
+      return command;
+    };
+    CLI::App& create = add_with_id("create", "Create a stream at offset 0", CreateStream);
+    add_with_id("get", "Show a stream", GetStream);
+    CLI::App& list = add("list", "List the streams", ListStreams);
+    CLI::App& seek = add_with_id("seek", "Move a stream to an offset", SeekStream);
+    CLI::App& reseed = add_with_id("reseed", "Start again from a new seed", ReseedStream);
+    CLI::App& reserve = add_with_id("reserve", "Take a range without drawing it", ReserveRange);
+    add_with_id("delete", "Delete a stream", DeleteStream);
+    add_with_id("accept-version", "Go on under the server's values version", AcceptValuesVersion);
+    CLI::App& save = add("export", "Write the streams as JSON", ExportStreams);
+    CLI::App& restore = add("import", "Restore streams from an export", ImportStreams);
+
+    for (CLI::App* command : {&create, &reseed}) {
+      AddWhole(*command, "--seed", stream_.seed, "Default: a new one");
+      AddWhole(*command, "--subsequence", stream_.subsequence, "One of the seed's sequences");
+    }
+    for (CLI::App* command : {&create, &reseed, &restore}) {
+      command->add_flag("--allow-duplicate-seed", stream_.allow_duplicate_seed,
+                        "Allow the same numbers as another stream");
+    }
+    for (CLI::App* command : {&list, &save}) {
+      command->add_option("--prefix", stream_.prefix, "Only ids that start with this");
+    }
+    create.add_option("--engine", stream_.engine, "Default: philox, or the parent's");
+    CLI::Option* parent = AddText(create, "--parent", stream_.parent, "Make it a child of this");
+    parent->needs(AddWhole(create, "--child", stream_.child, "The child's number")->needs(parent));
+    create.add_flag("--allow-existing", stream_.allow_existing, "Keep a matching stream as it is");
+    AddWhole(seek, "offset,--offset", stream_.offset, "Of the next sample")->required();
+    AddWhole(reserve, "count,--count", stream_.count, "The samples")->required();
+    AddWhole(reserve, "--expected-offset", stream_.expected_offset, "Fail unless it starts here");
+    AddText(save, "-o,--output", stream_.output, "Default: standard output");
+    restore.add_option("file", stream_.input, "The export, or - for standard input")->required();
+    AddWhole(restore, "--skip-ahead", stream_.skip_ahead,
+             "Add this to every offset, to pass ranges issued since the export");
+    restore.add_flag("--allow-rewind", stream_.allow_rewind, "Let offsets fall and seeds change");
+    restore.add_flag("--dry-run", stream_.dry_run, "Check the file and change nothing");
+  }
+
+  void AddJobCommands() {
+    CLI::App& group = *app_.add_subcommand("jobs", "Watch running jobs")->require_subcommand(1);
+    AddCommand(group, "list", "List the running jobs", [&] { return ListJobs(context_); });
+    CLI::App& cancel =
+        AddCommand(group, "cancel", "End a job", [&] { return CancelJob(context_, job_); });
+    AddWhole(cancel, "id,--id", job_, "From `jobs list`")->required();
+  }
+
+  void AddBench() {
+    CLI::App& command = AddCommand(app_, "bench", "Load the server and report its speed",
+                                   [&] { return Bench(context_, bench_); });
+    AddSourceOptions(command, bench_.source)->capture_default_str();
+    AddWhole(command, "--clients", bench_.clients, "Clients, each with its own connections", 1);
+    AddWhole(command, "--callers", bench_.callers, "Threads on each client", 1);
+    AddWhole(command, "--in-flight", bench_.in_flight, "Draws that a caller starts at once", 1);
+    AddList(command, "-n,--count", "The sizes of the requests", [&](const auto& sizes) {
+      bench_.counts.clear();
+      for (const auto& size : sizes) bench_.counts.push_back(ReadWhole<uint64_t>("--count", size));
+    })->default_str("256");
+    AddList(command, "--mix", "Of seeded, stream and reduce, each with an optional =WEIGHT",
+            [&](const auto& mix) { bench_.mix = mix; })
+        ->default_str("seeded");
+    AddWhole(command, "--streams", bench_.streams, "The temporary streams to draw on", 1);
+    AddSeconds(command, "--seconds", bench_.duration, "How long to measure");
+    command.add_flag("--no-merge", bench_.no_merge, "Make each small draw a call of its own");
+  }
+
+  CLI::App app_{"Reproducible random numbers from a Variate server.", "variate"};
+  Context context_ = {.client = client::ClientOptions::FromEnvironment()};
+  SampleArguments sample_;
+  ReduceArguments reduce_;
+  StreamArguments stream_;
+  BenchArguments bench_;
+  uint64_t job_ = 0;
+  Action action_;
+};
+
+}  // namespace
+}  // namespace variate::cli
+
+int main(int argc, char** argv) {
+  // gRPC also logs what it returns as a status.
+  absl::InitializeLog();
+  absl::SetStderrThreshold(absl::LogSeverity::kFatal);
+  try {
+    return variate::cli::Grammar().Run(argc, argv);
+  } catch (const std::exception& error) {
+    variate::cli::PrintNote(absl::StrCat("variate: ", error.what()));
+    return variate::cli::kFailed;
+  }
+}

@@ -1,0 +1,123 @@
+#include "client/cli/output_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <csignal>
+#include <random>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+
+namespace variate::cli {
+namespace {
+
+constexpr mode_t kNewFileMode = 0666;
+
+// A signal handler may use nothing that allocates.
+std::array<char, PATH_MAX> path_to_remove;
+
+void RemoveAndRaise(int number) {
+  unlink(path_to_remove.data());
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
+
+void RemoveOnSignal(const std::string& path) {
+  absl::SNPrintF(path_to_remove.data(), path_to_remove.size(), "%s", path);
+  for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXFSZ}) {
+    // `nohup` and its like ignore signals on purpose.
+    if (std::signal(number, RemoveAndRaise) == SIG_IGN) std::signal(number, SIG_IGN);
+  }
+}
+
+absl::Status CannotWrite(const std::filesystem::path& path, int error = errno) {
+  return absl::ErrnoToStatus(error, absl::StrCat("cannot write \"", path.string(), "\""));
+}
+
+}  // namespace
+
+absl::StatusOr<OutputFile> OutputFile::Open(const std::optional<std::string>& path) {
+  // Even if it is a regular file, standard output is not ours to replace.
+  if (!path || *path == "-" || *path == "/dev/stdout") {
+    const int descriptor = dup(STDOUT_FILENO);
+    if (descriptor < 0) return CannotWrite("/dev/stdout");
+    return OutputFile(descriptor, "/dev/stdout", "");
+  }
+  struct stat existing = {};
+  const bool exists = stat(path->c_str(), &existing) == 0;
+  if (exists ? access(path->c_str(), W_OK) != 0 : errno != ENOENT || path->empty()) {
+    return CannotWrite(*path);
+  }
+  if (exists && !S_ISREG(existing.st_mode)) {
+    const int descriptor = open(path->c_str(), O_WRONLY | O_CLOEXEC);
+    if (descriptor < 0) return CannotWrite(*path);
+    return OutputFile(descriptor, *path, "");
+  }
+
+  // A symbolic link stays, and its target is replaced.
+  std::error_code error;
+  std::filesystem::path target = std::filesystem::weakly_canonical(*path, error);
+  if (error) return CannotWrite(*path, error.value());
+  std::string partial = absl::StrFormat("%s.%08x.partial", target.string(), std::random_device()());
+  RemoveOnSignal(partial);
+  const mode_t mode = exists ? existing.st_mode & ACCESSPERMS : kNewFileMode;
+  const int descriptor = open(partial.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  if (descriptor < 0) return CannotWrite(*path);
+  // The umask applies to new files only.
+  if (exists) fchmod(descriptor, mode);
+  return OutputFile(descriptor, std::move(target), std::move(partial));
+}
+
+OutputFile::OutputFile(int descriptor, std::filesystem::path target, std::string partial)
+    : descriptor_(descriptor), target_(std::move(target)), partial_(std::move(partial)) {}
+
+OutputFile::OutputFile(OutputFile&& other) noexcept
+    : OutputFile(std::exchange(other.descriptor_, -1), std::move(other.target_),
+                 std::exchange(other.partial_, "")) {}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (is_staged()) unlink(partial_.c_str());
+}
+
+absl::Status OutputFile::Reserve(absl::uint128 bytes) {
+  struct statvfs disk = {};
+  // Some network file systems report no size.
+  if (!is_staged() || bytes == 0 || fstatvfs(descriptor_, &disk) != 0 || disk.f_blocks == 0) {
+    return absl::OkStatus();
+  }
+  // Asked for more than there is, `fallocate` would fill the disk before it fails.
+  const absl::uint128 available = absl::uint128(disk.f_bavail) * disk.f_frsize;
+  if (bytes > available) {
+    return absl::ResourceExhaustedError(absl::StrCat("\"", target_.string(), "\" needs at least ",
+                                                     bytes, " bytes, and its disk has ",
+                                                     available));
+  }
+  if (fallocate(descriptor_, 0, 0, static_cast<off_t>(bytes)) != 0 && errno != EOPNOTSUPP) {
+    return CannotWrite(target_);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status OutputFile::Sync() {
+  return !is_staged() || fsync(descriptor_) == 0 ? absl::OkStatus() : CannotWrite(target_);
+}
+
+absl::Status OutputFile::Commit() {
+  // Network file systems report failed writes on closing.
+  if (close(std::exchange(descriptor_, -1)) != 0 ||
+      (is_staged() && std::rename(partial_.c_str(), target_.c_str()) != 0)) {
+    return CannotWrite(target_);
+  }
+  partial_.clear();
+  return absl::OkStatus();
+}
+
+}  // namespace variate::cli

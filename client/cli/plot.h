@@ -1,0 +1,24 @@
+// Histograms in the terminal.
+#ifndef VARIATE_CLIENT_CLI_PLOT_H_
+#define VARIATE_CLIENT_CLI_PLOT_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "variate/client/client.h"
+
+namespace variate::cli {
+
+// Up to `most` bins for values of which `summary` has the mean, variance, minimum and maximum.
+// Integers get bins of a whole width, and far outliers are left out. None if no value is finite.
+std::optional<client::Reduction::Bins> ChooseBins(const client::Reduced& summary, uint32_t most);
+
+// A line for each bin: its share of the samples, its exact probability, and a bar that marks both.
+std::vector<std::string> PlotHistogram(const client::Source& source,
+                                       const client::Reduced& reduced);
+
+}  // namespace variate::cli
+
+#endif  // VARIATE_CLIENT_CLI_PLOT_H_

@@ -1,0 +1,21 @@
+// Tells the user, on standard error, where a draw starts and how far it has come.
+#ifndef VARIATE_CLIENT_CLI_PROGRESS_H_
+#define VARIATE_CLIENT_CLI_PROGRESS_H_
+
+#include "variate/client/options.h"
+
+namespace variate::cli {
+
+struct ProgressStyle {
+  // Print the address as soon as it is known, so that even a failed run names the range it took.
+  bool address = true;
+  // On a terminal, show a bar if the call lasts.
+  bool bar = true;
+};
+
+// Options for one call. Destroying them erases the bar.
+client::CallOptions ShowProgress(ProgressStyle style = {});
+
+}  // namespace variate::cli
+
+#endif  // VARIATE_CLIENT_CLI_PROGRESS_H_
