@@ -53,6 +53,7 @@ find_package(absl CONFIG REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 
+include(cmake/library_paths.cmake)
 include_directories(${PROJECT_SOURCE_DIR})
 
 add_subdirectory(proto)
