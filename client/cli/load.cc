@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <barrier>
 #include <deque>
 #include <random>
 #include <thread>
@@ -94,23 +95,6 @@ class Caller {
   Tally tally_;
 };
 
-absl::Status RunCallers(std::deque<Caller>& callers, absl::Duration duration) {
-  const Clock::time_point end = Clock::now() + absl::ToChronoNanoseconds(duration);
-  std::atomic<bool> failed = false;
-  absl::Status first_error;
-  {
-    std::vector<std::jthread> threads;
-    threads.reserve(callers.size());
-    for (Caller& caller : callers) {
-      threads.emplace_back([&] {
-        const absl::Status status = caller.Run(end, failed);
-        if (!status.ok() && !failed.exchange(true)) first_error = status;
-      });
-    }
-  }
-  return first_error;
-}
-
 }  // namespace
 
 uint64_t Load::LargestDraw() const {
@@ -124,15 +108,38 @@ absl::StatusOr<LoadResult> RunLoad(std::span<client::Client> clients, const Load
       callers.emplace_back(client, load, callers.size());
     }
   }
-  ABSL_RETURN_IF_ERROR(RunCallers(callers, load.duration / 5));
+
+  // The same threads warm up and are measured, since a thread keeps to its connection.
+  const auto duration = absl::ToChronoNanoseconds(load.duration);
+  Clock::time_point start = Clock::now();
+  absl::StatusOr<v1::GetServerInfoResponse> before;
+  std::barrier warmed_up(std::ssize(callers), [&]() noexcept {
+    before = clients[0].GetServerInfo();
+    start = Clock::now();
+  });
+  std::atomic<bool> failed = false;
+  absl::Status first_error;
+  std::vector<std::thread> threads;
+  threads.reserve(callers.size());
+  for (Caller& caller : callers) {
+    threads.emplace_back([&] {
+      const auto run = [&](Clock::time_point end) {
+        const absl::Status status = caller.Run(end, failed);
+        if (!status.ok() && !failed.exchange(true)) first_error = status;
+      };
+      run(start + duration / 5);
+      warmed_up.arrive_and_wait();
+      if (!failed) run(start + duration);
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
 
   LoadResult result;
-  ABSL_ASSIGN_OR_RETURN(const v1::GetServerInfoResponse before, clients[0].GetServerInfo());
-  const Clock::time_point start = Clock::now();
-  ABSL_RETURN_IF_ERROR(RunCallers(callers, load.duration));
   result.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  ABSL_RETURN_IF_ERROR(first_error);
+  ABSL_RETURN_IF_ERROR(before.status());
   ABSL_ASSIGN_OR_RETURN(const v1::GetServerInfoResponse after, clients[0].GetServerInfo());
-  result.before = before.activity();
+  result.before = before->activity();
   result.after = after.activity();
   for (const Caller& caller : callers) {
     result.tally.latencies.Merge(caller.tally().latencies);
