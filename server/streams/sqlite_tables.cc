@@ -1,0 +1,179 @@
+#include "server/streams/sqlite_tables.h"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <string>
+
+#include "absl/crc/crc32c.h"
+
+namespace variate::server {
+namespace {
+
+using Rows = SqliteConnection::Rows;
+
+constexpr char kSchema[] = R"sql(
+  CREATE TABLE streams (
+    tenant TEXT, id TEXT, engine INTEGER, seed INTEGER, subsequence INTEGER, next_offset INTEGER,
+    values_version INTEGER, checksum INTEGER, PRIMARY KEY (tenant, id)) STRICT, WITHOUT ROWID;
+  CREATE INDEX streams_by_seed ON streams (tenant, seed, subsequence, engine);
+  CREATE TABLE receipts (
+    serial INTEGER PRIMARY KEY, tenant TEXT, client_id TEXT, sequence INTEGER, fingerprint INTEGER,
+    unix_seconds INTEGER, checksum INTEGER, answer BLOB,
+    UNIQUE (tenant, client_id, sequence)) STRICT;
+  CREATE INDEX receipts_by_age ON receipts (tenant, serial);
+  CREATE TABLE floors (
+    tenant TEXT, client_id TEXT, sequence INTEGER,
+    PRIMARY KEY (tenant, client_id)) STRICT, WITHOUT ROWID;
+  CREATE TABLE usage (
+    tenant TEXT PRIMARY KEY, streams INTEGER, receipt_bytes INTEGER) STRICT, WITHOUT ROWID;
+)sql";
+
+uint64_t NumberOf(Engine engine) { return static_cast<uint32_t>(engine); }
+
+// SQLite checks the structure of its pages but not their values, and one wrong bit in an offset
+// would repeat a range in silence.
+uint64_t Checksum(std::string_view text, std::initializer_list<uint64_t> numbers) {
+  static_assert(std::endian::native == std::endian::little);
+  const std::string_view bytes(reinterpret_cast<const char*>(numbers.begin()),
+                               numbers.size() * sizeof(uint64_t));
+  return static_cast<uint32_t>(absl::ExtendCrc32c(absl::ComputeCrc32c(text), bytes));
+}
+
+uint64_t Checksum(std::string_view id, const Stream& stream) {
+  const Address& next = stream.next;
+  return Checksum(
+      id, {NumberOf(next.engine), next.seed, next.subsequence, next.offset, stream.values_version});
+}
+
+uint64_t Checksum(const Receipt& receipt) {
+  return Checksum(receipt.answer, {receipt.id.sequence, receipt.id.fingerprint});
+}
+
+// Reads a row of `SELECT * FROM streams`.
+Stream ReadStream(SqliteConnection& connection, const Rows& row) {
+  const Stream stream = {.next = {.engine = static_cast<Engine>(row.Integer(2)),
+                                  .seed = row.Integer(3),
+                                  .subsequence = static_cast<uint32_t>(row.Integer(4)),
+                                  .offset = row.Integer(5)},
+                         .values_version = static_cast<uint32_t>(row.Integer(6))};
+  if (Checksum(row.Bytes(1), stream) != row.Integer(7)) {
+    connection.ReportDamage("a stream fails its checksum");
+  }
+  return stream;
+}
+
+// Reads the first row of `SELECT * FROM receipts`.
+std::optional<Receipt> FirstReceipt(SqliteConnection& connection, Rows rows) {
+  if (!rows.Next()) return std::nullopt;
+  Receipt receipt = {.id = {.client_id = std::string(rows.Bytes(2)),
+                            .sequence = rows.Integer(3),
+                            .fingerprint = rows.Integer(4)},
+                     .unix_seconds = static_cast<int64_t>(rows.Integer(5)),
+                     .answer = std::string(rows.Bytes(7))};
+  if (Checksum(receipt) != rows.Integer(6)) connection.ReportDamage("a receipt fails its checksum");
+  return receipt;
+}
+
+class SqliteTables final : public Tables {
+ public:
+  SqliteTables(SqliteConnection& connection, std::string_view tenant)
+      : sql_(connection), tenant_(tenant) {}
+
+  std::optional<Stream> FindStream(std::string_view id) override {
+    Rows rows = sql_.Query("SELECT * FROM streams WHERE tenant = ? AND id = ?", {tenant_, id});
+    return rows.Next() ? std::optional(ReadStream(sql_, rows)) : std::nullopt;
+  }
+
+  std::optional<std::string> FindTwin(std::string_view id, const Address& address) override {
+    Rows rows = sql_.Query(
+        "SELECT id FROM streams INDEXED BY streams_by_seed "
+        "WHERE tenant = ? AND seed = ? AND subsequence = ? AND engine = ? AND id != ?",
+        {tenant_, address.seed, address.subsequence, NumberOf(address.engine), id});
+    return rows.Next() ? std::optional<std::string>(rows.Bytes(0)) : std::nullopt;
+  }
+
+  void PutStream(std::string_view id, const Stream& stream) override {
+    const Address& next = stream.next;
+    sql_.Run("REPLACE INTO streams VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+             {tenant_, id, NumberOf(next.engine), next.seed, next.subsequence, next.offset,
+              stream.values_version, Checksum(id, stream)});
+  }
+
+  void MoveStream(std::string_view id, const Stream& stream) override {
+    sql_.Run("UPDATE streams SET next_offset = ?, checksum = ? WHERE tenant = ? AND id = ?",
+             {stream.next.offset, Checksum(id, stream), tenant_, id});
+  }
+
+  void EraseStream(std::string_view id) override {
+    sql_.Run("DELETE FROM streams WHERE tenant = ? AND id = ?", {tenant_, id});
+  }
+
+  std::optional<Receipt> FindReceipt(std::string_view client_id, uint64_t sequence) override {
+    return FirstReceipt(
+        sql_,
+        sql_.Query("SELECT * FROM receipts WHERE tenant = ? AND client_id = ? AND sequence = ?",
+                   {tenant_, client_id, sequence}));
+  }
+
+  std::optional<Receipt> FindOldestReceipt() override {
+    return FirstReceipt(
+        sql_,
+        sql_.Query("SELECT * FROM receipts WHERE tenant = ? ORDER BY serial LIMIT 1", {tenant_}));
+  }
+
+  void PutReceipt(const Receipt& receipt) override {
+    sql_.Run("INSERT INTO receipts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+             {tenant_, receipt.id.client_id, receipt.id.sequence, receipt.id.fingerprint,
+              static_cast<uint64_t>(receipt.unix_seconds), Checksum(receipt),
+              SqliteConnection::Blob{receipt.answer}});
+  }
+
+  void EraseReceipt(std::string_view client_id, uint64_t sequence) override {
+    sql_.Run("DELETE FROM receipts WHERE tenant = ? AND client_id = ? AND sequence = ?",
+             {tenant_, client_id, sequence});
+  }
+
+  uint64_t FindFloor(std::string_view client_id) override {
+    Rows rows = sql_.Query("SELECT sequence FROM floors WHERE tenant = ? AND client_id = ?",
+                           {tenant_, client_id});
+    return rows.Next() ? rows.Integer(0) : 0;
+  }
+
+  void PutFloor(std::string_view client_id, uint64_t sequence) override {
+    sql_.Run("REPLACE INTO floors VALUES (?, ?, ?)", {tenant_, client_id, sequence});
+  }
+
+  Usage FindUsage() override {
+    Rows rows = sql_.Query("SELECT streams, receipt_bytes FROM usage WHERE tenant = ?", {tenant_});
+    return rows.Next() ? Usage{rows.Integer(0), rows.Integer(1)} : Usage{};
+  }
+
+  void PutUsage(const Usage& usage) override {
+    sql_.Run("REPLACE INTO usage VALUES (?, ?, ?)", {tenant_, usage.streams, usage.receipt_bytes});
+  }
+
+ private:
+  SqliteConnection& sql_;
+  std::string_view tenant_;
+};
+
+}  // namespace
+
+void CreateTables(SqliteConnection& connection) { connection.RunScript(kSchema); }
+
+std::unique_ptr<Tables> TablesOf(SqliteConnection& connection, std::string_view tenant) {
+  return std::make_unique<SqliteTables>(connection, tenant);
+}
+
+std::vector<NamedStream> ListStreams(SqliteConnection& connection, const ListQuery& query) {
+  std::vector<NamedStream> streams;
+  Rows rows = connection.Query("SELECT * FROM streams WHERE tenant = ? AND id >= ? ORDER BY id",
+                               {query.tenant, std::max(query.prefix, query.first_id)});
+  while (streams.size() < query.limit && rows.Next() && rows.Bytes(1).starts_with(query.prefix)) {
+    streams.push_back({std::string(rows.Bytes(1)), ReadStream(connection, rows)});
+  }
+  return streams;
+}
+
+}  // namespace variate::server
