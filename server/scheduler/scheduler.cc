@@ -1,0 +1,127 @@
+#include "server/scheduler/scheduler.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace variate::server {
+namespace {
+
+// What a slice costs apart from its samples.
+constexpr Nanoseconds kSliceCost{20};
+
+// How far a launch's measured time may correct its estimate. A thread that the system paused must
+// not put the draws that it carried far behind.
+constexpr double kMaxCorrection = 8;
+
+FairQueue::Lane LaneOf(Nanoseconds job_cost) {
+  if (job_cost <= kTurnTime / 8) return FairQueue::kTiny;
+  return job_cost <= kTurnTime * 8 ? FairQueue::kShort : FairQueue::kLong;
+}
+
+}  // namespace
+
+Scheduler::Scheduler(Backend& backend, SchedulerOptions options)
+    : backend_(backend), options_(std::move(options)) {
+  for (int i = 0; i < backend.info().concurrent_launches; ++i) {
+    threads_.emplace_back([this] { Serve(); });
+  }
+}
+
+Scheduler::~Scheduler() {
+  const std::scoped_lock lock(mutex_);
+  stopping_ = true;
+  work_.notify_all();
+}
+
+void Scheduler::Submit(std::string_view tenant, Nanoseconds job_cost, std::shared_ptr<Task> task) {
+  const auto now = options_.clock();
+  std::unique_lock lock(mutex_);
+  const bool was_empty = queue_.empty();
+  queue_.Push({std::move(task), queue_.AccountOf(tenant, LaneOf(job_cost)), now});
+  lock.unlock();
+  // A thread that leaves tasks in the queue wakes the next one.
+  if (was_empty) work_.notify_one();
+}
+
+void Scheduler::Serve() {
+  Launch launch;
+  while (Gather(launch)) {
+    if (!launch.slices.empty()) Run(launch);
+    launch.turns.clear();
+    launch.slices.clear();
+    launch.queue_waits.clear();
+    launch.cost = {};
+  }
+}
+
+bool Scheduler::Gather(Launch& launch) {
+  std::unique_lock lock(mutex_);
+  work_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+  if (stopping_) return false;
+  // A launch ends as a whole, so a long job's turn never joins that of a smaller job.
+  bool holds_small_job = false;
+  while (!queue_.empty() && launch.cost < kTurnTime / 2 &&
+         launch.slices.size() < options_.max_launch_slices) {
+    const bool is_long = queue_.NextLane() == FairQueue::kLong;
+    if (is_long && holds_small_job) break;
+    holds_small_job |= !is_long;
+    GiveTurn(queue_.Pop(), launch);
+  }
+  if (!queue_.empty()) work_.notify_one();
+  return true;
+}
+
+void Scheduler::GiveTurn(FairQueue::Entry entry, Launch& launch) {
+  // A cancelled task gets an empty turn, so that it is destroyed outside the lock.
+  Turn& turn = launch.turns.emplace_back(entry.task, entry.account, launch.slices.size());
+  if (entry.task->cancelled()) return;
+  if (const auto submitted = std::exchange(entry.submitted, std::nullopt)) {
+    launch.queue_waits.emplace_back(options_.clock() - *submitted);
+  }
+  const bool has_more = entry.task->TakeSlices(
+      {.time = kTurnTime, .slices = options_.max_launch_slices - turn.first_slice}, launch.slices);
+  turn.slice_count = launch.slices.size() - turn.first_slice;
+  for (const Slice& slice : launch.SlicesOf(turn)) {
+    turn.cost += kSliceCost + CostOf(*slice.plan, slice.count);
+  }
+  launch.cost += turn.cost;
+  FairQueue::Charge(turn.account, turn.cost);
+  if (has_more) queue_.Push(std::move(entry));
+}
+
+void Scheduler::Run(const Launch& launch) {
+  const auto start = options_.clock();
+  const absl::Status shared = Execute(launch.slices, launch.queue_waits);
+  Settle(launch, options_.clock() - start);
+  for (const Turn& turn : launch.turns) {
+    if (turn.slice_count == 0) continue;
+    // Slices are pure, so a failure that one task may have caused is narrowed down by running each
+    // alone.
+    const bool retry =
+        !shared.ok() && !absl::IsUnavailable(shared) && turn.slice_count < launch.slices.size();
+    const absl::Status status = retry ? Execute(launch.SlicesOf(turn), {}) : shared;
+    if (!status.ok()) turn.task->Cancel();
+    turn.task->OnDone(launch.SlicesOf(turn), status);
+  }
+}
+
+absl::Status Scheduler::Execute(std::span<const Slice> slices,
+                                std::span<const Nanoseconds> queue_waits) {
+  const auto start = options_.clock();
+  LaunchReport report = {
+      .slices = slices.size(), .queue_waits = queue_waits, .status = backend_.Launch(slices)};
+  report.duration = options_.clock() - start;
+  for (const Slice& slice : slices) report.samples += slice.count;
+  options_.on_launch(report);
+  return report.status;
+}
+
+void Scheduler::Settle(const Launch& launch, Nanoseconds duration) {
+  const double correction = std::clamp(duration / launch.cost, 1 / kMaxCorrection, kMaxCorrection);
+  const std::scoped_lock lock(mutex_);
+  for (const Turn& turn : launch.turns) {
+    FairQueue::Charge(turn.account, turn.cost * (correction - 1));
+  }
+}
+
+}  // namespace variate::server

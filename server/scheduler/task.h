@@ -1,0 +1,60 @@
+// All that the scheduler sees of a request.
+#ifndef VARIATE_SERVER_SCHEDULER_TASK_H_
+#define VARIATE_SERVER_SCHEDULER_TASK_H_
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "kernels/job/backend.h"
+
+namespace variate::server {
+
+using Nanoseconds = std::chrono::duration<double, std::nano>;
+
+// The estimated device time of `count` samples.
+inline Nanoseconds CostOf(const Plan& plan, uint64_t count) {
+  return Nanoseconds(plan.nanoseconds_per_sample() * static_cast<double>(count));
+}
+
+// The samples that take about `time`.
+inline uint64_t SamplesIn(const Plan& plan, Nanoseconds time) {
+  const double samples = time.count() / plan.nanoseconds_per_sample();
+  return samples < kMaxSliceSamples ? static_cast<uint64_t>(samples) : kMaxSliceSamples;
+}
+
+// What a task may take in one turn.
+struct Quota {
+  Nanoseconds time{};
+  size_t slices = 0;  // At least 1.
+};
+
+// Work whose slices can all run now. A job that must wait, for a reader or for an earlier pass,
+// submits its next task when it is ready. A task keeps alive all that its slices point to.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  // Appends at least one slice, and returns whether any are left. Called under the scheduler's
+  // lock, so it must be brief.
+  virtual bool TakeSlices(const Quota& quota, std::vector<Slice>& slices) = 0;
+
+  // Reports on the slices of one turn. Turns can end at once, on several threads, in any order.
+  // After an error the slices' memory holds nothing of use, and the task is cancelled.
+  virtual void OnDone(std::span<const Slice> slices, const absl::Status& status) = 0;
+
+  // No further turn is given. Turns that are running still end in `OnDone`.
+  void Cancel() { cancelled_ = true; }
+  bool cancelled() const { return cancelled_; }
+
+ private:
+  std::atomic<bool> cancelled_ = false;
+};
+
+}  // namespace variate::server
+
+#endif  // VARIATE_SERVER_SCHEDULER_TASK_H_
