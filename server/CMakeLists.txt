@@ -1,1 +1,23 @@
+find_package(CLI11 CONFIG REQUIRED)
+
+add_compile_definitions(VARIATE_VERSION="${PROJECT_VERSION}")
+
+add_library(variate_errors STATIC errors.cc)
+target_link_libraries(variate_errors PUBLIC absl::status_macros absl::statusor absl::strings)
+
+add_subdirectory(auth)
+add_subdirectory(rpc)
+add_subdirectory(scheduler)
 add_subdirectory(streams)
+add_subdirectory(telemetry)
+
+add_library(variate_server STATIC server.cc)
+target_link_libraries(variate_server
+  PUBLIC variate_kernels variate_rpc
+  PRIVATE gRPC::grpc++_reflection)
+
+add_executable(variate-server main.cc)
+target_link_libraries(variate-server PRIVATE variate_server CLI11::CLI11)
+# Parsing options needs no speed, and optimising CLI11 takes long.
+target_compile_options(variate-server PRIVATE -O0)
+install(TARGETS variate-server)

@@ -1,0 +1,169 @@
+// Carries a `Sample` or `Reduce` call: check, reserve, then write responses as they become ready.
+#ifndef VARIATE_SERVER_RPC_JOB_CALL_H_
+#define VARIATE_SERVER_RPC_JOB_CALL_H_
+
+#include <grpcpp/support/server_callback.h>
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/ascii.h"
+#include "server/rpc/streamed_job.h"
+#include "server/rpc/visit.h"
+#include "variate/v1/server.pb.h"
+
+namespace variate::server {
+
+// gRPC's context and request, and its right to start operations, end with `Finish`. Other threads
+// can hold the call for longer, so each of them looks at `finished_` first.
+template <typename Request, typename Response>
+class JobCall final : public grpc::ServerWriteReactor<Response>,
+                      public RunningJob,
+                      public std::enable_shared_from_this<JobCall<Request, Response>> {
+ public:
+  static grpc::ServerWriteReactor<Response>* Begin(Runtime& runtime,
+                                                   grpc::CallbackServerContext& context,
+                                                   const Request& request) {
+    const auto call = std::make_shared<JobCall>(runtime, context, request);
+    const std::scoped_lock lock(call->mutex_);
+    call->self_ = call;
+    if (const absl::Status status = call->Open(); !status.ok()) call->End(status);
+    return call.get();
+  }
+
+  JobCall(Runtime& runtime, grpc::CallbackServerContext& context, const Request& request)
+      : runtime_(runtime),
+        context_(context),
+        request_(request),
+        visit_(runtime, Request::descriptor()->name()) {}
+
+  bool Describe(v1::Job& job) override {
+    const std::scoped_lock lock(mutex_);
+    if (finished_) return false;
+    const v1::Distribution& distribution = request_.source().distribution();
+    job.set_kind(absl::AsciiStrToLower(visit_.method()));
+    job.set_source(
+        v1::Distribution::descriptor()->FindFieldByNumber(distribution.kind_case())->name());
+    job.set_stream_id(request_.origin().stream().id());
+    job.set_count(request_.count());
+    job.set_completed(job_->completed());
+    job.set_age_seconds(visit_.age().count());
+    return true;
+  }
+
+  bool Abort(const absl::Status& reason) override {
+    const std::scoped_lock lock(mutex_);
+    if (finished_) return false;
+    // A status would queue behind a write that the client may never read.
+    if (writing_) {
+      context_.TryCancel();
+    } else {
+      End(reason);
+    }
+    return true;
+  }
+
+  void OnWriteDone(bool ok) override {
+    const std::scoped_lock lock(mutex_);
+    writing_ = false;
+    response_.Clear();
+    if (ok && !context_.IsCancelled()) {
+      Pump();
+    } else {
+      End(Abandoned(context_));
+    }
+  }
+
+  void OnCancel() override {
+    const std::scoped_lock lock(mutex_);
+    if (!finished_ && !writing_) End(Abandoned(context_));
+  }
+
+  void OnDone() override { self_.reset(); }
+
+ private:
+  absl::Status Open() {
+    ABSL_RETURN_IF_ERROR(visit_.Admit(context_, HeldBytes(request_)));
+    ABSL_ASSIGN_OR_RETURN(CheckedJob<Response> checked,
+                          CheckJob(runtime_, visit_.tenant(), request_));
+    job_ = std::move(checked.job);
+    job_id_ = runtime_.jobs.Add(visit_.tenant(), self_);
+    if (const Address* address = std::get_if<Address>(&checked.origin)) {
+      Start(*address);
+      Pump();
+    } else {
+      runtime_.streams.Apply({visit_.tenant(),
+                              {std::get<Operation>(std::move(checked.origin))},
+                              std::move(checked.request_id)},
+                             [self = self_](const Answer& answer) { self->OnReserved(answer); });
+    }
+    return absl::OkStatus();
+  }
+
+  // On the commit thread. The jobs of one commit are queued together, and so share launches.
+  void OnReserved(const Answer& answer) {
+    const Outcome outcome = OnlyOutcome(answer);
+    const std::scoped_lock lock(mutex_);
+    if (finished_) return;
+    if (outcome.ok()) Start(outcome->next);
+    refusal_ = outcome.status();
+    PumpLater(runtime_, self_);
+  }
+
+  void Start(const Address& address) {
+    job_->Start(address,
+                [&runtime = runtime_, call = this->weak_from_this()] { PumpLater(runtime, call); });
+  }
+
+  static void PumpLater(Runtime& runtime, const std::weak_ptr<JobCall>& weak) {
+    runtime.replies.Run([weak] {
+      if (const std::shared_ptr<JobCall> call = weak.lock()) {
+        const std::scoped_lock lock(call->mutex_);
+        call->Pump();
+      }
+    });
+  }
+
+  void Pump() {
+    if (finished_ || writing_) return;
+    const absl::StatusOr<Step> step = refusal_.ok() ? job_->Next(response_) : refusal_;
+    if (!step.ok()) {
+      End(step.status());
+    } else if (*step == Step::kLast) {
+      this->StartWriteAndFinish(&response_, {}, Close(absl::OkStatus()));
+    } else if (*step == Step::kMore) {
+      writing_ = true;
+      this->StartWrite(&response_);
+    }
+  }
+
+  void End(const absl::Status& status) { this->Finish(Close(status)); }
+
+  grpc::Status Close(const absl::Status& status) {
+    finished_ = true;
+    if (job_) runtime_.jobs.Remove(visit_.tenant(), job_id_);
+    job_.reset();
+    return visit_.Conclude(status);
+  }
+
+  Runtime& runtime_;
+  grpc::CallbackServerContext& context_;
+  const Request& request_;
+  Visit visit_;
+  std::shared_ptr<JobCall> self_;  // gRPC's share, until `OnDone`.
+
+  std::mutex mutex_;
+  std::unique_ptr<StreamedJob<Response>> job_;
+  uint64_t job_id_ = 0;
+  absl::Status refusal_;
+  Response response_;
+  bool writing_ = false;
+  bool finished_ = false;
+};
+
+}  // namespace variate::server
+
+#endif  // VARIATE_SERVER_RPC_JOB_CALL_H_

@@ -1,0 +1,51 @@
+#include "server/rpc/draw_call.h"
+#include "server/rpc/job_call.h"
+#include "server/rpc/services.h"
+#include "variate/v1/reductions.grpc.pb.h"
+#include "variate/v1/samples.grpc.pb.h"
+
+namespace variate::server {
+namespace {
+
+class SampleService final : public v1::SampleService::CallbackService {
+ public:
+  explicit SampleService(Runtime& runtime) : runtime_(runtime) {}
+
+  grpc::ServerWriteReactor<v1::SampleResponse>* Sample(grpc::CallbackServerContext* context,
+                                                       const v1::SampleRequest* request) override {
+    return JobCall<v1::SampleRequest, v1::SampleResponse>::Begin(runtime_, *context, *request);
+  }
+
+  grpc::ServerBidiReactor<v1::DrawRequest, v1::DrawResponse>* Draw(
+      grpc::CallbackServerContext* context) override {
+    return DrawCall::Begin(runtime_, *context);
+  }
+
+ private:
+  Runtime& runtime_;
+};
+
+class ReduceService final : public v1::ReduceService::CallbackService {
+ public:
+  explicit ReduceService(Runtime& runtime) : runtime_(runtime) {}
+
+  grpc::ServerWriteReactor<v1::ReduceResponse>* Reduce(grpc::CallbackServerContext* context,
+                                                       const v1::ReduceRequest* request) override {
+    return JobCall<v1::ReduceRequest, v1::ReduceResponse>::Begin(runtime_, *context, *request);
+  }
+
+ private:
+  Runtime& runtime_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeSampleService(Runtime& runtime) {
+  return std::make_unique<SampleService>(runtime);
+}
+
+std::unique_ptr<grpc::Service> MakeReduceService(Runtime& runtime) {
+  return std::make_unique<ReduceService>(runtime);
+}
+
+}  // namespace variate::server

@@ -1,0 +1,51 @@
+// The plans that were used last, so that a recurring request is neither translated nor prepared.
+#ifndef VARIATE_SERVER_RPC_PLAN_CACHE_H_
+#define VARIATE_SERVER_RPC_PLAN_CACHE_H_
+
+#include <cstddef>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "kernels/job/backend.h"
+
+namespace variate::server {
+
+// Thread-safe.
+class PlanCache {
+ public:
+  static constexpr size_t kDefaultBytes = size_t{128} << 20;
+  // Counted for each plan beside its tables, which bounds their number too.
+  static constexpr size_t kEntryBytes = size_t{16} << 10;
+
+  explicit PlanCache(Backend& backend, size_t capacity_bytes = kDefaultBytes)
+      : backend_(backend), capacity_(capacity_bytes) {}
+
+  // `key` stands for the job that `translate` gives. A refusal is not kept.
+  absl::StatusOr<std::shared_ptr<const Plan>> Get(
+      std::string key, absl::FunctionRef<absl::StatusOr<Job>()> translate);
+
+ private:
+  using Entries = std::list<std::pair<std::string, std::shared_ptr<const Plan>>>;
+
+  std::shared_ptr<const Plan> Find(std::string_view key);
+  void Insert(std::string key, std::shared_ptr<const Plan> plan);
+
+  Backend& backend_;
+  const size_t capacity_;
+
+  std::mutex mutex_;
+  Entries entries_;  // The last used first.
+  std::unordered_map<std::string_view, Entries::iterator> index_;
+  size_t bytes_ = 0;
+};
+
+}  // namespace variate::server
+
+#endif  // VARIATE_SERVER_RPC_PLAN_CACHE_H_

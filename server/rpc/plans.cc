@@ -1,0 +1,114 @@
+#include "server/rpc/plans.h"
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "server/errors.h"
+#include "server/rpc/fields.h"
+
+namespace variate::server {
+namespace {
+
+namespace pb = google::protobuf;
+
+constexpr int kMaxStatistics = 64;
+
+absl::StatusOr<Argument> ReadArgument(const pb::Message& message,
+                                      const pb::FieldDescriptor& field) {
+  const pb::Reflection& reflection = *message.GetReflection();
+  switch (field.cpp_type()) {
+    case pb::FieldDescriptor::CPPTYPE_DOUBLE:
+      return Argument(reflection.GetDouble(message, &field));
+    case pb::FieldDescriptor::CPPTYPE_INT64:
+      return Argument(absl::int128(reflection.GetInt64(message, &field)));
+    case pb::FieldDescriptor::CPPTYPE_UINT64:
+      return Argument(absl::int128(reflection.GetUInt64(message, &field)));
+    case pb::FieldDescriptor::CPPTYPE_BOOL:
+      return Argument(reflection.GetBool(message, &field));
+    default:
+      return absl::UnimplementedError(absl::StrCat(field.full_name(), " has an unsupported type"));
+  }
+}
+
+// Reads by reflection, so that a new distribution needs no change here.
+absl::StatusOr<DistributionSource> ReadDistribution(const v1::Distribution& distribution) {
+  const pb::Descriptor& kinds = *v1::Distribution::descriptor();
+  const pb::FieldDescriptor* kind = kinds.FindFieldByNumber(distribution.kind_case());
+  if (kind == nullptr) {
+    std::vector<std::string_view> names(kinds.field_count());
+    for (int i = 0; i < kinds.field_count(); ++i) names[i] = kinds.field(i)->name();
+    return absl::InvalidArgumentError("source.distribution is missing: it must be one of " +
+                                      absl::StrJoin(names, ", "));
+  }
+  const pb::Message& parameters = v1::Distribution::GetReflection()->GetMessage(distribution, kind);
+  DistributionSource source;
+  source.name = kind->name();
+  for (int i = 0; i < kind->message_type()->field_count(); ++i) {
+    const pb::FieldDescriptor& field = *kind->message_type()->field(i);
+    if (field.has_default_value() || parameters.GetReflection()->HasField(parameters, &field)) {
+      ABSL_ASSIGN_OR_RETURN(const Argument argument, ReadArgument(parameters, field));
+      source.arguments.emplace(absl::StripPrefix(field.name(), "unsigned_"), argument);
+    }
+  }
+  return source;
+}
+
+absl::StatusOr<DistributionSource> ReadSource(const v1::Source& source) {
+  ABSL_RETURN_IF_ERROR(RefuseUnknownFields(source));
+  if (!v1::Dtype_IsValid(source.dtype())) {
+    return NotAllowed("dtype", absl::StrCat(source.dtype()), "be a value of variate.v1.Dtype");
+  }
+  ABSL_ASSIGN_OR_RETURN(DistributionSource read, ReadDistribution(source.distribution()));
+  if (source.dtype() != v1::DTYPE_UNSPECIFIED) read.dtype = static_cast<Dtype>(source.dtype());
+  return read;
+}
+
+absl::StatusOr<StatisticsSink> ReadSink(const v1::ReduceRequest& request) {
+  if (request.statistics_size() > kMaxStatistics) {
+    return NotAllowed("the number of statistics", absl::StrCat(request.statistics_size()),
+                      absl::StrCat("be at most ", kMaxStatistics));
+  }
+  StatisticsSink sink;
+  for (const int statistic : request.statistics()) {
+    if (statistic == v1::STATISTIC_UNSPECIFIED || !v1::Statistic_IsValid(statistic)) {
+      return NotAllowed("statistic", absl::StrCat(statistic),
+                        "be a value of variate.v1.Statistic other than 0");
+    }
+    sink.statistics.push_back(static_cast<Statistic>(statistic));
+  }
+  if (request.has_even_bins()) {
+    const v1::EvenBins& bins = request.even_bins();
+    sink.bins = {.count = bins.count(), .low = bins.low(), .high = bins.high()};
+  }
+  return sink;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Plan>> PlanValues(PlanCache& cache, const v1::Source& source) {
+  return cache.Get("values " + source.SerializeAsString(), [&]() -> absl::StatusOr<Job> {
+    ABSL_ASSIGN_OR_RETURN(DistributionSource read, ReadSource(source));
+    return Job{std::move(read), ValuesSink{}};
+  });
+}
+
+absl::StatusOr<std::shared_ptr<const Plan>> PlanReduction(PlanCache& cache,
+                                                          const v1::ReduceRequest& request) {
+  v1::ReduceRequest job = request;
+  job.clear_origin();
+  job.clear_count();
+  job.clear_request_id();
+  return cache.Get("statistics " + job.SerializeAsString(), [&]() -> absl::StatusOr<Job> {
+    ABSL_ASSIGN_OR_RETURN(DistributionSource source, ReadSource(job.source()));
+    ABSL_ASSIGN_OR_RETURN(StatisticsSink sink, ReadSink(job));
+    return Job{std::move(source), std::move(sink)};
+  });
+}
+
+}  // namespace variate::server

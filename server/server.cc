@@ -1,0 +1,193 @@
+#include "server/server.h"
+
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/impl/service_type.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <chrono>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "kernels/open_backend.h"
+#include "server/auth/listen_address.h"
+#include "server/errors.h"
+#include "server/rpc/runtime.h"
+#include "server/rpc/services.h"
+#include "server/streams/sqlite_store.h"
+#include "server/telemetry/log.h"
+
+namespace variate::server {
+namespace {
+
+// For the last replies to leave, and for requests to meet a failed device.
+constexpr std::chrono::milliseconds kGraceTime(500);
+
+constexpr unsigned kCertificateRefreshSeconds = 5;
+
+// A client that has vanished is dropped, with all that it holds, within a minute.
+constexpr int kKeepaliveMilliseconds = 30'000;
+constexpr int kMinClientPingMilliseconds = 1000;
+
+absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsOf(const AccessFiles& access) {
+  namespace tls = grpc::experimental;
+  if (!access.encrypts()) return grpc::InsecureServerCredentials();
+  const auto files = std::make_shared<tls::FileWatcherCertificateProvider>(
+      access.private_key, access.certificate, access.client_ca, kCertificateRefreshSeconds);
+  ABSL_ASSIGN_OR_RETURN(auto options, tls::TlsServerCredentialsOptions::Create(files));
+  if (!access.client_ca.empty()) {
+    options.set_root_certificate_provider(files);
+    options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  }
+  return tls::TlsServerCredentials(options);
+}
+
+void Configure(const Limits& limits, grpc::ServerBuilder& builder) {
+  builder.SetMaxReceiveMessageSize(static_cast<int>(limits.message_bytes));
+  builder.AddChannelArgument(GRPC_ARG_MAX_ALLOWED_INCOMING_CONNECTIONS,
+                             static_cast<int>(limits.connections));
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS,
+                             static_cast<int>(2 * limits.queued_requests));
+  // Two servers on one port would each get some of the calls, and have different streams.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveMilliseconds);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                             kMinClientPingMilliseconds);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+}
+
+absl::Status CheckExposure(const ServerOptions& options, const ListenAddress& address) {
+  if (address.IsLocal() || (options.access.encrypts() && options.access.authenticates())) {
+    return absl::OkStatus();
+  }
+  if (options.insecure) {
+    Log(LogLevel::kWarning, "insecure", {{"address", options.listen}});
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(absl::StrCat(
+      "other machines can reach ", options.listen, ", which needs TLS and authentication: run ",
+      "`variate-server init` with the same --state first, or pass --insecure"));
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options,
+                                                      std::unique_ptr<Backend> backend) {
+  ABSL_ASSIGN_OR_RETURN(ListenAddress address, ListenAddress::Parse("--listen", options.listen));
+  ABSL_ASSIGN_OR_RETURN(options.access, FindAccessFiles(options.state, options.access));
+  ABSL_RETURN_IF_ERROR(CheckExposure(options, address));
+  std::unique_ptr<Server> server(new Server(std::move(options)));
+  ABSL_RETURN_IF_ERROR(server->OpenRuntime(std::move(backend)));
+  ABSL_RETURN_IF_ERROR(server->ServeMetrics());
+  ABSL_RETURN_IF_ERROR(server->Listen(std::move(address)));
+  return server;
+}
+
+Server::Server(ServerOptions options) : options_(std::move(options)) {}
+
+Server::~Server() {
+  if (!grpc_) return;
+  Log(LogLevel::kInfo, "draining");
+  runtime_->admission.Close(
+      WithReason(absl::UnavailableError("the server is stopping"), "SERVER_STOPPING"));
+  ReportUnhealthy();
+  runtime_->admission.AwaitIdle(device_status().ok() ? options_.drain_time : kGraceTime);
+  grpc_->Shutdown(std::chrono::system_clock::now() + kGraceTime);
+}
+
+absl::Status Server::device_status() const { return runtime_->backend.status(); }
+
+void Server::ReloadTokens() {
+  if (!runtime_->tokens) return;
+  const absl::StatusOr<bool> changed = runtime_->tokens->Reload();
+  if (!changed.ok()) {
+    Log(LogLevel::kError, "tokens_kept", {{"message", changed.status().message()}});
+  } else if (*changed) {
+    Log(LogLevel::kInfo, "tokens_reloaded");
+  }
+}
+
+absl::Status Server::OpenRuntime(std::unique_ptr<Backend> backend) {
+  Runtime::Parts parts;
+  parts.limits = options_.limits;
+  parts.backend = std::move(backend);
+  ABSL_ASSIGN_OR_RETURN(parts.inline_backend, OpenBackend({.choice = BackendChoice::kCpu}));
+  if (!options_.access.tokens.empty()) {
+    ABSL_ASSIGN_OR_RETURN(parts.tokens, TokenFile::Open(options_.access.tokens));
+  }
+  ABSL_ASSIGN_OR_RETURN(parts.store, OpenSqliteStore(options_.state, options_.limits.store));
+  parts.verifies_client_certificates = !options_.access.client_ca.empty();
+  parts.on_device_failure = [this] { ReportUnhealthy(); };
+  runtime_ = std::make_unique<Runtime>(std::move(parts));
+  return absl::OkStatus();
+}
+
+absl::Status Server::ServeMetrics() {
+  if (options_.metrics_listen == "off") return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const ListenAddress address,
+                        ListenAddress::Parse("--metrics-listen", options_.metrics_listen));
+  if (address.is_unix()) {
+    return NotAllowed("--metrics-listen", Quoted(options_.metrics_listen), "be HOST:PORT or off");
+  }
+  const auto read_levels = [&runtime = *runtime_] {
+    return Levels{.open_requests = runtime.admission.open_requests(),
+                  .buffer_bytes = runtime.buffers.leased_bytes(),
+                  .device_memory_bytes = runtime.backend.UsedMemoryBytes()};
+  };
+  ABSL_ASSIGN_OR_RETURN(metrics_, runtime_->metrics.Serve(address.ToString(), read_levels));
+  return absl::OkStatus();
+}
+
+absl::Status Server::Listen(ListenAddress address) {
+  if (address.IsSocketInUse()) {
+    return absl::FailedPreconditionError("another server listens on " + options_.listen);
+  }
+  ABSL_ASSIGN_OR_RETURN(auto credentials, CredentialsOf(options_.access));
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  grpc::ServerBuilder builder;
+  Configure(options_.limits, builder);
+  builder.AddListeningPort(address.ToString(), std::move(credentials), &address.port);
+  for (const auto make :
+       {MakeSampleService, MakeReduceService, MakeStreamService, MakeServerService}) {
+    builder.RegisterService(services_.emplace_back(make(*runtime_)).get());
+  }
+  const std::scoped_lock lock(mutex_);
+  grpc_ = builder.BuildAndStart();
+  listening_ = grpc_.get();
+  if (!grpc_) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "cannot listen on ", options_.listen, ": it is in use, or not this machine's to open"));
+  }
+  if (address.is_unix() && chmod(address.socket_path.c_str(), options_.socket_mode) != 0) {
+    return absl::ErrnoToStatus(errno, "cannot set the mode of " + address.socket_path);
+  }
+  address_ = address.ToString();
+  const DeviceInfo& device = runtime_->backend.info();
+  Log(LogLevel::kInfo, "serving",
+      {{"address", address_},
+       {"backend", device.backend},
+       {"device", device.name},
+       {"reason", device.reason},
+       {"state", options_.state},
+       {"certificate", options_.access.certificate},
+       {"tokens", options_.access.tokens},
+       {"metrics_port", metrics_.port}});
+  return absl::OkStatus();
+}
+
+void Server::ReportUnhealthy() {
+  const std::scoped_lock lock(mutex_);
+  if (grpc::Server* server = std::exchange(listening_, nullptr)) {
+    server->GetHealthCheckService()->Shutdown();
+  }
+}
+
+}  // namespace variate::server
