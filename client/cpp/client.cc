@@ -88,8 +88,9 @@ absl::StatusOr<Range> Client::DrawToFile(const Source& source, const Origin& ori
   const auto position = [=](uint64_t index) {
     return static_cast<off_t>(start + index * SizeOf(dtype));
   };
-  const auto place = [=](const Chunk& chunk) {
-    return WriteAll(descriptor, chunk.values, position(chunk.index));
+  const PlacedWriter writer(descriptor);
+  const auto place = [&](const Chunk& chunk) {
+    return writer.Write(chunk.values, position(chunk.index));
   };
   ABSL_ASSIGN_OR_RETURN(const Range range, DrawChunks(source, origin, dtype, count,
                                                       Delivery::kInPlace, place, options));

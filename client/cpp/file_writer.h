@@ -16,6 +16,18 @@ namespace variate::client {
 absl::Status WriteAll(int descriptor, absl::Cord bytes, std::optional<off_t> position = {});
 absl::Status WriteAll(int descriptor, std::string_view bytes, std::optional<off_t> position = {});
 
+// Writes to a regular file from many threads at once.
+class PlacedWriter {
+ public:
+  explicit PlacedWriter(int descriptor);
+
+  absl::Status Write(const absl::Cord& bytes, off_t position) const;
+
+ private:
+  int descriptor_;
+  bool maps_well_;
+};
+
 }  // namespace variate::client
 
 #endif  // VARIATE_CLIENT_CPP_FILE_WRITER_H_

@@ -107,9 +107,9 @@ grpc::ChannelArguments ChannelArgumentsFor(const std::string& server) {
   // The defaults, 1 s rising to 120 s, would leave a restarted server unused for minutes.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
-  // Finds a host that vanished without closing the connection. By default, servers allow one idle
-  // ping in five minutes.
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 360'000);
+  // Finds a host that vanished without closing the connection, also in a long, silent call.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   // An `http_proxy` in the environment must not carry a plaintext token off this host.
   if (IsOnThisHost(server)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return arguments;

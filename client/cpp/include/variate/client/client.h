@@ -105,7 +105,8 @@ class Client {
                                    const CallOptions& options = {});
 
   // Writes raw values at the position of the open file `descriptor` and advances it: in place if it
-  // is a regular file, and in order if it is a pipe, a socket or a device, or appends.
+  // is a regular file, and in order if it is a pipe, a socket or a device, or appends. It is
+  // fastest if the file is open for reading too, and its space was claimed with `fallocate`.
   absl::StatusOr<Range> DrawToFile(const Source& source, const Origin& origin, Dtype dtype,
                                    uint64_t count, int descriptor, const CallOptions& options = {});
 
