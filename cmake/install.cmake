@@ -1,0 +1,29 @@
+# What `cmake --install` gives: the two programs, the API, and the package `variate`.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS variate variate-server RUNTIME_DEPENDENCY_SET program_libraries)
+install(RUNTIME_DEPENDENCY_SET program_libraries
+  DESTINATION ${VARIATE_INSTALL_PRIVATE_LIBDIR}
+  DIRECTORIES ${VARIATE_DEPENDENCY_LIBDIR}
+  POST_EXCLUDE_REGEXES "^(/usr)?/lib")
+install(DIRECTORY proto/variate DESTINATION ${CMAKE_INSTALL_DATADIR}/variate/proto)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/variate)
+foreach(name headers proto client)
+  set_target_properties(variate_${name} PROPERTIES EXPORT_NAME ${name})
+endforeach()
+install(TARGETS variate_headers EXPORT variate-headers
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS variate_proto variate_client EXPORT variate-client
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT variate-headers NAMESPACE variate:: DESTINATION ${package_dir})
+install(EXPORT variate-client NAMESPACE variate:: DESTINATION ${package_dir})
+install(DIRECTORY kernels/include/ client/cpp/include/ TYPE INCLUDE)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/proto/variate TYPE INCLUDE
+  FILES_MATCHING PATTERN "*.pb.h" PATTERN "*.grpc.pb.h" EXCLUDE)
+
+cmake_path(GET VARIATE_DEPENDENCY_LIBDIR PARENT_PATH VARIATE_DEPENDENCY_PREFIX)
+configure_file(cmake/variate-config.cmake.in variate-config.cmake @ONLY)
+write_basic_package_version_file(variate-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/variate-config.cmake
+  ${PROJECT_BINARY_DIR}/variate-config-version.cmake DESTINATION ${package_dir})
