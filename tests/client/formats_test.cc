@@ -1,0 +1,115 @@
+// What the command line reads and writes.
+#include <array>
+#include <filesystem>
+#include <limits>
+#include <sstream>
+
+#include "absl/strings/str_replace.h"
+#include "client/cli/output_file.h"
+#include "client/cli/stream_json.h"
+#include "client/cli/terminal.h"
+#include "client/cli/value_formats.h"
+#include "client/cpp/file_writer.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tests/end_to_end/workspace.h"
+
+namespace variate::cli {
+namespace {
+
+using ::testing::HasSubstr;
+
+template <typename T>
+std::string Encode(Format format, const std::vector<T>& values) {
+  const std::string_view bytes(reinterpret_cast<const char*>(values.data()),
+                               values.size() * sizeof(T));
+  return std::string(TextEncoder(format).Encode(
+      {.range = {{}, values.size(), kDtypeOf<T>}, .values = absl::Cord(bytes)}));
+}
+
+TEST(ValueFormats, TextHasTheFewestDigitsThatReadBack) {
+  EXPECT_EQ(Encode<float>(Format::kText, {0.1F, -0.0F}), "0.1\n-0\n");
+  EXPECT_EQ(Encode<double>(Format::kText, {-std::numeric_limits<double>::min()}),
+            "-2.2250738585072014e-308\n");
+  EXPECT_EQ(Encode<int64_t>(Format::kText, {std::numeric_limits<int64_t>::min()}),
+            "-9223372036854775808\n");
+  EXPECT_EQ(Encode<double>(Format::kJson, {0.5, std::numeric_limits<double>::infinity()}),
+            "0.5,null");
+}
+
+TEST(ValueFormats, TheNpyHeaderIsTheOneThatNumPyWrites) {
+  EXPECT_EQ(NpyHeader(Dtype::kUint32, 3),
+            std::string("\x93NUMPY\x01\x00v\x00", 10) +
+                "{'descr': '<u4', 'fortran_order': False, 'shape': (3,), }" + std::string(60, ' ') +
+                "\n");
+}
+
+TEST(ValueFormats, ANameOverridesTheExtension) {
+  EXPECT_EQ(*ChooseFormat("", "runs.v2/X.NPY"), Format::kNpy);
+  EXPECT_EQ(*ChooseFormat("", "runs.v2/values"), Format::kText);
+  EXPECT_EQ(*ChooseFormat("raw", "x.f32"), Format::kRaw);
+  EXPECT_FALSE(ChooseFormat("", "x.npz").ok());
+}
+
+TEST(Terminal, ControlCharactersAndBrokenUtf8AreEscaped) {
+  EXPECT_EQ(Printable("é π £ \"a\\b\""), "é π £ \"a\\b\"");
+  EXPECT_EQ(Printable("\x1b[2J\n\x7f \xc2\x9b \xff é\xc2"),
+            "\\x1b[2J\\x0a\\x7f \\xc2\\x9b \\xff é\\xc2");
+}
+
+TEST(OutputFile, ReplacesALinksTargetOnlyOnCommitAndKeepsItsMode) {
+  namespace fs = std::filesystem;
+  const testing::Workspace workspace;
+  workspace.Write("target", "old");
+  fs::permissions(workspace.PathOf("target"), fs::perms(0660));
+  fs::create_symlink("target", workspace.PathOf("link"));
+  OutputFile file = OutputFile::Open(workspace.PathOf("link")).value();
+  ASSERT_TRUE(client::WriteAll(file.descriptor(), "new").ok());
+  EXPECT_EQ(workspace.Read("target"), "old");
+  ASSERT_TRUE(file.Commit().ok());
+  EXPECT_EQ(workspace.Read("target"), "new");
+  EXPECT_EQ(fs::status(workspace.PathOf("target")).permissions(), fs::perms(0660));
+  EXPECT_TRUE(fs::is_symlink(workspace.PathOf("link")));
+  EXPECT_THAT(workspace.List(), ::testing::ElementsAre("link", "target"));
+}
+
+absl::StatusOr<std::vector<client::Stream>> ParseChanged(std::string_view from,
+                                                         std::string_view to) {
+  std::istringstream input(absl::StrReplaceAll(
+      R"({"streams":[{"id":"a","engine":"philox","seed":"18446744073709551615","subsequence":2,)"
+      R"("offset":"3","values_version":1}]})",
+      {{from, to}}));
+  return ParseStreams(input);
+}
+
+TEST(StreamJson, ReadsWhatEditorsAndOtherProgramsSave) {
+  const client::Stream expected = {"a", {{Engine::kPhilox, ~uint64_t{0}, 2, 3}, 1}};
+  const std::pair<const char*, const char*> changes[] = {
+      {R"({"streams")", "\xEF\xBB\xBF{\r\n\t\"streams\""},
+      {R"("18446744073709551615")", "18446744073709551615"},
+      {":2", R"(:"2","note":"mine")"},
+  };
+  for (const auto& [from, to] : changes) {
+    EXPECT_THAT(ParseChanged(from, to).value(), ::testing::ElementsAre(expected)) << to;
+  }
+}
+
+TEST(StreamJson, GuessesNothing) {
+  const std::array<const char*, 3> faults[] = {
+      {R"("offset")", R"("ofset")", "stream 1: offset is missing"},
+      {R"("18446744073709551615")", "1.8446744073709552e19", "seed = 1.8446744073709552e+19"},
+      {R"("18446744073709551615")", R"("1.8446E+19")", "seed = "},
+      {R"("3")", "-3", "offset = -3"},
+      {":2", ":4294967296", "subsequence = 4294967296"},
+      {"philox", "mt19937", "mt19937 is unknown"},
+      {"[{", "[null,{", "stream 1: id is missing"},
+      {"streams", "items", R"(a list named "streams")"},
+      {"]}", "]}{}", "line 1"},
+  };
+  for (const auto& [from, to, cause] : faults) {
+    EXPECT_THAT(ParseChanged(from, to).status().message(), HasSubstr(cause));
+  }
+}
+
+}  // namespace
+}  // namespace variate::cli
