@@ -1,0 +1,5 @@
+add_executable(variate-null-server null_server.cc)
+target_link_libraries(variate-null-server PRIVATE variate_grpc variate_headers)
+
+add_executable(variate-delay-relay delay_relay.cc)
+target_link_libraries(variate-delay-relay PRIVATE variate_relay absl::strings)
