@@ -7,12 +7,12 @@
 #include <cerrno>
 #include <fstream>
 #include <map>
-#include <sstream>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "server/errors.h"
@@ -29,11 +29,11 @@ std::string Hex(const Digest& bytes) {
 }
 
 absl::StatusOr<std::string> ReadFile(const std::string& path) {
-  const std::ifstream file(path);
-  if (!file) return absl::ErrnoToStatus(errno, "cannot read the tokens file " + path);
-  std::ostringstream text;
-  text << file.rdbuf();
-  return std::move(text).str();
+  std::ifstream file(path);
+  std::string text;
+  for (std::string line; std::getline(file, line);) absl::StrAppend(&text, line, "\n");
+  if (!file.eof()) return absl::ErrnoToStatus(errno, "cannot read the tokens file " + path);
+  return absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
 }
 
 // No message quotes a line: a mistaken one may hold a token itself.

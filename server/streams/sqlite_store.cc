@@ -13,12 +13,13 @@
 namespace variate::server {
 namespace {
 
-// The exclusive lock keeps a second server out, and the system drops it when the process dies. With
-// a write-ahead log, FULL syncs the log at each commit (https://sqlite.org/pragma.html).
+// The exclusive lock keeps a second server out, and the system drops it when the process dies.
+// EXTRA syncs the log at each commit, as FULL does, and also the removal of the one rollback
+// journal that a new store has, which a power loss could otherwise bring back.
 constexpr char kSettings[] = R"sql(
   PRAGMA locking_mode = EXCLUSIVE;
+  PRAGMA synchronous = EXTRA;
   PRAGMA journal_mode = WAL;
-  PRAGMA synchronous = FULL;
   PRAGMA secure_delete = OFF;
   PRAGMA temp_store = MEMORY;
   PRAGMA cache_size = -65536;
