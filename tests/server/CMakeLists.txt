@@ -1,1 +1,3 @@
+add_subdirectory(rpc)
+add_subdirectory(scheduler)
 add_subdirectory(streams)

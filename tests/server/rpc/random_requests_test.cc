@@ -1,0 +1,183 @@
+// Seeded random requests: through the fuzz target, and as a soak of a running server.
+#include <malloc.h>
+
+#include <array>
+#include <limits>
+#include <random>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "tests/server/rpc/request_fuzzer.h"
+#include "tests/server/rpc/server_fixture.h"
+
+namespace variate::server {
+namespace {
+
+namespace pb = google::protobuf;
+
+class RandomRequests {
+ public:
+  explicit RandomRequests(uint64_t seed) : random_(seed) {}
+
+  uint64_t Below(uint64_t end) { return random_() % end; }
+
+  // Fields get plausible or extreme values, and one request in five then has a byte damaged.
+  std::string Next(const pb::Message& kind) {
+    const std::unique_ptr<pb::Message> request(kind.New());
+    Fill(*request);
+    std::string bytes = request->SerializeAsString();
+    if (!bytes.empty() && Below(5) == 0) bytes[Below(bytes.size())] = static_cast<char>(random_());
+    return bytes;
+  }
+
+ private:
+  template <typename T>
+  T Pick(std::initializer_list<T> choices) {
+    return choices.begin()[Below(choices.size())];
+  }
+
+  uint64_t Integer() {
+    if (Below(3) != 0) return Below(3);
+    return (uint64_t{1} << Below(64)) * Below(3) - Below(2);
+  }
+
+  double Real() {
+    using Limits = std::numeric_limits<double>;
+    if (Below(3) != 0) return static_cast<double>(Below(100)) / 8;
+    return Pick({-1.0, -0.0, 1e10, 9e18, 3e38, Limits::denorm_min(), Limits::max(),
+                 Limits::lowest(), Limits::infinity(), Limits::quiet_NaN()});
+  }
+
+  std::string String() {
+    if (Below(8) != 0) return Pick({"a", "b", "c"});
+    std::string text(Below(4), 'x');
+    for (uint64_t i = Below(150); i > 0; --i) text += Pick({"é", "€", "😀", "\"", "%s", "\n"});
+    return text;
+  }
+
+  void Fill(pb::Message& message) {
+    const pb::Descriptor& type = *message.GetDescriptor();
+    for (int i = 0; i < type.field_count(); ++i) {
+      const pb::FieldDescriptor& field = *type.field(i);
+      const pb::OneofDescriptor* oneof = field.real_containing_oneof();
+      // Each member of a oneof is as likely as the others to be set last.
+      if (oneof != nullptr ? Below(field.index_in_oneof() + 1) != 0 : Below(5) == 0) continue;
+      if (field.name() == "request_id" && Below(4) != 0) continue;
+      for (uint64_t n = field.is_repeated() ? 1 + Below(3) : 1; n > 0; --n) Set(message, field);
+    }
+  }
+
+  void Set(pb::Message& message, const pb::FieldDescriptor& field) {
+    const pb::Reflection& reflection = *message.GetReflection();
+    switch (field.cpp_type()) {
+      case pb::FieldDescriptor::CPPTYPE_MESSAGE:
+        return Fill(field.is_repeated() ? *reflection.AddMessage(&message, &field)
+                                        : *reflection.MutableMessage(&message, &field));
+      case pb::FieldDescriptor::CPPTYPE_ENUM: {
+        const int value = static_cast<int>(Below(3) == 0 ? Below(8) : Below(2));
+        return field.is_repeated() ? reflection.AddEnumValue(&message, &field, value + 1)
+                                   : reflection.SetEnumValue(&message, &field, value);
+      }
+      case pb::FieldDescriptor::CPPTYPE_STRING:
+        return reflection.SetString(&message, &field, String());
+      case pb::FieldDescriptor::CPPTYPE_DOUBLE:
+        return reflection.SetDouble(&message, &field, Real());
+      case pb::FieldDescriptor::CPPTYPE_BOOL:
+        return reflection.SetBool(&message, &field, Below(2) == 0);
+      case pb::FieldDescriptor::CPPTYPE_INT64:
+        return reflection.SetInt64(&message, &field, static_cast<int64_t>(Integer()));
+      case pb::FieldDescriptor::CPPTYPE_UINT64:
+        return reflection.SetUInt64(&message, &field, Integer());
+      case pb::FieldDescriptor::CPPTYPE_UINT32:
+        return reflection.SetUInt32(
+            &message, &field,
+            field.name() == "values_version" && Below(8) != 0 ? kValuesVersion : Integer());
+      default:
+        FAIL() << "no random values for " << field.full_name();
+    }
+  }
+
+  std::mt19937_64 random_;
+};
+
+TEST(FuzzTest, SeededRequestsAreServedOrClearlyRefused) {
+  RandomRequests random(1);
+  int parsed = 0;
+  for (int i = 0; i < 20'000; ++i) {
+    // The kinds that draw come first, and get most of the runs.
+    const uint64_t kind = random.Below(i % 4 == 0 ? FuzzedRequests().size() : 3);
+    const std::string input = static_cast<char>(kind) + random.Next(*FuzzedRequests()[kind]);
+    parsed +=
+        LLVMFuzzerTestOneInput(reinterpret_cast<const uint8_t*>(input.data()), input.size()) == 0;
+  }
+  EXPECT_GT(parsed, 15'000);
+}
+
+// Zero under AddressSanitizer, which has its own heap and finds leaks by itself.
+int64_t HeapBytes() {
+  const struct mallinfo heap = mallinfo();
+  return int64_t{heap.uordblks} + heap.hblkhd;
+}
+
+class SoakTest : public ServerFixture {
+ protected:
+  static constexpr int kClients = 4;
+  static constexpr int kSteps = 400;
+
+  // Each round's clients connect anew, and vanish with calls open.
+  void RunRound(uint64_t round) {
+    std::vector<std::jthread> clients;
+    clients.reserve(kClients);
+    for (int i = 0; i < kClients; ++i) {
+      clients.emplace_back([this, seed = round * kClients + i] { Misbehave(seed); });
+    }
+  }
+
+  void Misbehave(uint64_t seed) {
+    RandomRequests random(seed);
+    const TestClient client(server_->address(), {.small_window = seed % 2 == 0});
+    std::array<std::unique_ptr<TestCall>, 4> abandoned;
+    for (int step = 0; step < kSteps; ++step) {
+      const pb::Message& kind =
+          *FuzzedRequests()[random.Below(step % 2 == 0 ? 3 : FuzzedRequests().size())];
+      std::unique_ptr<TestCall> call =
+          client.Open(TestClient::PathOf(*kind.GetDescriptor()),
+                      std::chrono::milliseconds(step % 10 == 0 ? random.Below(3) : 60'000));
+      call->Write(step % 50 == 1 ? std::string(100, '\xff') : random.Next(kind));
+      call->WritesDone();
+      if (random.Below(4) != 0) call->ReadBytes();
+      abandoned[random.Below(abandoned.size())] = std::move(call);
+      if (step % 20 == 0) DrawAndCheck(1 + random.Below(200'000));
+    }
+  }
+
+  void DrawAndCheck(uint64_t count) {
+    const auto chunks = client().CallForAll<v1::SampleResponse>(
+        SampleNormals(absl::StrCat("origin { stream { id: 'steady' } } count: ", count)));
+    ASSERT_THAT(chunks, IsOk());
+    for (const v1::SampleResponse& chunk : *chunks) {
+      ASSERT_TRUE(chunk.values() == NormalsAt(12345, chunk.address().offset(), chunk.count()));
+    }
+    drawn_ += count;
+  }
+
+  std::atomic<uint64_t> drawn_ = 0;
+};
+
+TEST_F(SoakTest, CancelledStalledAndMalformedCallsLeaveMemoryFlat) {
+  options_.limits.buffer_bytes = 64 << 20;
+  ASSERT_THAT(Start(), IsOk());
+  ASSERT_THAT(client().Try(Text<v1::CreateStreamRequest>("id: 'steady' seed: 12345")), IsOk());
+  std::vector<int64_t> heap;
+  for (uint64_t round = 0; round < 8; ++round) {
+    RunRound(round);
+    ASSERT_TRUE(BecomesIdle());
+    heap.push_back(HeapBytes());
+  }
+  EXPECT_EQ(Jobs().jobs_size(), 0);
+  EXPECT_EQ(OffsetOf("steady"), drawn_);
+  EXPECT_LT(heap.back() - heap[2], 32 << 20) << testing::PrintToString(heap);
+}
+
+}  // namespace
+}  // namespace variate::server

@@ -1,0 +1,139 @@
+#include "tests/server/rpc/request_fuzzer.h"
+
+#include <utf8_validity.h>
+
+#include <array>
+#include <future>
+#include <semaphore>
+#include <tuple>
+
+#include "absl/log/absl_check.h"
+#include "kernels/open_backend.h"
+#include "server/rpc/draw_batch.h"
+#include "server/rpc/stream_requests.h"
+#include "server/rpc/streamed_job.h"
+#include "server/streams/sqlite_store.h"
+#include "tests/server/temporary_folder.h"
+
+namespace variate::server {
+namespace {
+
+using Requests =
+    std::tuple<v1::SampleRequest, v1::ReduceRequest, v1::DrawRequest, v1::CreateStreamRequest,
+               v1::GetStreamRequest, v1::SeekStreamRequest, v1::ReseedStreamRequest,
+               v1::ReserveRangeRequest, v1::DeleteStreamRequest, v1::ImportStreamsRequest,
+               v1::AcceptValuesVersionRequest>;
+
+constexpr size_t kMaxRefusalBytes = 400;
+
+class Target {
+ public:
+  void Run(const v1::SampleRequest& request) { RunJob<v1::SampleResponse>(request); }
+  void Run(const v1::ReduceRequest& request) { RunJob<v1::ReduceResponse>(request); }
+
+  void Run(const v1::DrawRequest& request) {
+    DrawBatch batch(runtime_);
+    batch.request() = request;
+    const absl::StatusOr<Message> message = batch.Check(tenant_);
+    if (!Accepted(message.status())) return;
+    const Answer answer = Apply(*message);
+    if (!Accepted(answer.status())) return;
+    const auto done = std::make_shared<std::promise<absl::Status>>();
+    const std::optional<absl::Status> status =
+        batch.Generate(*answer, [done](const absl::Status& later) { done->set_value(later); });
+    ABSL_CHECK_OK(status ? *status : done->get_future().get());
+    const v1::DrawResponse& response = batch.Respond(absl::OkStatus());
+    ABSL_CHECK_EQ(response.results_size(), request.draws_size());
+    ABSL_CHECK_LE(response.values().size(), kMaxDrawBytesPerMessage);
+    for (const v1::DrawResult& result : response.results()) {
+      const v1::Failure& failure = result.failure();
+      Accepted({static_cast<absl::StatusCode>(failure.code()), failure.message()});
+    }
+  }
+
+  template <typename Request>
+  void Run(const Request& request) {
+    const absl::StatusOr<Message> message = MessageOf(tenant_, request, runtime_.limits);
+    if (Accepted(message.status())) Accepted(OnlyOutcome(Apply(*message)).status());
+  }
+
+ private:
+  static bool Accepted(const absl::Status& status) {
+    if (status.ok()) return true;
+    ABSL_CHECK(absl::IsInvalidArgument(status) || absl::IsOutOfRange(status) ||
+               absl::IsFailedPrecondition(status) || absl::IsNotFound(status) ||
+               absl::IsAlreadyExists(status) || absl::IsAborted(status))
+        << status;
+    ABSL_CHECK(!status.message().empty() && status.message().size() <= kMaxRefusalBytes &&
+               utf8_range::IsStructurallyValid(status.message()))
+        << status;
+    return false;
+  }
+
+  Answer Apply(Message message) {
+    std::promise<Answer> promise;
+    std::future<Answer> answer = promise.get_future();
+    runtime_.streams.Apply(std::move(message), [done = std::move(promise)](Answer given) mutable {
+      done.set_value(std::move(given));
+    });
+    return answer.get();
+  }
+
+  template <typename Response, typename Request>
+  void RunJob(const Request& request) {
+    const absl::StatusOr<CheckedJob<Response>> checked = CheckJob(runtime_, tenant_, request);
+    if (!Accepted(checked.status())) return;
+    const auto* address = std::get_if<Address>(&checked->origin);
+    const Outcome start =
+        address != nullptr
+            ? Stream{*address}
+            : OnlyOutcome(
+                  Apply({tenant_, {std::get<Operation>(checked->origin)}, checked->request_id}));
+    if (!Accepted(start.status())) return;
+    ABSL_CHECK(RangeFits(start->next.offset, request.count()));
+    const auto news = std::make_shared<std::counting_semaphore<>>(0);
+    checked->job->Start(start->next, [news] { news->release(); });
+    // A long job is cancelled after its first response.
+    for (Step step = Step::kWait; step != Step::kLast;) {
+      Response response;
+      step = checked->job->Next(response).value();
+      if (step == Step::kMore && request.count() > 100'000) return;
+      if (step == Step::kWait) news->acquire();
+    }
+  }
+
+  const std::string tenant_ = "fuzz";
+  TemporaryFolder folder_;
+  Runtime runtime_{{.limits = {},
+                    .backend = OpenBackend({.choice = BackendChoice::kCpu}).value(),
+                    .inline_backend = OpenBackend({.choice = BackendChoice::kCpu}).value(),
+                    .store = OpenSqliteStore(folder_.path()).value()}};
+};
+
+}  // namespace
+
+std::span<const google::protobuf::Message* const> FuzzedRequests() {
+  static const auto kRequests = std::apply(
+      []<typename... Request>(const Request&...) {
+        return std::to_array<const google::protobuf::Message*>({&Request::default_instance()...});
+      },
+      Requests());
+  return kRequests;
+}
+
+}  // namespace variate::server
+
+int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static variate::server::Target target;
+  if (size == 0) return -1;
+  int index = 0;
+  const auto run = [&](auto& request) {
+    if (index++ != data[0] || !request.ParseFromArray(data + 1, static_cast<int>(size - 1))) {
+      return false;
+    }
+    target.Run(request);
+    return true;
+  };
+  variate::server::Requests requests;
+  return std::apply([&](auto&... request) { return (run(request) || ...); }, requests) ? 0 : -1;
+}

@@ -1,0 +1,1 @@
+variate_test(scheduler_test SOURCES download_test.cc scheduler_test.cc LIBRARIES variate_scheduler)
