@@ -1,6 +1,10 @@
 #include "server/rpc/draw_call.h"
 
+#include <grpcpp/impl/proto_utils.h>
+
 #include <utility>
+
+#include "absl/log/absl_check.h"
 
 namespace variate::server {
 namespace {
@@ -29,22 +33,10 @@ DrawCall* DrawCall::Begin(Runtime& runtime, grpc::CallbackServerContext& context
 void DrawCall::OnReadDone(bool ok) {
   // Nothing else touches `reading_` while it is set.
   const ExchangePtr exchange = reading_;
-  bool reads_on = false;
-  absl::Status admitted;
-  if (ok) {
-    Visit& visit = exchange->visit.emplace(runtime_, v1::DrawRequest::descriptor()->name());
-    // Each message is admitted anew, so a revoked token or a stopping server ends the call.
-    admitted = visit.Admit(context_, exchange->batch.request().ByteSizeLong());
-    reads_on = admitted.ok() || absl::IsResourceExhausted(admitted);
-    if (reads_on) {
-      Serve(exchange, admitted.ok() ? exchange->batch.Check(visit.tenant()) : admitted);
-    } else {
-      visit.Record(admitted);
-    }
-  }
+  const absl::Status status = ok ? Receive(exchange) : absl::OkStatus();
   std::unique_lock lock(mutex_);
   reading_.reset();
-  if (!reads_on) ending_ = admitted;
+  if (!ok || !status.ok()) ending_ = status;
   Advance(std::move(lock));
 }
 
@@ -61,6 +53,23 @@ void DrawCall::OnCancel() {
   std::unique_lock lock(mutex_);
   broken_ = true;
   Advance(std::move(lock));
+}
+
+absl::Status DrawCall::Receive(const ExchangePtr& exchange) {
+  Visit& visit = exchange->visit.emplace(runtime_, v1::DrawRequest::descriptor()->name());
+  // Each message is admitted anew, so a revoked token or a stopping server ends the call.
+  absl::Status status = visit.Admit(context_, exchange->request.Length());
+  if (!grpc::SerializationTraits<v1::DrawRequest>::Deserialize(&exchange->request,
+                                                               &exchange->batch.request())
+           .ok()) {
+    status = absl::InvalidArgumentError("a message is not a valid variate.v1.DrawRequest");
+  }
+  if (!status.ok() && !absl::IsResourceExhausted(status)) {
+    visit.Record(status);
+    return status;
+  }
+  Serve(exchange, status.ok() ? exchange->batch.Check(visit.tenant()) : status);
+  return absl::OkStatus();
 }
 
 void DrawCall::Serve(const ExchangePtr& exchange, absl::StatusOr<Message> message) {
@@ -97,7 +106,11 @@ FillTask::Notify DrawCall::ReplyLater(ExchangePtr exchange) {
 }
 
 void DrawCall::Reply(const ExchangePtr& exchange, const absl::Status& status) {
-  exchange->response = &exchange->batch.Respond(status);
+  bool owned = false;
+  // Only a message of 2 GiB could fail.
+  ABSL_CHECK(grpc::SerializationTraits<v1::DrawResponse>::Serialize(exchange->batch.Respond(status),
+                                                                    &exchange->response, &owned)
+                 .ok());
   exchange->visit->Record(status);
   std::unique_lock lock(mutex_);
   ready_.push_back(exchange);
@@ -114,7 +127,7 @@ void DrawCall::Advance(std::unique_lock<std::mutex> lock) {
   if (broken_) return;
   if (!ending_ && !reading_ && HasRoom()) {
     reading_ = std::make_shared<Exchange>(runtime_);
-    StartRead(&reading_->batch.request());
+    StartRead(&reading_->request);
   }
   if (writing_ || ready_.empty()) return;
   writing_ = std::move(ready_.front());
@@ -123,7 +136,7 @@ void DrawCall::Advance(std::unique_lock<std::mutex> lock) {
   const ExchangePtr exchange = writing_;
   const std::shared_ptr<DrawCall> self = shared_from_this();
   lock.unlock();
-  StartWrite(exchange->response);
+  StartWrite(&exchange->response);
 }
 
 bool DrawCall::HasRoom() const {

@@ -2,6 +2,7 @@
 #ifndef VARIATE_SERVER_RPC_DRAW_CALL_H_
 #define VARIATE_SERVER_RPC_DRAW_CALL_H_
 
+#include <grpcpp/support/byte_buffer.h>
 #include <grpcpp/support/server_callback.h>
 
 #include <cstddef>
@@ -16,8 +17,9 @@
 namespace variate::server {
 
 // Messages reach the streams in the order of their arrival. Reading pauses while the client leaves
-// many responses unread.
-class DrawCall final : public grpc::ServerBidiReactor<v1::DrawRequest, v1::DrawResponse>,
+// many responses unread. The call parses its own messages: gRPC would report a malformed one as the
+// end of the requests, and the call would end with OK.
+class DrawCall final : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>,
                        public std::enable_shared_from_this<DrawCall> {
  public:
   static DrawCall* Begin(Runtime& runtime, grpc::CallbackServerContext& context);
@@ -35,11 +37,14 @@ class DrawCall final : public grpc::ServerBidiReactor<v1::DrawRequest, v1::DrawR
     explicit Exchange(Runtime& runtime) : batch(runtime) {}
 
     std::optional<Visit> visit;
+    grpc::ByteBuffer request;
     DrawBatch batch;
-    const v1::DrawResponse* response = nullptr;
+    grpc::ByteBuffer response;
   };
   using ExchangePtr = std::shared_ptr<Exchange>;
 
+  // An error ends the call.
+  absl::Status Receive(const ExchangePtr& exchange);
   void Serve(const ExchangePtr& exchange, absl::StatusOr<Message> message);
   void OnReserved(const ExchangePtr& exchange, Answer answer);
   FillTask::Notify ReplyLater(ExchangePtr exchange);

@@ -7,7 +7,9 @@
 namespace variate::server {
 namespace {
 
-class SampleService final : public v1::SampleService::CallbackService {
+class SampleService final
+    : public v1::SampleService::WithRawCallbackMethod_Draw<
+          v1::SampleService::WithCallbackMethod_Sample<v1::SampleService::Service>> {
  public:
   explicit SampleService(Runtime& runtime) : runtime_(runtime) {}
 
@@ -16,7 +18,7 @@ class SampleService final : public v1::SampleService::CallbackService {
     return JobCall<v1::SampleRequest, v1::SampleResponse>::Begin(runtime_, *context, *request);
   }
 
-  grpc::ServerBidiReactor<v1::DrawRequest, v1::DrawResponse>* Draw(
+  grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>* Draw(
       grpc::CallbackServerContext* context) override {
     return DrawCall::Begin(runtime_, *context);
   }

@@ -6,6 +6,7 @@
 #include <random>
 #include <thread>
 
+#include "absl/log/globals.h"
 #include "absl/strings/str_cat.h"
 #include "tests/server/rpc/request_fuzzer.h"
 #include "tests/server/rpc/server_fixture.h"
@@ -14,6 +15,9 @@ namespace variate::server {
 namespace {
 
 namespace pb = google::protobuf;
+
+// Protobuf logs each string that is not UTF-8.
+constexpr auto kAboveParseErrors = absl::LogSeverityAtLeast::kFatal;
 
 class RandomRequests {
  public:
@@ -101,6 +105,7 @@ class RandomRequests {
 };
 
 TEST(FuzzTest, SeededRequestsAreServedOrClearlyRefused) {
+  absl::SetMinLogLevel(kAboveParseErrors);
   RandomRequests random(1);
   int parsed = 0;
   for (int i = 0; i < 20'000; ++i) {
@@ -165,6 +170,7 @@ class SoakTest : public ServerFixture {
 };
 
 TEST_F(SoakTest, CancelledStalledAndMalformedCallsLeaveMemoryFlat) {
+  absl::SetMinLogLevel(kAboveParseErrors);
   options_.limits.buffer_bytes = 64 << 20;
   ASSERT_THAT(Start(), IsOk());
   ASSERT_THAT(client().Try(Text<v1::CreateStreamRequest>("id: 'steady' seed: 12345")), IsOk());
@@ -172,11 +178,13 @@ TEST_F(SoakTest, CancelledStalledAndMalformedCallsLeaveMemoryFlat) {
   for (uint64_t round = 0; round < 8; ++round) {
     RunRound(round);
     ASSERT_TRUE(BecomesIdle());
-    heap.push_back(HeapBytes());
+    // The pool of buffers has its own cap, and how far it grows depends on timing.
+    heap.push_back(HeapBytes() - (Info().backend() == "cpu" ? faults_.allocated_bytes.load() : 0));
   }
   EXPECT_EQ(Jobs().jobs_size(), 0);
   EXPECT_EQ(OffsetOf("steady"), drawn_);
-  EXPECT_LT(heap.back() - heap[2], 32 << 20) << testing::PrintToString(heap);
+
+  EXPECT_LT(heap.back() - heap[2], 12 << 20) << testing::PrintToString(heap);
 }
 
 }  // namespace

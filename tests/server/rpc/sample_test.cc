@@ -290,6 +290,14 @@ TEST_F(DrawTest, MessagesSentWithoutWaitingAreReservedInOrder) {
   EXPECT_THAT(call->Finish(), IsOk());
 }
 
+TEST_F(DrawTest, AMalformedMessageEndsTheCallAfterTheEarlierAnswers) {
+  const auto call = client().Open(TestClient::PathOf(*v1::DrawRequest::descriptor()));
+  call->Write(Draws(absl::StrCat("draws { ", kOnStream, "count: 2 }")).SerializeAsString());
+  call->Write("\xff\xff");
+  EXPECT_TRUE(call->ReadBytes());
+  EXPECT_THAT(call->Finish(), FailsWith("INVALID_ARGUMENT", "not a valid"));
+}
+
 class ReduceTest : public SampleTest {};
 
 TEST_F(ReduceTest, ReducesTheValuesThatSampleReturns) {

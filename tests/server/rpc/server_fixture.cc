@@ -17,7 +17,7 @@ namespace {
 
 class FaultyBackend final : public Backend {
  public:
-  FaultyBackend(std::unique_ptr<Backend> backend, const Faults& faults)
+  FaultyBackend(std::unique_ptr<Backend> backend, Faults& faults)
       : backend_(std::move(backend)), faults_(faults) {}
 
   const DeviceInfo& info() const override { return backend_->info(); }
@@ -35,12 +35,13 @@ class FaultyBackend final : public Backend {
 
   absl::StatusOr<std::unique_ptr<Buffer>> Allocate(size_t bytes, Memory memory) override {
     ABSL_RETURN_IF_ERROR(absl::Status(faults_.allocate, "injected"));
+    faults_.allocated_bytes += static_cast<int64_t>(bytes);
     return backend_->Allocate(bytes, memory);
   }
 
  private:
   std::unique_ptr<Backend> backend_;
-  const Faults& faults_;
+  Faults& faults_;
 };
 
 absl::StatusOr<std::unique_ptr<Backend>> OpenTestBackend() {

@@ -45,6 +45,8 @@ struct Faults {
   std::atomic<absl::StatusCode> prepare = absl::StatusCode::kOk;
   std::atomic<absl::StatusCode> allocate = absl::StatusCode::kOk;
   std::atomic<absl::StatusCode> launch = absl::StatusCode::kOk;
+  // What `Allocate` has given out.
+  std::atomic<int64_t> allocated_bytes = 0;
 };
 
 class ServerFixture : public testing::Test {
