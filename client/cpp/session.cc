@@ -1,10 +1,8 @@
 #include "client/cpp/session.h"
 
-#include <cstdlib>
 #include <random>
 
 #include "absl/status/status_macros.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
@@ -38,18 +36,12 @@ absl::Status CheckOptions(const ClientOptions& options) {
   return absl::OkStatus();
 }
 
-// gRPC's threads do not survive a fork unless it was told to restart them, and a call would hang:
-// https://github.com/grpc/grpc/blob/master/doc/fork_support.md
+// gRPC's threads do not survive a fork, so a call in the child would hang. GRPC_ENABLE_FORK_SUPPORT
+// does not help: conda-forge's C++ library is built without the handlers that it needs.
 absl::Status CheckGrpcIsAlive() {
-  const char* setting = std::getenv("GRPC_ENABLE_FORK_SUPPORT");
-  bool restarts = false;
-  if (CountForks() == 0 ||
-      (setting != nullptr && absl::SimpleAtob(setting, &restarts) && restarts)) {
-    return absl::OkStatus();
-  }
+  if (CountForks() == 0) return absl::OkStatus();
   return absl::FailedPreconditionError(
-      "this process is a fork of one that had connected: fork before the first connection, or set "
-      "GRPC_ENABLE_FORK_SUPPORT=1");
+      "this process is a fork of one that had connected: fork before the first connection, or exec");
 }
 
 std::string NewClientId() {

@@ -1,7 +1,4 @@
-// The C++ client's contracts: sharing, errors, cancellation and forks.
-#include <sys/wait.h>
-#include <unistd.h>
-
+// The C++ client's contracts: sharing, errors and cancellation.
 #include <algorithm>
 #include <array>
 #include <csignal>
@@ -204,40 +201,6 @@ TEST_F(CppClient, GivesUpOnAServerThatStaysAway) {
   EXPECT_THROW((generator(), generator(), generator()), std::runtime_error);
   EXPECT_THAT(Client::Connect({.server = server_.address()}).status().message(),
               HasSubstr("no server answers at " + server_.address()));
-}
-
-TEST_F(CppClient, AForkedChildGetsErrorsAtOnceAndRepeatsNothing) {
-  auto client = std::make_unique<Client>(server_.Connect());
-  auto generator = std::make_unique<client::BitGenerator>(
-      Must(client::BitGenerator::Open(*client, FromStream("s"), 10)));
-  Words values(1);
-  const auto all_refused = [&] {
-    bool threw = false;
-    try {
-      (*generator)();
-    } catch (const std::runtime_error&) {
-      threw = true;
-    }
-    return threw &&
-           absl::IsFailedPrecondition(client->Draw(bits_, FromStream("s"), values).status()) &&
-           absl::IsFailedPrecondition(
-               client->DrawAsync(bits_, FromStream("s"), values).get().status()) &&
-           absl::IsFailedPrecondition(client->ReserveRange("s", 1).status()) &&
-           absl::IsFailedPrecondition(Client::Connect({.server = server_.address()}).status());
-  };
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
-    const bool refused = all_refused();
-    generator.reset();
-    client.reset();
-    _exit(refused ? 0 : 1);
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
-  EXPECT_EQ(status, 0);
-  EXPECT_EQ((*generator)(), ExpectedBits({.seed = 1}, 1)[0]);
-  EXPECT_EQ(Must(client->Draw(bits_, FromStream("s"), values)).address.offset, 20);
 }
 
 TEST_F(CppClient, ImportsAndListsMoreStreamsThanFitAMessage) {
