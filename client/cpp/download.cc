@@ -51,11 +51,13 @@ class Transfer {
                [this](const Chunk& chunk) { return Deliver(chunk); }));
 
     if (pieces > 1 && !stop_.stop_requested()) {
-      std::vector<std::jthread> helpers;
-      for (uint64_t i = 1; i < std::min(pieces, connections); ++i) {
-        helpers.emplace_back([=, this] { FetchPieces(home + i, piece, pieces, delivery); });
+      const uint64_t workers = std::min(pieces, connections);
+      next_piece_ = workers;
+      std::vector<std::jthread> others;
+      for (uint64_t i = 1; i < workers; ++i) {
+        others.emplace_back([=, this] { FetchPieces(home + i, i, piece, delivery); });
       }
-      FetchPieces(home, piece, pieces, delivery);
+      FetchPieces(home, 0, piece, delivery);
     }
     const absl::MutexLock lock(mutex_);
     ABSL_RETURN_IF_ERROR(failure_);
@@ -114,15 +116,17 @@ class Transfer {
     }
   }
 
-  // Takes pieces until none is left. In order, a piece is held until those before it are delivered.
-  void FetchPieces(size_t connection, uint64_t piece, uint64_t pieces, Delivery delivery) {
+  // Takes pieces of `piece` samples, beginning with number `first`, until none is left. In order, a
+  // piece is held until those before it are delivered.
+  void FetchPieces(size_t connection, uint64_t first, uint64_t piece, Delivery delivery) {
+    const uint64_t pieces = DivideUp(range_.count, piece);
     std::vector<Chunk> held;
     const auto receive = [&](const Chunk& chunk) {
       if (delivery == Delivery::kInPlace) return Deliver(chunk);
       held.push_back(chunk);
       return absl::OkStatus();
     };
-    for (uint64_t i = next_piece_++; i < pieces && !stop_.stop_requested(); i = next_piece_++) {
+    for (uint64_t i = first; i < pieces && !stop_.stop_requested(); i = next_piece_++) {
       const uint64_t begin = i * piece;
       const uint64_t end = begin + std::min(piece, range_.count - begin);
       Fail(Fetch(connection, RequestByAddress(begin, end), begin, end, receive));

@@ -154,7 +154,7 @@ INSTANTIATE_TEST_SUITE_P(, EveryRoute, ::testing::ValuesIn(Routes()),
 using Routing = WithServer;
 
 TEST_F(Routing, ALargeDrawUsesEveryConnection) {
-  const Relay relay(server_.port(), {.delay = std::chrono::milliseconds(20)});
+  const Relay relay(server_.port(), {});
   Client client = Must(Client::Connect({.server = relay.address(), .connections = 3}));
   Words values(kCount);
   Must(client.Draw(client::Distribution("bits"), client::FromSeed(kSeed), values));
