@@ -76,6 +76,8 @@ void AddLimitOptions(CLI::App& app, Limits& limits) {
   bytes("--max-message-bytes", limits.message_bytes, 1024, 1024 * kMiB, "Size of a request");
   bytes("--max-buffer-bytes", limits.buffer_bytes, 16 * kMiB, kMiB * kMiB,
         "Memory for values that wait to be sent");
+  bytes("--max-transport-bytes", limits.transport_bytes, 16 * kMiB, kMiB * kMiB,
+        "Memory for gRPC's connections and calls");
   bytes("--max-retry-bytes", limits.store.receipt_bytes, kMiB, kMiB * kMiB,
         "Disk for one tenant's answers to request ids");
 }

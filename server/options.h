@@ -18,6 +18,7 @@ struct Limits {
   uint32_t queued_requests = 10'000;
   uint32_t connections = 10'000;
   uint64_t buffer_bytes = uint64_t{2} << 30;
+  uint64_t transport_bytes = uint64_t{4} << 30;
   uint32_t launch_requests = 4096;
   StorePolicy store;
 };

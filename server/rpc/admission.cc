@@ -27,6 +27,14 @@ absl::StatusOr<Admission::Ticket> Admission::Admit(const std::string& tenant, si
   return Ticket(this, {&tenant_weight, weight});
 }
 
+void Admission::Enlarge(Ticket& ticket, size_t bytes) {
+  const uint64_t weight = bytes / kBytesPerRequest;
+  if (weight == 0) return;
+  const std::scoped_lock lock(mutex_);
+  ticket.get_deleter().weight += weight;
+  *ticket.get_deleter().tenant_weight += weight;
+}
+
 void Admission::Close(const absl::Status& reason) {
   const std::scoped_lock lock(mutex_);
   closed_.Update(reason);

@@ -70,6 +70,7 @@ absl::Status DrawBatch::PlanSources() {
   for (const v1::Source& source : request_->sources()) {
     const auto& plan = plans_.emplace_back(
         PlanValues(is_inline_ ? runtime_.inline_plans : runtime_.plans, source));
+    if (plan.ok()) table_bytes_ += (*plan)->table_bytes();
     // A fault that may pass fails the whole message, so that a repeat asks the same of the streams.
     if (!plan.ok() && !absl::IsInvalidArgument(plan.status())) return plan.status();
   }

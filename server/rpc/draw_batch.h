@@ -33,6 +33,7 @@ class DrawBatch {
 
   // The memory that `Check` took.
   size_t buffer_bytes() const { return buffer_bytes_; }
+  size_t table_bytes() const { return table_bytes_; }
 
   // `outcomes` answers the message. Returns the status if the work is done at once. Otherwise
   // `done` gets it later, on a launch thread.
@@ -63,6 +64,7 @@ class DrawBatch {
   std::vector<absl::StatusOr<std::shared_ptr<const Plan>>> plans_;
   std::vector<Draw> draws_;
   size_t buffer_bytes_ = 0;
+  size_t table_bytes_ = 0;
   size_t values_bytes_ = 0;
   Lease buffer_;
 };

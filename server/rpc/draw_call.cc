@@ -68,7 +68,9 @@ absl::Status DrawCall::Receive(const ExchangePtr& exchange) {
     visit.Record(status);
     return status;
   }
-  Serve(exchange, status.ok() ? exchange->batch.Check(visit.tenant()) : status);
+  absl::StatusOr<Message> message = status.ok() ? exchange->batch.Check(visit.tenant()) : status;
+  if (status.ok()) visit.AlsoHolds(exchange->batch.table_bytes());
+  Serve(exchange, std::move(message));
   return absl::OkStatus();
 }
 

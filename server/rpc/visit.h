@@ -32,6 +32,9 @@ class Visit {
   // `Identify`, and checks that the tenant may open one more request of this size.
   absl::Status Admit(const grpc::CallbackServerContext& context, size_t bytes);
 
+  // Requires `Admit`.
+  void AlsoHolds(size_t bytes) { runtime_.admission.Enlarge(ticket_, bytes); }
+
   const std::string& tenant() const { return tenant_; }
   std::string_view method() const { return method_; }
   std::chrono::duration<double> age() const { return std::chrono::steady_clock::now() - arrival_; }

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "kernels/open_backend.h"
+#include "server/rpc/admission.h"
 #include "server/rpc/plan_cache.h"
 #include "server/telemetry/log.h"
 #include "tests/server/rpc/server_fixture.h"
@@ -272,6 +273,18 @@ TEST(LogTest, AnyTextStaysInsideItsField) {
   const auto record = nlohmann::json::parse(line);
   EXPECT_EQ(record["id"], hostile);
   EXPECT_EQ(record["count"], 3);
+}
+
+TEST(AdmissionTest, ALargeRequestCountsAsManyForItsTenantAlone) {
+  Admission admission(10);
+  Admission::Ticket large = admission.Admit("x", 4 * Admission::kBytesPerRequest).value();
+  EXPECT_THAT(admission.Admit("x", 0), IsOk());
+  admission.Enlarge(large, 5 * Admission::kBytesPerRequest);
+  EXPECT_THAT(admission.Admit("x", 0), FailsWith("TOO_MANY_REQUESTS", "limit of 10"));
+  EXPECT_THAT(admission.Admit("y", 0), IsOk());
+  large.reset();
+  const auto almost_all = admission.Admit("x", 8 * Admission::kBytesPerRequest);
+  EXPECT_THAT(admission.Admit("x", 0), IsOk());
 }
 
 TEST(PlanCacheTest, KeepsThePlansThatWereUsedLast) {
