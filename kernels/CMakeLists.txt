@@ -32,3 +32,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
   variate_cpu_kernels(variate_cpu_avx2 kAvx2Kernels -march=haswell -maes -mtune=generic)
   variate_cpu_kernels(variate_cpu_avx512 kAvx512Kernels -march=skylake-avx512)
 endif()
+
+if(VARIATE_CUDA)
+  # Built with nvcc's default flags, as users build the header library.
+  target_sources(variate_kernels PRIVATE
+    cuda/cuda_backend.cc cuda/cuda_plan.cc cuda/device.cc cuda/kernels.cu cuda/launcher.cc)
+  target_compile_definitions(variate_kernels PUBLIC VARIATE_HAS_CUDA)
+  target_link_libraries(variate_kernels
+    PRIVATE CUDA::cudart_static absl::flat_hash_map absl::synchronization)
+endif()

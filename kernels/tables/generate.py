@@ -122,17 +122,23 @@ def normal_quantile(tail: mpf) -> mpf:
 
 
 def normal_row(end: mpf, octave: mpf) -> list[mpf]:
-    """z as a polynomial in t, for tail probabilities `end + t * octave` with t in [-1/2, 0]."""
-    # The row that ends at the median has no constant term, so that z keeps its sign there.
-    first = 1 if end == 0.5 else 0
-    return [mpf(0)] * first + fit(
-        lambda t: normal_quantile(end + t * octave),
+    """z for the half octave of tail probabilities below `end`.
+
+    The polynomial's variable is 2^14 times the distance from the last float of that range.
+    """
+    last = end - octave * 2**-23
+    at_last = rounded(normal_quantile(last), FLOAT)
+    # At the median the constant term is not fitted, so that z keeps its sign there.
+    fixed = [at_last] if end == 0.5 else []
+    coefficients = fixed + fit(
+        lambda t: normal_quantile(last + t * octave) - sum(fixed),
         mpf(-0.5),
         mpf(0),
-        range(first, 6),
+        range(len(fixed), 6),
         FLOAT,
         lambda _: mpf(1),
     )
+    return [c / (octave * 2**14) ** power for power, c in enumerate(coefficients)]
 
 
 def array(comment: str, kind: str, name: str, values: Sequence[mpf], bits: int) -> str:

@@ -55,7 +55,7 @@ struct StandardNormal<float> {
         Fma(Convert<float>(BitCast<int32_t>(FromNearerEnd(word))), V(0x1p-18f), V(0x1p-19f));
     const W bits = BitCast<uint32_t>(scaled);
     const auto row = tables.Row((bits >> 22) & 31u);
-    const V t = BitCast<float>((bits & 0x3FFFFFu) | 0x3F800000u) - 1.5f;
+    const V t = scaled - BitCast<float>(bits | 0x3FFFFFu);
     const V magnitude =
         Horner(t, row.term[0], row.term[1], row.term[2], row.term[3], row.term[4], row.term[5]);
     return {WithSide(word, magnitude), Holds(scaled >= V(2.0f))};

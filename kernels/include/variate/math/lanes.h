@@ -121,6 +121,10 @@ struct WideProduct {
 };
 
 VARIATE_INLINE constexpr WideProduct<uint32_t> MulWide(uint32_t a, uint32_t b) {
+#ifdef __CUDA_ARCH__
+  // Compiles to one instruction, where the form below takes two.
+  if (!__builtin_is_constant_evaluated()) return {__umulhi(a, b), a * b};
+#endif
   const uint64_t product = uint64_t{a} * b;
   return {static_cast<uint32_t>(product >> 32), static_cast<uint32_t>(product)};
 }

@@ -1,0 +1,75 @@
+// The samples that a warp holds in its registers at one time.
+#ifndef VARIATE_KERNELS_CUDA_BATCH_CUH_
+#define VARIATE_KERNELS_CUDA_BATCH_CUH_
+
+#include "kernels/cuda/work.h"
+
+namespace variate::cuda {
+
+inline constexpr uint32_t kWholeWarp = ~0u;
+
+__device__ __forceinline__ uint32_t Lane() { return threadIdx.x % kWarpThreads; }
+
+// The places of a slice from `begin` up to `end`.
+struct Places {
+  __device__ __forceinline__ bool Cover(uint32_t first, uint32_t count) const {
+    return begin <= first && first + count <= end;
+  }
+
+  uint32_t begin;
+  uint32_t end;
+};
+
+// Consecutive samples, dealt to the lanes in groups. This is one lane's share.
+template <typename T, int kGroupSize, int kGroupCount>
+struct Batch {
+  using Value = T;
+  static constexpr int kGroup = kGroupSize;
+  static constexpr int kGroups = kGroupCount;
+  static constexpr int kShare = kGroup * kGroups;
+  static constexpr uint32_t kSize = kShare * kWarpThreads;
+  static_assert(kMinSpan % kSize == 0 && kSize % kTileColumns == 0);
+
+  struct alignas(16) Group {
+    T value[kGroup];
+  };
+
+  // A warp's shared memory, where lanes can reach each other's samples.
+  struct Stage {
+    __device__ __forceinline__ T& operator[](uint32_t index) {
+      return groups[index / kGroup].value[index % kGroup];
+    }
+
+    Group groups[kGroups * kWarpThreads];
+    uint16_t queue[kWarpThreads];
+  };
+
+  // Where this lane's sample `i` lies among the warp's.
+  __device__ __forceinline__ static uint32_t IndexOf(uint32_t i) {
+    return (i / kGroup * kWarpThreads + Lane()) * kGroup + i % kGroup;
+  }
+
+  __device__ __forceinline__ T& operator[](int i) { return groups[i / kGroup].value[i % kGroup]; }
+
+  __device__ __forceinline__ void CopyTo(Group* to) const {
+    VARIATE_UNROLL
+    for (int i = 0; i < kGroups; ++i) to[i * kWarpThreads + Lane()] = groups[i];
+  }
+
+  __device__ __forceinline__ void Put(Stage& stage) const {
+    __syncwarp();
+    CopyTo(stage.groups);
+    __syncwarp();
+  }
+
+  __device__ __forceinline__ void Take(const Stage& stage) {
+    VARIATE_UNROLL
+    for (int i = 0; i < kGroups; ++i) groups[i] = stage.groups[i * kWarpThreads + Lane()];
+  }
+
+  Group groups[kGroups];
+};
+
+}  // namespace variate::cuda
+
+#endif  // VARIATE_KERNELS_CUDA_BATCH_CUH_

@@ -1,0 +1,210 @@
+#include "kernels/cuda/launcher.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "kernels/cuda/cuda_plan.h"
+
+namespace variate::cuda {
+namespace {
+
+constexpr uint32_t kRoundSlices = 4096;
+constexpr uint32_t kRoundSummaries = kMaxSliceSamples / (kBlockWarps * kTileSize) + kRoundSlices;
+constexpr uint32_t kRoundSlots = 1 << 19;
+static_assert(kRoundSlots >= kMaxHistogramBins + 3);
+
+// Spans shrink until each multiprocessor gets this many blocks, so that all finish together.
+constexpr uint64_t kBlocksPerMultiprocessor = 16;
+
+const CudaPlan& PlanOf(const Slice& slice) { return *static_cast<const CudaPlan*>(slice.plan); }
+
+uint32_t BlocksFor(uint64_t places, uint32_t span) {
+  return static_cast<uint32_t>((places - 1) / (uint64_t{kBlockWarps} * span) + 1);
+}
+
+uint32_t SummariesOf(const Slice& slice) {
+  return PlanOf(slice).record().reduces ? BlocksFor(slice.count, kTileSize) : 0;
+}
+
+// The tree of `SummaryTree`, in place, for equal subtrees that are all at hand.
+Summary MergeInPairs(std::span<Summary> summaries) {
+  for (size_t distance = 1; distance < summaries.size(); distance *= 2) {
+    for (size_t left = 0; left + distance < summaries.size(); left += 2 * distance) {
+      summaries[left] = Merge(summaries[left], summaries[left + distance]);
+    }
+  }
+  return summaries.front();
+}
+
+// The slices of one sampler within a round.
+struct Group {
+  uint32_t first = 0;
+  uint32_t slices = 0;
+  uint32_t blocks = 0;
+};
+
+}  // namespace
+
+// Plans are laid from the middle backwards and slices forwards, so one copy takes those in use.
+struct Launcher::Records {
+  PlanRecord plans[kRoundSlices];
+  SliceRecord slices[kRoundSlices];
+};
+
+struct Launcher::HostMemory {
+  Records records;
+  Summary summaries[kRoundSummaries];
+  uint32_t counts[kRoundSlots];
+};
+
+struct Launcher::DeviceMemory {
+  Records records;
+  uint32_t counts[kRoundSlots];
+};
+
+absl::StatusOr<std::unique_ptr<Launcher>> Launcher::Make(Device& device, int multiprocessors,
+                                                         SpanBounds spans) {
+  absl::StatusOr<Stream> stream = device.NewStream();
+  if (!stream.ok()) return stream.status();
+  auto host = device.Allocate(sizeof(HostMemory), Memory::kHost);
+  if (!host.ok()) return host.status();
+  auto on_device = device.Allocate(sizeof(DeviceMemory), Memory::kDevice);
+  if (!on_device.ok()) return on_device.status();
+  std::unique_ptr<Launcher> launcher(new Launcher(device, multiprocessors, spans));
+  launcher->stream_ = *std::move(stream);
+  launcher->host_ = *std::move(host);
+  launcher->on_device_ = *std::move(on_device);
+  return launcher;
+}
+
+Launcher::~Launcher() = default;
+
+Launcher::HostMemory& Launcher::host() const {
+  return *reinterpret_cast<HostMemory*>(host_->bytes().data());
+}
+
+Launcher::DeviceMemory* Launcher::on_device() const {
+  return reinterpret_cast<DeviceMemory*>(on_device_->bytes().data());
+}
+
+absl::Status Launcher::Launch(std::span<const Slice> slices) {
+  absl::Status status = device_.Enter();
+  while (status.ok() && !slices.empty()) {
+    const Round round = NextRound(slices);
+    status = Run(round);
+    if (status.ok()) Collect(round);
+    slices = slices.subspan(round.slices.size());
+  }
+  return status;
+}
+
+Launcher::Round Launcher::NextRound(std::span<const Slice> slices) {
+  Round round;
+  size_t taken = 0;
+  for (; taken < std::min<size_t>(slices.size(), kRoundSlices); ++taken) {
+    const PlanRecord& plan = PlanOf(slices[taken]).record();
+    const uint32_t summaries = round.summaries + SummariesOf(slices[taken]);
+    const uint32_t slots = round.slots + plan.binning.slots;
+    if (summaries > kRoundSummaries || slots > kRoundSlots) break;
+    round.summaries = summaries;
+    round.slots = slots;
+    if (!plan.reduces) round.values += slices[taken].count;
+  }
+  round.slices = slices.first(taken);
+  return round;
+}
+
+uint32_t Launcher::SpanFor(uint64_t values) const {
+  const uint64_t even = values / (kBlocksPerMultiprocessor * multiprocessors_ * kBlockWarps);
+  return std::clamp<uint64_t>(std::bit_floor(even), spans_.least, spans_.most);
+}
+
+absl::Status Launcher::Run(const Round& round) {
+  std::array<Group, samplers::All::kSize> groups = {};
+  for (const Slice& slice : round.slices) ++groups[PlanOf(slice).kernel()].slices;
+  uint32_t largest_group = 0;
+  uint32_t placed = 0;
+  for (Group& group : groups) {
+    largest_group = std::max(largest_group, group.slices);
+    group.first = placed;
+    placed += std::exchange(group.slices, 0);
+  }
+
+  Records& records = host().records;
+  const uint32_t span = SpanFor(round.values);
+  Summary* summaries = host().summaries;
+  uint32_t slots = 0;
+  uint32_t first_plan = kRoundSlices;
+  plan_numbers_.clear();
+  for (const Slice& slice : round.slices) {
+    const PlanRecord& plan = PlanOf(slice).record();
+    const auto [number, is_new] = plan_numbers_.try_emplace(slice.plan, first_plan - 1);
+    if (is_new) records.plans[--first_plan] = plan;
+    Group& group = groups[PlanOf(slice).kernel()];
+    records.slices[group.first + group.slices++] = {
+        .seed = slice.address.seed,
+        .offset = slice.address.offset,
+        .output = plan.reduces ? static_cast<void*>(summaries) : slice.values,
+        .subsequence = slice.address.subsequence,
+        .count = static_cast<uint32_t>(slice.count),
+        .first_block = group.blocks,
+        .plan = number->second,
+        .first_slot = slots};
+    group.blocks += plan.reduces
+                        ? SummariesOf(slice)
+                        : BlocksFor(slice.address.offset % kAlignedSamples + slice.count, span);
+    summaries += SummariesOf(slice);
+    slots += plan.binning.slots;
+  }
+
+  cudaStream_t stream = stream_.get();
+  absl::Status status;
+  const auto enqueue = [&](cudaError_t error) { status.Update(device_.Check(error, "launch")); };
+  if (largest_group > 1) {
+    const size_t bytes =
+        (kRoundSlices - first_plan) * sizeof(PlanRecord) + placed * sizeof(SliceRecord);
+    enqueue(cudaMemcpyAsync(&on_device()->records.plans[first_plan], &records.plans[first_plan],
+                            bytes, cudaMemcpyHostToDevice, stream));
+  }
+  const size_t count_bytes = round.slots * sizeof(uint32_t);
+  if (count_bytes > 0) enqueue(cudaMemsetAsync(on_device()->counts, 0, count_bytes, stream));
+  for (int kernel = 0; kernel < samplers::All::kSize && status.ok(); ++kernel) {
+    const Group& group = groups[kernel];
+    if (group.slices == 0) continue;
+    const SliceRecord& first = records.slices[group.first];
+    Work work = {.slices = &on_device()->records.slices[group.first],
+                 .plans = on_device()->records.plans,
+                 .slice_count = group.slices,
+                 .span = span,
+                 .counts = on_device()->counts,
+                 .only_slice = first,
+                 .only_plan = records.plans[first.plan]};
+    void* arguments[] = {&work};
+    enqueue(cudaLaunchKernel(KernelOf(kernel), group.blocks, kBlockThreads, arguments, 0, stream));
+  }
+  if (count_bytes > 0) {
+    enqueue(cudaMemcpyAsync(host().counts, on_device()->counts, count_bytes, cudaMemcpyDeviceToHost,
+                            stream));
+  }
+  // Also after an error: kernels that did start write to memory that the caller is about to reuse.
+  enqueue(cudaStreamSynchronize(stream));
+  return status;
+}
+
+void Launcher::Collect(const Round& round) {
+  if (round.summaries == 0) return;
+  Summary* summaries = host().summaries;
+  const uint32_t* counts = host().counts;
+  for (const Slice& slice : round.slices) {
+    const PlanRecord& plan = PlanOf(slice).record();
+    if (!plan.reduces) continue;
+    slice.partial->summary = MergeInPairs({summaries, SummariesOf(slice)});
+    slice.partial->counts.assign(counts, counts + plan.binning.slots);
+    summaries += SummariesOf(slice);
+    counts += plan.binning.slots;
+  }
+}
+
+}  // namespace variate::cuda
