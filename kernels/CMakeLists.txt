@@ -1,4 +1,4 @@
-find_package(hwy 1.4 CONFIG REQUIRED)
+find_package(hwy 1.4 CONFIG REQUIRED GLOBAL)
 
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
 

@@ -13,6 +13,7 @@ function(variate_test name)
 endfunction()
 
 add_subdirectory(kernels)
+add_subdirectory(statistical)
 add_subdirectory(server)
 add_subdirectory(client)
 add_subdirectory(end_to_end)

@@ -16,16 +16,18 @@ namespace {
 // While one launch runs, the host finishes the last and prepares the next.
 constexpr int kConcurrentLaunches = 2;
 
-std::string VersionText(int version) { return absl::StrCat(version / 1000, ".", version % 1000 / 10); }
+std::string VersionText(int version) {
+  return absl::StrCat(version / 1000, ".", version % 1000 / 10);
+}
 
 absl::StatusOr<DeviceInfo> Describe(int number) {
   int driver = 0;
   cudaDriverGetVersion(&driver);
   if (driver == 0) return absl::FailedPreconditionError("no NVIDIA driver is installed");
   if (driver / 1000 < CUDART_VERSION / 1000) {
-    return absl::FailedPreconditionError(absl::StrCat("the NVIDIA driver supports CUDA ",
-                                                      VersionText(driver), ", but this build needs ",
-                                                      VersionText(CUDART_VERSION)));
+    return absl::FailedPreconditionError(
+        absl::StrCat("the NVIDIA driver supports CUDA ", VersionText(driver),
+                     ", but this build needs ", VersionText(CUDART_VERSION)));
   }
   cudaDeviceProp card = {};
   if (const cudaError_t error = cudaGetDeviceProperties(&card, number); error != cudaSuccess) {
@@ -114,8 +116,8 @@ class CudaBackend final : public Backend {
 
 absl::Status CheckComputeCapability(std::string_view name, int major, int minor) {
   if (std::pair(major, minor) >= std::pair(7, 5)) return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrCat(
-      name, " has compute capability ", major, ".", minor, ", and 7.5 is the oldest supported"));
+  return absl::FailedPreconditionError(absl::StrCat(name, " has compute capability ", major, ".",
+                                                    minor, ", and 7.5 is the oldest supported"));
 }
 
 absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const Options& options) {

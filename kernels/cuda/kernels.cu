@@ -27,8 +27,8 @@ __device__ const SliceRecord& FindSlice(const Work& work) {
 }
 
 template <typename Sampler>
-__global__ __launch_bounds__(kBlockThreads, kResidentBlocks) void Run(
-    const __grid_constant__ Work work) {
+__global__ __launch_bounds__(kBlockThreads,
+                             kResidentBlocks) void Run(const __grid_constant__ Work work) {
   using Source = BatchSource<Sampler>;
   __shared__ typename Source::Tables tables;
   __shared__ typename Source::Stage stages[kBlockWarps];

@@ -50,10 +50,9 @@ class LaneColumns {
       VARIATE_UNROLL
       for (int i = 0; i < Samples::kGroup; ++i) {
         const Column<T>& own = columns_[i];
-        columns_[i].Merge({FromPartner(own.sum, distance),
-                           own.kHalves ? FromPartner(own.high_sum, distance) : 0,
-                           FromPartner(own.deviations, distance),
-                           FromPartner(own.squares, distance)});
+        columns_[i].Merge(
+            {FromPartner(own.sum, distance), own.kHalves ? FromPartner(own.high_sum, distance) : 0,
+             FromPartner(own.deviations, distance), FromPartner(own.squares, distance)});
       }
       extremes_.Merge(
           {FromPartner(extremes_.min_key, distance), FromPartner(extremes_.max_key, distance)});

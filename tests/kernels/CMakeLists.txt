@@ -1,0 +1,23 @@
+add_library(kernels_testing STATIC backends.cc golden_cases.cc)
+target_link_libraries(kernels_testing PUBLIC variate_kernels GTest::gmock PRIVATE hwy::hwy)
+target_compile_options(kernels_testing PRIVATE -O1)
+
+variate_test(kernels_test
+  SOURCES distributions/continuous_test.cc distributions/discrete_test.cc engines/philox_test.cc
+    golden_test.cc job/reduction_test.cc job/refusal_test.cc math/math_test.cc
+  LIBRARIES kernels_testing)
+
+# A program of its own, so that its flags reach no other test through inline functions.
+variate_test(definition_test SOURCES definition_test.cc LIBRARIES kernels_testing)
+target_compile_options(definition_test PRIVATE -O2 -march=native -ffp-contract=fast)
+
+if(VARIATE_CUDA)
+  target_sources(kernels_test PRIVATE cuda/cuda_test.cc cuda/user_kernels.cu)
+endif()
+
+if(TARGET variate_cpu_avx2)
+  add_test(NAME CpuKernels.ShareNoCodeBetweenInstructionSets
+    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
+      "-DOBJECTS=$<TARGET_OBJECTS:variate_cpu_avx2>;$<TARGET_OBJECTS:variate_cpu_avx512>"
+      -P ${CMAKE_CURRENT_SOURCE_DIR}/no_shared_code.cmake)
+endif()

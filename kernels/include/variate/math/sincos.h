@@ -21,8 +21,9 @@ VARIATE_INLINE SineAndCosine<V> SinCosPi(V x) {
   using U = Like<UintOf<T>, V>;
   // Whole turns come off exactly. Where the shift is too small to round to one, a second pass does.
   constexpr T kTurnShift = 2 * kRoundingShift<T>;
-  V turn = x - ((x + kTurnShift) - kTurnShift);
-  turn = Select(Abs(x) < V(2 * kTurnShift), turn - ((turn + kTurnShift) - kTurnShift), V(T{0}));
+  const V size = Abs(x);
+  V turn = size - ((size + kTurnShift) - kTurnShift);
+  turn = Select(size < V(2 * kTurnShift), turn - ((turn + kTurnShift) - kTurnShift), V(T{0}));
   const V shifted = Fma(turn, V(T{2}), V(kRoundingShift<T>));
   const V r = Fma(shifted - kRoundingShift<T>, V(T{-0.5}), turn);
   const V square = Mul(r, r);
@@ -34,9 +35,9 @@ VARIATE_INLINE SineAndCosine<V> SinCosPi(V x) {
   const U quadrant = BitCast<UintOf<T>>(shifted);
   const auto even = (quadrant & UintOf<T>{1}) == U(0);
   constexpr int kToSign = 8 * sizeof(T) - 2;
-  const U sin_sign = (quadrant << kToSign) & Format<T>::kSignBit;
+  const U sin_sign = ((quadrant << kToSign) ^ BitCast<UintOf<T>>(x)) & Format<T>::kSignBit;
   const U cos_sign = ((quadrant + UintOf<T>{1}) << kToSign) & Format<T>::kSignBit;
-  const auto finite = Abs(x) < V(Format<T>::kInfinity);
+  const auto finite = size < V(Format<T>::kInfinity);
   const V nan = V(BitCast<T>(Format<T>::kNanBits));
   return {Select(finite, BitCast<T>(Select(even, sin, cos) ^ sin_sign), nan),
           Select(finite, BitCast<T>(Select(even, cos, sin) ^ cos_sign), nan)};

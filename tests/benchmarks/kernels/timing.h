@@ -1,0 +1,35 @@
+// How every row of the kernel benchmark is timed.
+#ifndef VARIATE_TESTS_BENCHMARKS_KERNELS_TIMING_H_
+#define VARIATE_TESTS_BENCHMARKS_KERNELS_TIMING_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "benchmark/benchmark.h"
+
+namespace variate {
+
+// Values a call. On the GPU they dwarf its cache and a launch; on the CPU they stay in cache.
+inline constexpr uint64_t kGpuCount = uint64_t{1} << 30;
+inline constexpr uint64_t kCpuCount = uint64_t{1} << 14;
+inline constexpr uint64_t kStreams = 1024;
+inline constexpr uint64_t kStreamCount = 1024;
+
+// Times `call`, which makes `count` values and waits for them, by the wall clock. It returns false
+// on an error. The name is "device/work/maker".
+inline void AddRow(const std::string& name, uint64_t count, std::function<bool()> call) {
+  benchmark::RegisterBenchmark(name, [=](benchmark::State& state) {
+    bool ok = call();
+    for (auto _ : state) ok &= call();
+    if (!ok) state.SkipWithError("a call failed");
+    state.SetItemsProcessed(state.iterations() * static_cast<int64_t>(count));
+  })->UseRealTime();
+}
+
+void AddCudaPeers();
+void AddMklPeers();
+
+}  // namespace variate
+
+#endif  // VARIATE_TESTS_BENCHMARKS_KERNELS_TIMING_H_
