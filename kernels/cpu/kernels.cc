@@ -11,7 +11,7 @@ namespace HWY_NAMESPACE {
 namespace {
 
 // Positions whose words are made at a time. They stay in the first-level cache.
-constexpr int kChunkPositions = 256;
+constexpr int kChunkPositions = 512;
 
 template <typename Sampler>
 __attribute__((noinline)) auto Finish(const Sampler& sampler, const Address& address) {

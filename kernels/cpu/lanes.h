@@ -84,6 +84,7 @@ struct Lanes {
   VARIATE_UNARY(operator~, Not)
   VARIATE_UNARY(Abs, Abs)
   VARIATE_UNARY(Floor, Floor)
+  VARIATE_UNARY(LeadingZeros, LeadingZeroCount)
 #undef VARIATE_UNARY
 
 #define VARIATE_COMPARISON(name, operation)                                                       \

@@ -36,17 +36,21 @@ struct Batch {
 
   // A warp's shared memory, where lanes can reach each other's samples.
   struct Stage {
-    __device__ __forceinline__ T& operator[](uint32_t index) {
-      return groups[index / kGroup].value[index % kGroup];
-    }
+    __device__ __forceinline__ Group* groups() { return reinterpret_cast<Group*>(values); }
 
-    Group groups[kGroups * kWarpThreads];
-    uint16_t queue[kWarpThreads];
+    alignas(Group) T values[kSize];
+    // The places of samples whose first attempt failed.
+    uint32_t queue[kWarpThreads];
   };
+
+  // How far a lane's sample `i` lies from its first.
+  __device__ __forceinline__ static uint32_t FromFirst(uint32_t i) {
+    return i / kGroup * kGroup * kWarpThreads + i % kGroup;
+  }
 
   // Where this lane's sample `i` lies among the warp's.
   __device__ __forceinline__ static uint32_t IndexOf(uint32_t i) {
-    return (i / kGroup * kWarpThreads + Lane()) * kGroup + i % kGroup;
+    return Lane() * kGroup + FromFirst(i);
   }
 
   __device__ __forceinline__ T& operator[](int i) { return groups[i / kGroup].value[i % kGroup]; }
@@ -58,13 +62,13 @@ struct Batch {
 
   __device__ __forceinline__ void Put(Stage& stage) const {
     __syncwarp();
-    CopyTo(stage.groups);
+    CopyTo(stage.groups());
     __syncwarp();
   }
 
-  __device__ __forceinline__ void Take(const Stage& stage) {
+  __device__ __forceinline__ void Take(Stage& stage) {
     VARIATE_UNROLL
-    for (int i = 0; i < kGroups; ++i) groups[i] = stage.groups[i * kWarpThreads + Lane()];
+    for (int i = 0; i < kGroups; ++i) groups[i] = stage.groups()[i * kWarpThreads + Lane()];
   }
 
   Group groups[kGroups];

@@ -8,49 +8,57 @@
 
 namespace variate::cuda {
 
-// Every lane makes its first attempts without a branch. The warp then shares out the rejected
-// samples, so that the long path runs on many lanes at once.
+// Every lane makes its first attempts without a branch. The rejected samples queue up, and the warp
+// shares them out, so that the long path runs on many lanes at once. The whole warp calls each
+// method.
 template <typename Sampler>
 class BatchSource {
   using T = typename Sampler::Value;
   using Layout = WordLayout<Sampler::kWords>;
   // A group is one 16-byte store, unless a Philox block holds more.
   static constexpr int kGroup = sizeof(T) == 8 && Layout::kSamples < 4 ? 2 : 4;
-  // More samples a lane hide more latency and spread the long path's cost, but take registers.
-  static constexpr int kShare = sizeof(T) == 4 || Layout::kSamples == 2 ? 16 : 8;
+  // More samples a lane hide more latency, until the registers or the instruction cache run out.
+  static constexpr int kShare = Sampler::kCost >= 12                      ? 4
+                                : sizeof(T) == 4 || Layout::kSamples == 2 ? 16
+                                                                          : 8;
   // The cheapest samplers reject rarely, and cannot afford a flag for each sample.
-  static constexpr int kSamplesPerFlag = Sampler::kCost <= 2 ? kGroup : 1;
+  static constexpr int kSamplesPerFlag = Sampler::kCost <= 2 ? kShare : 1;
 
  public:
   using Samples = Batch<T, kGroup, kShare / kGroup>;
   using Stage = typename Samples::Stage;
   using Tables = SharedTables<Sampler::kTable>;
 
-  __device__ __forceinline__ BatchSource(const SliceRecord& slice, const PlanRecord& plan,
-                                         typename Tables::View tables, Stage& stage)
+  // For a span of the slice: `span` places from `first`, and a batch more.
+  __device__ __forceinline__ BatchSource(const SliceRecord& slice, uint32_t first, uint32_t span,
+                                         const PlanRecord& plan, typename Tables::View tables,
+                                         Stage& stage)
       : sampler_(Unpack<Sampler>(plan.sampler, plan.cells)),
         origin_{Engine::kPhilox, slice.seed, slice.subsequence,
                 slice.offset - slice.offset % kAlignedSamples},
         plan_(plan),
         tables_(tables),
-        stage_(stage) {}
+        stage_(stage) {
+    counter_ =
+        Counter((origin_.offset + first) / Layout::kSamples, slice.subsequence, Layout::kTag);
+    // The attempts leave out the carry between the position's words, so they count for nothing in
+    // the rare span that has one.
+    carries_ = counter_.word[0] > 0u - (span + Samples::kSize) / Layout::kSamples;
+    counter_.word[0] -= first / Layout::kSamples;
+  }
 
   __device__ __forceinline__ Stage& stage() const { return stage_; }
 
-  // The whole warp calls it. `place` is a multiple of kAlignedSamples.
-  __device__ __forceinline__ Samples Make(uint32_t place) const {
-    const Address first = Advance(origin_, place);
-    const Block counter = Counter(first.offset / Layout::kSamples, first.subsequence, Layout::kTag);
-    // The attempts leave out the carry between the position's words.
-    const bool carries = counter.word[0] > 0u - Samples::kSize / Layout::kSamples;
-    uint32_t rejected = carries ? (1u << kShare) - 1 : 0;
-
+  // `place` is a multiple of kAlignedSamples. `rejected` gets a flag for each run of
+  // kSamplesPerFlag samples in which one may be wrong.
+  __device__ __forceinline__ Samples Try(uint32_t place, uint32_t& rejected) const {
+    rejected = 0;
     Samples samples;
-    bool accepted = true;
+    bool accepted = !carries_;
     VARIATE_UNROLL
     for (int i = 0; i < kShare; i += Layout::kSamples) {
       uint32_t words[4 * Layout::kBlocks];
-      MakeWords(counter, Samples::IndexOf(i) / Layout::kSamples, words);
+      MakeWords(place / Layout::kSamples + Samples::IndexOf(i) / Layout::kSamples, words);
       VARIATE_UNROLL
       for (int j = i; j < i + Layout::kSamples; ++j) {
         GivenWords given = {words + (j - i) * Sampler::kWords};
@@ -58,22 +66,62 @@ class BatchSource {
         samples[j] = attempt.value;
         accepted &= attempt.accepted;
         if ((j + 1) % kSamplesPerFlag == 0) {
-          if (!accepted) rejected |= ((1u << kSamplesPerFlag) - 1) << (j + 1 - kSamplesPerFlag);
-          accepted = true;
+          if (!accepted) rejected |= 1u << j / kSamplesPerFlag;
+          accepted = !carries_;
         }
       }
     }
+    return samples;
+  }
 
+  // Queues a batch's rejected samples, and calls `Finish` whenever the queue is full.
+  __device__ __forceinline__ void Queue(uint32_t place, uint32_t rejected, Places places,
+                                        T* first) {
+    while (const uint32_t waiting = __ballot_sync(kWholeWarp, rejected != 0)) {
+      if (queued_ + __popc(waiting) > kWarpThreads) Finish(places, first);
+      if (rejected != 0) {
+        const uint32_t ahead = __popc(waiting & ((1u << Lane()) - 1));
+        stage_.queue[queued_ + ahead] =
+            place + Samples::IndexOf((__ffs(rejected) - 1) * kSamplesPerFlag);
+        rejected &= rejected - 1;
+      }
+      queued_ += __popc(waiting);
+    }
+  }
+
+  // Overwrites the queued samples that lie in `places`, the first of which is at `first`.
+  __device__ __forceinline__ void Finish(Places places, T* first) {
+    __syncwarp();
+#pragma unroll 1
+    for (uint32_t i = Lane(); i < queued_ * kSamplesPerFlag; i += kWarpThreads) {
+      const uint32_t place =
+          stage_.queue[i / kSamplesPerFlag] + Samples::FromFirst(i % kSamplesPerFlag);
+      if (places.Cover(place, 1)) {
+        first[place - places.begin] =
+            ByDefinition(plan_, origin_.seed, origin_.subsequence, origin_.offset + place);
+      }
+    }
+    queued_ = 0;
+    __syncwarp();
+  }
+
+  // The batch with its rejected samples put right.
+  __device__ __forceinline__ Samples Make(uint32_t place) {
+    uint32_t rejected;
+    Samples samples = Try(place, rejected);
     if (__any_sync(kWholeWarp, rejected != 0)) {
+      const Places places = {place, place + Samples::kSize};
       samples.Put(stage_);
-      Redo(rejected, first.seed, first.subsequence, first.offset, plan_, stage_);
+      Queue(place, rejected, places, stage_.values);
+      Finish(places, stage_.values);
       samples.Take(stage_);
     }
     return samples;
   }
 
  private:
-  __device__ __forceinline__ void MakeWords(Block counter, uint32_t step, uint32_t* words) const {
+  __device__ __forceinline__ void MakeWords(uint32_t step, uint32_t* words) const {
+    Block counter = counter_;
     counter.word[0] += step;
     VARIATE_UNROLL
     for (int index = 0; index < Layout::kBlocks; ++index, ++counter.word[3]) {
@@ -82,37 +130,21 @@ class BatchSource {
     }
   }
 
-  // Makes the flagged samples on the stage again, by their definition.
-  __device__ __noinline__ static void Redo(uint32_t rejected, uint64_t seed, uint32_t subsequence,
-                                           uint64_t offset, const PlanRecord& plan, Stage& stage) {
-    __builtin_assume(__isShared(&stage));
-    const auto sampler = Unpack<Sampler>(plan.sampler, plan.cells);
-    uint32_t waiting = __ballot_sync(kWholeWarp, rejected != 0);
-    while (waiting != 0) {
-      uint32_t queued = 0;
-      do {
-        if (rejected != 0) {
-          const uint32_t ahead = __popc(waiting & ((1u << Lane()) - 1));
-          stage.queue[queued + ahead] = Samples::IndexOf(__ffs(rejected) - 1);
-          rejected &= rejected - 1;
-        }
-        queued += __popc(waiting);
-        waiting = __ballot_sync(kWholeWarp, rejected != 0);
-      } while (waiting != 0 && queued + __popc(waiting) <= kWarpThreads);
-      __syncwarp();
-      if (Lane() < queued) {
-        const uint32_t index = stage.queue[Lane()];
-        stage[index] = SampleAt(sampler, {Engine::kPhilox, seed, subsequence, offset + index});
-      }
-      __syncwarp();
-    }
+  __device__ __noinline__ static T ByDefinition(const PlanRecord& plan, uint64_t seed,
+                                                uint32_t subsequence, uint64_t offset) {
+    return SampleAt(Unpack<Sampler>(plan.sampler, plan.cells),
+                    {Engine::kPhilox, seed, subsequence, offset});
   }
 
   Sampler sampler_;
   Address origin_;
+  // Adding a place's position gives its counter.
+  Block counter_;
+  bool carries_;
   const PlanRecord& plan_;
   typename Tables::View tables_;
   Stage& stage_;
+  uint32_t queued_ = 0;
 };
 
 }  // namespace variate::cuda

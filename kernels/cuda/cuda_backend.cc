@@ -58,10 +58,12 @@ class CudaBackend final : public Backend {
     if (!uploads.ok()) return uploads.status();
     uploads_ = *std::move(uploads);
     // Loads the kernels now. Loading one at its first launch would stall the others.
-    for (int kernel = 0; kernel < samplers::All::kSize; ++kernel) {
+    std::vector<const void*> kernels = {CopyKernel()};
+    for (int i = 0; i < samplers::All::kSize; ++i) kernels.push_back(KernelOf(i));
+    for (const void* kernel : kernels) {
       cudaFuncAttributes attributes;
       absl::Status status =
-          device_.Check(cudaFuncGetAttributes(&attributes, KernelOf(kernel)), "load the kernels");
+          device_.Check(cudaFuncGetAttributes(&attributes, kernel), "load the kernels");
       if (!status.ok()) return status;
     }
     for (int i = 0; i < kConcurrentLaunches; ++i) {

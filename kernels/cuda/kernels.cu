@@ -7,17 +7,15 @@
 namespace variate::cuda {
 namespace {
 
-#ifndef VARIATE_RESIDENT
-#define VARIATE_RESIDENT 2
-#endif
-constexpr int kResidentBlocks = VARIATE_RESIDENT;
+// Fewer would hide too little latency, and more would spill registers.
+constexpr int kResidentBlocks = 4;
 
 // Every slice has a block, so this block's slice is no later than its own number. With many small
 // slices it is just that one.
-__device__ const SliceRecord& FindSlice(const Work& work) {
+__device__ __forceinline__ SliceRecord FindSlice(const Work& work) {
   if (work.slice_count == 1) return work.only_slice;
   uint32_t after = min(blockIdx.x, work.slice_count - 1);
-  if (work.slices[after].first_block <= blockIdx.x) return work.slices[after];
+  if (const SliceRecord guess = work.slices[after]; guess.first_block <= blockIdx.x) return guess;
   uint32_t found = 0;
   while (found + 1 < after) {
     const uint32_t middle = (found + after) / 2;
@@ -26,39 +24,56 @@ __device__ const SliceRecord& FindSlice(const Work& work) {
   return work.slices[found];
 }
 
+// Shared memory may have no constructor.
+struct SharedPlan {
+  static constexpr int kWords = sizeof(PlanRecord) / sizeof(uint64_t);
+
+  __device__ __forceinline__ const PlanRecord& Load(const PlanRecord& plan) {
+    if (threadIdx.x < kWords)
+      words[threadIdx.x] = reinterpret_cast<const uint64_t*>(&plan)[threadIdx.x];
+    __syncthreads();
+    return *reinterpret_cast<const PlanRecord*>(words);
+  }
+
+  uint64_t words[kWords];
+};
+
 template <typename Sampler>
 __global__ __launch_bounds__(kBlockThreads,
                              kResidentBlocks) void Run(const __grid_constant__ Work work) {
   using Source = BatchSource<Sampler>;
+  __shared__ SharedPlan shared_plan;
   __shared__ typename Source::Tables tables;
   __shared__ typename Source::Stage stages[kBlockWarps];
   __shared__ SharedStatistics statistics;
 
   const SliceRecord slice = FindSlice(work);
-  const PlanRecord& plan = work.slice_count == 1 ? work.only_plan : work.plans[slice.plan];
+  const PlanRecord& plan =
+      shared_plan.Load(work.slice_count == 1 ? work.only_plan : work.plans[slice.plan]);
   const auto view = tables.Load(Unpack<Sampler>(plan.sampler, plan.cells));
   StartBlock(plan, statistics);
   __syncthreads();
 
   const uint32_t block = blockIdx.x - slice.first_block;
   const uint32_t warp = threadIdx.x / kWarpThreads;
-  const uint32_t span_number = block * kBlockWarps + warp;
-  const Source source(slice, plan, view, stages[warp]);
-#ifdef VARIATE_ONLY_VALUES
-  if (true) {
-#else
+  const uint32_t span = plan.reduces ? kTileSize : work.span;
+  const uint32_t first = (block * kBlockWarps + warp) * span;
+  Source source(slice, first, span, plan, view, stages[warp]);
   if (!plan.reduces) {
-#endif
-    WriteSpan(source, slice, span_number * work.span, work.span);
+    WriteSpan(source, slice, first, span);
     return;
   }
 
   uint32_t* counts = work.counts + slice.first_slot;
-  const uint32_t first = span_number * kTileSize;
   Summary tile;
   if (first < slice.count) tile = ReduceTile(source, slice, plan, first, statistics.counts, counts);
   if (Lane() == 0) reinterpret_cast<Summary*>(statistics.tiles)[warp] = tile;
   FinishBlock(plan, statistics, static_cast<Summary*>(slice.output) + block, counts);
+}
+
+__global__ void Copy(uint64_t* to, const uint64_t* from, uint32_t count) {
+  const uint32_t i = blockIdx.x * kBlockThreads + threadIdx.x;
+  if (i < count) to[i] = from[i];
 }
 
 template <typename... Sampler>
@@ -68,6 +83,8 @@ const void* KernelIn(SamplerList<Sampler...>, int index) {
 }
 
 }  // namespace
+
+const void* CopyKernel() { return reinterpret_cast<const void*>(Copy); }
 
 const void* KernelOf(int sampler) { return KernelIn(samplers::All(), sampler); }
 

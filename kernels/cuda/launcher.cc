@@ -16,12 +16,12 @@ constexpr uint32_t kRoundSlots = 1 << 19;
 static_assert(kRoundSlots >= kMaxHistogramBins + 3);
 
 // Spans shrink until each multiprocessor gets this many blocks, so that all finish together.
-constexpr uint64_t kBlocksPerMultiprocessor = 16;
+constexpr uint64_t kBlocksPerMultiprocessor = 32;
 
 const CudaPlan& PlanOf(const Slice& slice) { return *static_cast<const CudaPlan*>(slice.plan); }
 
 uint32_t BlocksFor(uint64_t places, uint32_t span) {
-  return static_cast<uint32_t>((places - 1) / (uint64_t{kBlockWarps} * span) + 1);
+  return static_cast<uint32_t>(places - 1) / (kBlockWarps * span) + 1;
 }
 
 uint32_t SummariesOf(const Slice& slice) {
@@ -137,11 +137,15 @@ absl::Status Launcher::Run(const Round& round) {
   Summary* summaries = host().summaries;
   uint32_t slots = 0;
   uint32_t first_plan = kRoundSlices;
+  const Plan* last_plan = nullptr;
+  uint32_t plan_number = 0;
   plan_numbers_.clear();
   for (const Slice& slice : round.slices) {
     const PlanRecord& plan = PlanOf(slice).record();
-    const auto [number, is_new] = plan_numbers_.try_emplace(slice.plan, first_plan - 1);
-    if (is_new) records.plans[--first_plan] = plan;
+    if (std::exchange(last_plan, slice.plan) != slice.plan) {
+      plan_number = plan_numbers_.try_emplace(slice.plan, first_plan - 1).first->second;
+      if (plan_number < first_plan) records.plans[--first_plan] = plan;
+    }
     Group& group = groups[PlanOf(slice).kernel()];
     records.slices[group.first + group.slices++] = {
         .seed = slice.address.seed,
@@ -150,7 +154,7 @@ absl::Status Launcher::Run(const Round& round) {
         .subsequence = slice.address.subsequence,
         .count = static_cast<uint32_t>(slice.count),
         .first_block = group.blocks,
-        .plan = number->second,
+        .plan = plan_number,
         .first_slot = slots};
     group.blocks += plan.reduces
                         ? SummariesOf(slice)
@@ -163,10 +167,14 @@ absl::Status Launcher::Run(const Round& round) {
   absl::Status status;
   const auto enqueue = [&](cudaError_t error) { status.Update(device_.Check(error, "launch")); };
   if (largest_group > 1) {
-    const size_t bytes =
-        (kRoundSlices - first_plan) * sizeof(PlanRecord) + placed * sizeof(SliceRecord);
-    enqueue(cudaMemcpyAsync(&on_device()->records.plans[first_plan], &records.plans[first_plan],
-                            bytes, cudaMemcpyHostToDevice, stream));
+    void* to = &on_device()->records.plans[first_plan];
+    void* from = &records.plans[first_plan];
+    uint32_t words =
+        ((kRoundSlices - first_plan) * sizeof(PlanRecord) + placed * sizeof(SliceRecord)) /
+        sizeof(uint64_t);
+    void* arguments[] = {&to, &from, &words};
+    enqueue(cudaLaunchKernel(CopyKernel(), (words - 1) / kBlockThreads + 1, kBlockThreads,
+                             arguments, 0, stream));
   }
   const size_t count_bytes = round.slots * sizeof(uint32_t);
   if (count_bytes > 0) enqueue(cudaMemsetAsync(on_device()->counts, 0, count_bytes, stream));

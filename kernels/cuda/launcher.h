@@ -17,7 +17,7 @@ namespace variate::cuda {
 // The bounds of a warp's span of values. Both are multiples of kMinSpan. No result depends on them.
 struct SpanBounds {
   uint32_t least = kMinSpan;
-  uint32_t most = kTileSize;
+  uint32_t most = 64 * kMinSpan;
 };
 
 // It holds all its memory from the start, so a launch cannot run out. Not thread-safe.

@@ -50,9 +50,10 @@ class LaneColumns {
       VARIATE_UNROLL
       for (int i = 0; i < Samples::kGroup; ++i) {
         const Column<T>& own = columns_[i];
-        columns_[i].Merge(
-            {FromPartner(own.sum, distance), own.kHalves ? FromPartner(own.high_sum, distance) : 0,
-             FromPartner(own.deviations, distance), FromPartner(own.squares, distance)});
+        columns_[i].Merge({FromPartner(own.sum, distance),
+                           own.kHalves ? FromPartner(own.high_sum, distance) : 0,
+                           own.kAddsDeviations ? FromPartner(own.deviations, distance) : 0,
+                           FromPartner(own.squares, distance)});
       }
       extremes_.Merge(
           {FromPartner(extremes_.min_key, distance), FromPartner(extremes_.max_key, distance)});
@@ -101,7 +102,7 @@ __device__ __noinline__ void CountInSlots(const T* values, uint32_t begin, uint3
 
 // Summarises the tile that starts `first` samples into the slice, and counts its values.
 template <typename Source>
-__device__ __forceinline__ Summary ReduceTile(const Source& source, const SliceRecord& slice,
+__device__ __forceinline__ Summary ReduceTile(Source& source, const SliceRecord& slice,
                                               const PlanRecord& plan, uint32_t first,
                                               uint32_t* shared_counts, uint32_t* counts) {
   using Samples = typename Source::Samples;
@@ -116,7 +117,7 @@ __device__ __forceinline__ Summary ReduceTile(const Source& source, const SliceR
   for (uint32_t place = first; place < places.end; place += Samples::kSize) {
     Samples samples = source.Make(place);
     if (binned || place == first) samples.Put(stage);
-    if (place == first) pivot = PivotFor(stage[skipped]);
+    if (place == first) pivot = PivotFor(stage.values[skipped]);
     if (places.Cover(place, Samples::kSize)) {
       columns.Add(samples, pivot, wanted, [](int) { return true; });
     } else {
@@ -124,7 +125,7 @@ __device__ __forceinline__ Summary ReduceTile(const Source& source, const SliceR
                   [&](int i) { return places.Cover(place + Samples::IndexOf(i), 1); });
     }
     if (binned) {
-      CountInSlots(&stage[0], max(places.begin, place) - place,
+      CountInSlots(stage.values, max(places.begin, place) - place,
                    min(places.end - place, Samples::kSize), plan, shared_counts, counts);
     }
   }

@@ -12,7 +12,7 @@
 namespace variate::cuda {
 
 inline constexpr int kWarpThreads = 32;
-inline constexpr int kBlockWarps = 8;
+inline constexpr int kBlockWarps = 4;
 inline constexpr int kBlockThreads = kBlockWarps * kWarpThreads;
 
 // A warp takes one *span* of a slice: a tile of a reduction, or a multiple of kMinSpan values.
@@ -65,6 +65,10 @@ struct Work {
 
 // The kernels, in the order of `samplers::All`. Each takes a `Work`, in blocks of kBlockThreads.
 const void* KernelOf(int sampler);
+
+// Takes `uint64_t* to, const uint64_t* from, uint32_t count`, with a thread for each word. The next
+// kernel starts sooner after this one than after the copy engine.
+const void* CopyKernel();
 
 }  // namespace variate::cuda
 

@@ -22,7 +22,7 @@ SourceRecipe Pack(const Sampler& sampler) {
   recipe.dtype = kDtypeOf<typename Sampler::Value>;
   recipe.kernel = samplers::All::IndexOf<Sampler>();
   recipe.cost = Sampler::kCost;
-  std::memcpy(recipe.sampler.bytes, &sampler, sizeof(sampler));
+  std::memcpy(recipe.sampler.words, &sampler, sizeof(sampler));
   if constexpr (Sampler::kTable == Table::kAliasCells) {
     recipe.cells.assign(sampler.cells, sampler.cells + sampler.mask + 1);
   }

@@ -51,15 +51,16 @@ using All = SamplerList<
 
 // The bytes of any sampler.
 struct PackedSampler {
-  alignas(8) std::byte bytes[72];
+  uint64_t words[9];
 };
 
 // `cells` is where this backend keeps the sampler's alias table, if it has one.
 template <typename Sampler>
 VARIATE_INLINE Sampler Unpack(const PackedSampler& packed, const uint32_t* cells) {
   static_assert(sizeof(Sampler) <= sizeof(packed) && std::is_trivially_copyable_v<Sampler>);
+  const PackedSampler loaded = packed;  // In whole words: a GPU would otherwise load each byte.
   Sampler sampler;
-  memcpy(&sampler, __builtin_assume_aligned(packed.bytes, 8), sizeof(sampler));
+  memcpy(&sampler, loaded.words, sizeof(sampler));
   if constexpr (Sampler::kTable == Table::kAliasCells) sampler.cells = cells;
   return sampler;
 }

@@ -19,7 +19,7 @@ Function = Callable[[mpf], mpf]
 
 INCLUDE = pathlib.Path(__file__).parents[1] / "include" / "variate"
 FLOAT, DOUBLE = 24, 53
-NORMAL_OCTAVES = 12
+NORMAL_OCTAVES = 14
 ZIGGURAT_LAYERS = 1024
 
 
@@ -90,6 +90,14 @@ def elementary_polynomials() -> list[str]:
             lambda x: abs(x) + 0.05,
         ),
         polynomial(
+            "FirstHalvingPolynomial",
+            "-log(1 - x) / x, for x in [0, 1/2].",
+            lambda x: -mp.log1p(-x) / x,
+            (mpf(0), mpf(0.5)),
+            (9, 21),
+            lambda _: mpf(1),
+        ),
+        polynomial(
             "ExpPolynomial",
             "(exp(x) - 1 - x) / x^2, for |x| <= log(2) / 2.",
             lambda x: (mp.expm1(x) - x) / x**2,
@@ -124,7 +132,7 @@ def normal_quantile(tail: mpf) -> mpf:
 def normal_row(end: mpf, octave: mpf) -> list[mpf]:
     """z for the half octave of tail probabilities below `end`.
 
-    The polynomial's variable is 2^14 times the distance from the last float of that range.
+    The polynomial's variable is 2^16 times the distance from the last float of that range.
     """
     last = end - octave * 2**-23
     at_last = rounded(normal_quantile(last), FLOAT)
@@ -138,7 +146,7 @@ def normal_row(end: mpf, octave: mpf) -> list[mpf]:
         FLOAT,
         lambda _: mpf(1),
     )
-    return [c / (octave * 2**14) ** power for power, c in enumerate(coefficients)]
+    return [c / (octave * 2**16) ** power for power, c in enumerate(coefficients)]
 
 
 def array(comment: str, kind: str, name: str, values: Sequence[mpf], bits: int) -> str:
@@ -160,26 +168,25 @@ def normal_quantile_tables() -> list[str]:
     tail = fit(
         lambda x: normal_quantile(mp.exp(-1 / x**4 / 2)) * x**2,
         mpf(0.16),
-        mpf(0.486),
+        mpf(0.469),
         range(8),
         DOUBLE,
         lambda _: mpf(1),
     )
     return [
-        f"inline constexpr int kNormalOctaves = {NORMAL_OCTAVES};\n"
         f"inline constexpr int kNormalRows = {len(rows)};\n"
         "inline constexpr int kNormalTerms = 6;\n"
         "// Two more floats pad each row to 32 bytes.\n"
         "inline constexpr int kNormalRowStride = 8;\n",
         array(
             "The normal quantile: two polynomials for each octave of the tail probability, "
-            "from 2^-13 up, and a constant for the median.",
+            "from 2^-15 up, and a constant for the median.",
             "float",
             "NormalRows",
             [c for row in rows for c in [*row, mpf(0), mpf(0)]],
             FLOAT,
         ),
-        "// z / t for the tail probability exp(-t^2 / 2) <= 2^-13, with x = 1 / sqrt(t).\n"
+        "// z / t for the tail probability exp(-t^2 / 2) <= 2^-15, with x = 1 / sqrt(t).\n"
         f"VARIATE_INLINE double NormalTailPolynomial(double x) {{ {horner(tail, DOUBLE)} }}\n",
     ]
 

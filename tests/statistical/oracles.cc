@@ -40,11 +40,15 @@ Oracle Varying(DistributionSource source, const std::string& parameter, double c
 }
 
 void AddReals(Dtype dtype, std::vector<Oracle>& all) {
-  const double huge = dtype == kFloat32 ? 1e30 : 1e300;
+  const double huge = dtype == kFloat32 ? 0x1p100 : 0x1p1000;
   for (const auto& [low, width] : {std::pair(0.0, 1.0), {-3.0, 10.1}, {-huge, 2 * huge}}) {
-    all.push_back(Varying(
-        Source("uniform", {{"low", low}, {"high", low + width}}, dtype), "high", -kOff * width,
-        [=](long double x) { return std::clamp((x - low) / width, 0.0L, 1.0L); }));
+    // Like NumPy's, the values are evenly spaced: 2^24 or 2^53 of them.
+    const long double steps = dtype == kFloat32 ? 0x1p24 : 0x1p53;
+    const auto below = [=](long double x) {
+      return std::clamp(std::ceil((x - low) / width * steps) / steps, 0.0L, 1.0L);
+    };
+    all.push_back(Varying(Source("uniform", {{"low", low}, {"high", low + width}}, dtype), "high",
+                          -kOff * width, below));
   }
   for (const double scale : {1.0, 1 / huge, huge}) {
     const double loc = scale == 1 ? 0 : 3 * scale;

@@ -14,7 +14,7 @@ constexpr long double kPi = std::numbers::pi_v<long double>;
 constexpr uint32_t kHalf = 0x80000000;
 
 template <typename T>
-constexpr samplers::Normal<T> kStandardNormal = {{0, 1}};
+constexpr samplers::Normal<T> kStandardNormal = {0, 1};
 
 long double NormalTail(long double z) { return std::erfc(z / std::sqrt(2.0L)) / 2; }
 
@@ -31,15 +31,16 @@ U OfAnySize(std::mt19937_64& random) {
   return static_cast<U>(random()) >> random() % (8 * sizeof(U));
 }
 
-TEST(Float32NormalTest, InvertsItsWordsAndIsSymmetric) {
+TEST(Float32NormalTest, InvertsItsWords) {
   std::mt19937_64 random(1);
   double worst = 0;
   for (int i = 0; i < 400'000; ++i) {
-    const uint32_t word = (i % 2 == 0 ? OfAnySize<uint32_t>(random) : random()) & ~kHalf;
-    const float z = SampleFrom(kStandardNormal<float>, {word, kHalf, 0});
-    ASSERT_EQ(SampleFrom(kStandardNormal<float>, {~word, kHalf, 0}), -z);
-    // One word places the probability to 2^-33, which is 2^-20 of the smallest that it serves.
-    worst = std::max(worst, Ulps(-z, NormalQuantile(std::ldexp(word + 0.5L, -32), -z), 1.0f));
+    const uint32_t from_end = (i % 2 == 0 ? OfAnySize<uint32_t>(random) : random()) & ~kHalf;
+    const long double tail = std::ldexp(from_end + 0.5L, -32);
+    for (const float z : {-SampleFrom(kStandardNormal<float>, {from_end, kHalf, 0}),
+                          SampleFrom(kStandardNormal<float>, {~from_end, kHalf, 0})}) {
+      worst = std::max(worst, Ulps(z, NormalQuantile(tail, z), 1.0f));
+    }
   }
   EXPECT_LT(worst, 3);
 }
@@ -47,6 +48,7 @@ TEST(Float32NormalTest, InvertsItsWordsAndIsSymmetric) {
 TEST(Float32NormalTest, KeepsItsSignAtTheMedian) {
   for (uint32_t step = 0; step < 5000; ++step) {
     EXPECT_GT(SampleFrom(kStandardNormal<float>, {kHalf + step}), 0);
+    EXPECT_LT(SampleFrom(kStandardNormal<float>, {kHalf - 1 - step}), 0);
   }
 }
 
@@ -141,9 +143,7 @@ TYPED_TEST(RealTest, ExponentialInvertsItsWords) {
     const U from_end = OfAnySize<U>(random) >> 1;
     const U bits = i % 2 == 0 ? from_end : ~from_end;
     const T value = SampleFrom(sampler, Then(Split(bits), {kHalf, 0, 0}));
-    // The shortcut takes the top of the word's range, and the long path the script's middle.
-    const long double within = !TryFrom(sampler, Split(bits)).accepted ? 0.5 : i % 2 == 0 ? 1 : 0;
-    const long double distance = std::ldexp(from_end + within, -kBits);
+    const long double distance = std::ldexp(from_end + 0.5L, -kBits);
     worst = std::max(worst, Ulps(value, i % 2 == 0 ? -std::log1p(-distance) : -std::log(distance)));
   }
   EXPECT_LT(worst, 3);

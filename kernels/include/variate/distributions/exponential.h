@@ -8,8 +8,8 @@
 namespace variate {
 namespace samplers {
 
-// -log(1 - u). The distance of 1 - u from a power of two is taken in integers, so that small values
-// keep their digits. Within 2^-13 of 0 and 2^-12 of 1, u takes further words. Always above 0.
+// -log(1 - u). Each leading one of u adds log(2), and the bits after them give the rest, so small
+// values keep their digits. Within 2^-13 of 1, u takes further words. Always above 0.
 template <typename T>
 struct StandardExponential {
   static constexpr int kWords = sizeof(T) / 4;
@@ -24,10 +24,7 @@ struct StandardExponential {
     const UintOf<T> bits = NextBits<T>(words);
     const auto attempt = FromBits(bits);
     if (attempt.accepted) return attempt.value;
-    const bool far = bits >= Format<T>::kSignBit;
-    const double distance = Mul(AddFraction(far ? ~bits : bits, words), double{kStep});
-    const double value = far ? -Log(distance) : -LogNearOne(-distance);
-    return Max(static_cast<T>(value), Format<T>::kMinNormal);
+    return static_cast<T>(-Log(Mul(AddFraction(~bits, words), double{kStep})));
   }
 
  private:
@@ -37,19 +34,14 @@ struct StandardExponential {
   VARIATE_INLINE static Attempt<Like<T, U>> FromBits(U bits) {
     using V = Like<T, U>;
     using W = Like<uint32_t, U>;
-    constexpr uint32_t kFar = 1u << 20;
-    constexpr uint32_t kNear = 1u << 19;
-    const U rest = ~bits;
-    const W top = Convert<uint32_t>(rest >> (32 * kWords - 32));
-    // The doublings that bring 1 - u within a factor of sqrt(2) of 1.
-    const W size = BitCast<uint32_t>(Convert<float>(BitCast<int32_t>(top >> 1)));
-    const W doublings = (W(BitCast<uint32_t>(0x1.6a09e6p31f)) - size) >> 23;
-    // The shift drops the leading one, and the signed reading subtracts 1 where there is none.
-    const V from_one =
-        Mul(Convert<T>(BitCast<IntOf<T>>(rest << Convert<UintOf<T>>(doublings & 31u))), V(kStep));
-    return {Fma(Convert<T>(BitCast<int32_t>(doublings)), V(static_cast<T>(0x1.62e42fefa39efp-1)),
-                -LogNearOne(from_one)),
-            Holds(top + kNear >= W(kFar + kNear))};
+    const W top = Convert<uint32_t>(bits >> (32 * kWords - 32));
+    const W halvings = LeadingZeros(~top);
+    // The mask bounds the shift of a rejected word.
+    const U after = bits << Convert<UintOf<T>>(halvings & 31u);
+    const V rest = Fma(Convert<T>(BitCast<IntOf<T>>(after)), V(kStep), V(kStep / 2));
+    const V whole =
+        Mul(Convert<T>(BitCast<int32_t>(halvings)), V(static_cast<T>(0x1.62e42fefa39efp-1)));
+    return {Fma(FirstHalvingPolynomial(rest), rest, whole), Holds(top < W(~0u << 19))};
   }
 };
 

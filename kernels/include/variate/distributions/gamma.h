@@ -33,13 +33,14 @@ struct Gamma {
     while (true) {
       const T z = StandardNormal<T>::Sample(tables, words);
       const uint32_t word = words.Next();
-      const auto candidate = Squeeze(z, word);
-      if (candidate.accepted) return candidate.value;
       const double t = Mul(z, c);
       if (t <= -1) continue;
+      const auto candidate = Squeeze(z, word);
+      if (candidate.accepted) return candidate.value;
       // The level is (~word + a fraction) / 2^32; the fraction is read only where it decides.
-      const double limit = Mul(Acceptance(t), 0x1p32);
       const uint32_t level = ~word;
+      if (SurelyRejects(t, level)) continue;
+      const double limit = Mul(Acceptance(t), 0x1p32);
       if (limit >= level + 1.0 || (limit > level && AddFraction(level, words) < limit)) {
         return candidate.value;
       }
@@ -49,17 +50,21 @@ struct Gamma {
   VARIATE_INLINE static Gamma Of(double shape, double scale) {
     const double d = shape - 1.0 / 3;
     // The margin covers the rounding of the squeeze's own arithmetic.
+    const double squeeze = 0x1p31 * 1.0001 / 108 / d;
     return {d, static_cast<T>(1.0 / 3 / Sqrt(d)), static_cast<T>(Mul(d, scale)),
-            static_cast<T>(0x1p31 * 1.0001 / 108 / d)};
+            static_cast<T>(squeeze), static_cast<T>(squeeze / 5)};
   }
 
   double d;
   T c;
   T scaled_d;
   T squeeze;
+  T squeeze_slope;
 
  private:
-  // Accepts by -R <= t^4 / (4 min(1, 1 + t)) and exp(y) >= 1 + y, which needs no logarithm.
+  // -R is the integral of s^3 / (1 + s) from 0 to t. Since 1 / (1 + s) is convex, -R lies between
+  // t^4 / 4 times 1 / (1 + 0.8 t) and times 0.2 + 0.8 / (1 + t). These bounds spare nearly all
+  // logarithms. This one accepts by the upper and by exp(-y) >= 1 - y, for t above -5.
   template <typename V>
   VARIATE_INLINE Attempt<V> Squeeze(V z, Like<uint32_t, V> word) const {
     const V t = Mul(z, V(c));
@@ -67,19 +72,27 @@ struct Gamma {
     // Each form of the cube keeps the digits that the other would lose.
     const V near_one = Fma(Mul(Horner(t, T{3}, T{3}, T{1}), t), V(scaled_d), V(scaled_d));
     const V near_zero = Mul(Mul(root, root), Mul(root, V(scaled_d)));
-    const V slack = Mul(Convert<T>(BitCast<int32_t>(word >> 1)), Min(root, V(T{1})));
+    const V slack = Mul(Convert<T>(BitCast<int32_t>(word >> 1)), root);
     const V square = Mul(z, z);
     return {Select(t > V(T{-0.25}), near_one, near_zero),
-            Holds(slack > Mul(Mul(square, square), V(squeeze)))};
+            Holds(slack > Mul(Mul(square, square), Fma(t, V(squeeze_slope), V(squeeze))))};
+  }
+
+  // By the lower bound y, and exp(-y) <= 1 / (1 + y + y^2 / 2).
+  VARIATE_INLINE bool SurelyRejects(double t, uint32_t level) const {
+    const double y = Mul(Mul(Mul(t, t), Mul(t, t)), Mul(d, 0.75)) / Fma(t, 0.8, 1.0);
+    return Mul(Horner(y, 1.0, 1.0, 0.5), static_cast<double>(level)) > 0x1p32 + 1;
   }
 
   VARIATE_INLINE double Acceptance(double t) const {
     const double square = Mul(t, t);
-    const double r_over_square = Abs(t) < 0x1p-6
-                                     ? Mul(square, Horner(t, -1.0 / 4, 1.0 / 5, -1.0 / 6, 1.0 / 7,
-                                                          -1.0 / 8, 1.0 / 9, -1.0 / 10, 1.0 / 11))
-                                     : (Log1p(t) - t) / square + Fma(t, -1.0 / 3, 0.5);
-    return Exp(Mul(Mul(Mul(d, square), 3.0), r_over_square));
+    // d goes in first, so that nothing underflows at the largest shapes.
+    const double log_over_three =
+        Abs(t) < 0x1p-6
+            ? Mul(Mul(Mul(d, square), square), Horner(t, -1.0 / 4, 1.0 / 5, -1.0 / 6, 1.0 / 7,
+                                                      -1.0 / 8, 1.0 / 9, -1.0 / 10, 1.0 / 11))
+            : Mul(d, Fma(square, Fma(t, -1.0 / 3, 0.5), Log(1 + t) - t));
+    return Exp(Mul(log_over_three, 3.0));
   }
 };
 

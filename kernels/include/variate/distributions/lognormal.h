@@ -2,8 +2,10 @@
 #ifndef VARIATE_DISTRIBUTIONS_LOGNORMAL_H_
 #define VARIATE_DISTRIBUTIONS_LOGNORMAL_H_
 
-#include "variate/distributions/normal.h"
+#include <cmath>
+
 #include "variate/distributions/sampler.h"
+#include "variate/distributions/standard_normal.h"
 #include "variate/math/exp.h"
 #include "variate/math/log.h"
 
@@ -12,21 +14,30 @@ namespace samplers {
 
 // The mean is held as whole doublings and a small rest, so that its size costs no digits.
 template <typename T>
-struct ExpOfAffine {
-  static constexpr int kCost = 2;
+struct Lognormal {
+  using Value = T;
+  static constexpr int kWords = StandardNormal<T>::kWords;
+  static constexpr Table kTable = StandardNormal<T>::kTable;
+  static constexpr int kCost = kWords == 1 ? 2 : 4;
 
-  template <typename V>
-  VARIATE_INLINE V operator()(V z) const {
-    return ScaledExp(Fma(z, V(sigma), V(rest)), doublings);
+  // An accepted z is below 4.1, which keeps the exponent moderate for every allowed sigma.
+  template <typename Tables, typename Words>
+  VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables& tables, Words& words) const {
+    using V = LanesFor<T, Words>;
+    const auto z = StandardNormal<T>::Try(tables, words);
+    return {Mul(ModerateExp(Fma(z.value, V(sigma), V(rest))), V(two_to_doublings)), z.accepted};
+  }
+
+  template <typename Tables, typename Words>
+  VARIATE_INLINE T Sample(const Tables& tables, Words& words) const {
+    return ScaledExp(Fma(StandardNormal<T>::Sample(tables, words), sigma, rest), doublings);
   }
 
   T doublings;
+  T two_to_doublings;
   T rest;
   T sigma;
 };
-
-template <typename T>
-using Lognormal = MappedNormal<T, ExpOfAffine<T>>;
 
 }  // namespace samplers
 
@@ -45,10 +56,11 @@ struct Lognormal {
 
   template <typename Use>
   auto WithSampler(Use use) const {
-    const double doublings = Floor(mean / kLn2High<double> + 0.5);
+    const double doublings = Min<double>(Floor(mean / kLn2High<double> + 0.5), Format<T>::kBias);
     const double rest = Fma(doublings, -kLn2Low<double>, Fma(doublings, -kLn2High<double>, mean));
-    return use(samplers::Lognormal<T>{
-        {static_cast<T>(doublings), static_cast<T>(rest), static_cast<T>(sigma)}});
+    return use(samplers::Lognormal<T>{static_cast<T>(doublings),
+                                      std::ldexp(T{1}, static_cast<int>(doublings)),
+                                      static_cast<T>(rest), static_cast<T>(sigma)});
   }
 };
 

@@ -8,43 +8,28 @@
 namespace variate {
 namespace samplers {
 
-// `Map` turns a standard normal number, or a vector of them, into the value.
-template <typename T, typename Map>
-struct MappedNormal {
+template <typename T>
+struct Normal {
   using Value = T;
   static constexpr int kWords = StandardNormal<T>::kWords;
   static constexpr Table kTable = StandardNormal<T>::kTable;
-  static constexpr int kCost = kWords * kWords * Map::kCost;
+  static constexpr int kCost = kWords == 1 ? 1 : 3;
 
   template <typename Tables, typename Words>
   VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables& tables, Words& words) const {
-    const auto standard = StandardNormal<T>::Try(tables, words);
-    return {map(standard.value), standard.accepted};
+    using V = LanesFor<T, Words>;
+    const auto z = StandardNormal<T>::Try(tables, words);
+    return {Fma(z.value, V(scale), V(loc)), z.accepted};
   }
 
   template <typename Tables, typename Words>
   VARIATE_INLINE T Sample(const Tables& tables, Words& words) const {
-    return map(StandardNormal<T>::Sample(tables, words));
-  }
-
-  Map map;
-};
-
-template <typename T>
-struct Affine {
-  static constexpr int kCost = 1;
-
-  template <typename V>
-  VARIATE_INLINE V operator()(V z) const {
-    return Fma(z, V(scale), V(loc));
+    return Fma(StandardNormal<T>::Sample(tables, words), scale, loc);
   }
 
   T loc;
   T scale;
 };
-
-template <typename T>
-using Normal = MappedNormal<T, Affine<T>>;
 
 }  // namespace samplers
 
@@ -60,7 +45,7 @@ struct Normal {
 
   template <typename Use>
   auto WithSampler(Use use) const {
-    return use(samplers::Normal<T>{{static_cast<T>(loc), static_cast<T>(scale)}});
+    return use(samplers::Normal<T>{static_cast<T>(loc), static_cast<T>(scale)});
   }
 };
 

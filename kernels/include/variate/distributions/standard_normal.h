@@ -14,7 +14,7 @@ template <typename T>
 struct StandardNormal;
 
 // Inversion of one word: the value rises with it. The top bit picks the side, and the rest is the
-// tail probability, whose exponent and leading bit pick a polynomial. Below 2^-13 the probability
+// tail probability, whose exponent and leading bit pick a polynomial. Below 2^-15 the probability
 // takes further words. Never 0.
 template <>
 struct StandardNormal<float> {
@@ -31,17 +31,12 @@ struct StandardNormal<float> {
     const uint32_t word = words.Next();
     const auto attempt = FromWord(tables, word);
     if (attempt.accepted) return attempt.value;
-    const double tail = Mul(AddFraction(FromNearerEnd(word), words), 0x1p-32);
+    const double tail = Mul(AddFraction(Min(word, ~word), words), 0x1p-32);
     const double t = Sqrt(Mul(-2.0, Log(tail)));
     return WithSide(word, static_cast<float>(Mul(t, NormalTailPolynomial(1 / Sqrt(t)))));
   }
 
  private:
-  template <typename W>
-  VARIATE_INLINE static W FromNearerEnd(W word) {
-    return word ^ BitCast<uint32_t>(BitCast<int32_t>(word) >> 31);
-  }
-
   template <typename W>
   VARIATE_INLINE static Like<float, W> WithSide(W word, Like<float, W> magnitude) {
     return BitCast<float>(BitCast<uint32_t>(magnitude) ^ (~word & Format<float>::kSignBit));
@@ -50,15 +45,16 @@ struct StandardNormal<float> {
   template <typename Tables, typename W>
   VARIATE_INLINE static Attempt<Like<float, W>> FromWord(const Tables& tables, W word) {
     using V = Like<float, W>;
-    // The tail probability times 2^14, which puts the first row at 2 and row numbers in five bits.
-    const V scaled =
-        Fma(Convert<float>(BitCast<int32_t>(FromNearerEnd(word))), V(0x1p-18f), V(0x1p-19f));
+    // Read with a sign, the word counts from its nearer end. This is that tail's probability times
+    // 2^16, which puts the first row at 2 and row numbers in five bits.
+    const V scaled = Fma(Convert<float>(BitCast<int32_t>(word)), V(0x1p-16f), V(0x1p-17f));
     const W bits = BitCast<uint32_t>(scaled);
     const auto row = tables.Row((bits >> 22) & 31u);
-    const V t = scaled - BitCast<float>(bits | 0x3FFFFFu);
+    const V t = Abs(scaled) - Abs(BitCast<float>(bits | 0x3FFFFFu));
     const V magnitude =
         Horner(t, row.term[0], row.term[1], row.term[2], row.term[3], row.term[4], row.term[5]);
-    return {WithSide(word, magnitude), Holds(scaled >= V(2.0f))};
+    // The exponent's top bit is set from 2 up.
+    return {WithSide(word, magnitude), Holds((bits & 0x40000000u) == W(0x40000000))};
   }
 };
 

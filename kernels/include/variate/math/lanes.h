@@ -99,6 +99,17 @@ VARIATE_INLINE double Floor(double x) { return __builtin_floor(x); }
 
 VARIATE_INLINE double Sqrt(double x) { return __builtin_sqrt(x); }
 
+// Some number for 0.
+VARIATE_INLINE uint32_t LeadingZeros(uint32_t x) {
+#ifdef __CUDA_ARCH__
+  uint32_t zeros;
+  asm("bfind.shiftamt.u32 %0, %1;" : "=r"(zeros) : "r"(x));
+  return zeros;
+#else
+  return __builtin_clz(x | 1);
+#endif
+}
+
 template <Scalar T>
 VARIATE_INLINE T Select(bool condition, T yes, T no) {
   return condition ? yes : no;

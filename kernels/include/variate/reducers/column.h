@@ -26,6 +26,8 @@ VARIATE_INLINE double PivotFor(T first) {
 template <typename T, typename D = double>
 struct Column {
   static constexpr bool kHalves = std::is_integral_v<T> && sizeof(T) == 8;
+  // Narrow values that lie close together have an exact sum, which gives the deviations' too.
+  static constexpr bool kAddsDeviations = sizeof(T) == 8;
 
   VARIATE_INLINE void Add(Like<T, D> x, double pivot) {
     D deviation;
@@ -42,14 +44,14 @@ struct Column {
       sum = sum + wide;
       deviation = wide - pivot;
     }
-    deviations = deviations + deviation;
+    if constexpr (kAddsDeviations) deviations = deviations + deviation;
     squares = Fma(deviation, deviation, squares);
   }
 
   VARIATE_INLINE void Merge(const Column& other) {
     sum = sum + other.sum;
     if constexpr (kHalves) high_sum = high_sum + other.high_sum;
-    deviations = deviations + other.deviations;
+    if constexpr (kAddsDeviations) deviations = deviations + other.deviations;
     squares = squares + other.squares;
   }
 
@@ -63,14 +65,16 @@ struct Column {
 template <typename T>
 VARIATE_INLINE Summary SummariseTile(uint32_t count, double pivot, const Column<T>& total,
                                      const Extremes<UintOf<T>>& extremes) {
+  const double deviations =
+      total.kAddsDeviations ? total.deviations : Fma(-pivot, static_cast<double>(count), total.sum);
   Summary summary = {.count = count,
                      .pivot = pivot,
-                     .deviations = total.deviations,
+                     .deviations = deviations,
                      .squares = total.squares,
                      .min_key = extremes.min_key,
                      .max_key = extremes.max_key};
   if (total.squares < Format<double>::kInfinity) {
-    summary.squares = Max(Fma(total.deviations / count, -total.deviations, total.squares), 0.0);
+    summary.squares = Max(Fma(deviations / count, -deviations, total.squares), 0.0);
   }
   if constexpr (std::is_floating_point_v<T>) {
     summary.sum = total.sum;
