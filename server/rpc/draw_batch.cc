@@ -18,12 +18,16 @@ size_t Aligned(size_t bytes) {
   return (bytes + kDrawAlignment - 1) / kDrawAlignment * kDrawAlignment;
 }
 
-bool IsInline(const v1::DrawRequest& request) {
+// Draws on streams that share a commit go on to share a launch.
+bool IsInline(const v1::DrawRequest& request, StreamPool& streams) {
   uint64_t samples = 0;
-  return std::ranges::none_of(request.draws(), [&](const v1::Draw& draw) {
+  bool uses_streams = false;
+  for (const v1::Draw& draw : request.draws()) {
     samples += draw.count();
-    return samples > kInlineSamples || draw.origin().has_stream();
-  });
+    if (samples > kInlineSamples) return false;
+    uses_streams |= draw.origin().has_stream();
+  }
+  return !uses_streams || streams.idle();
 }
 
 void WriteFailure(const absl::Status& status, v1::Failure& failure) {
@@ -52,7 +56,7 @@ absl::StatusOr<Message> DrawBatch::Check(const std::string& tenant) {
   ABSL_RETURN_IF_ERROR(request_id.status());
 
   tenant_ = tenant;
-  is_inline_ = IsInline(*request_);
+  is_inline_ = IsInline(*request_, runtime_.streams);
   ABSL_RETURN_IF_ERROR(PlanSources());
   Message message = {.tenant = tenant, .operations = {}, .request_id = *std::move(request_id)};
   if (!is_inline_) message.operations.reserve(request_->draws_size());

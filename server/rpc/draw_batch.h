@@ -31,6 +31,9 @@ class DrawBatch {
   // may be nothing.
   absl::StatusOr<Message> Check(const std::string& tenant);
 
+  // Whether `Check` found the message too small and too alone to be worth another thread.
+  bool is_inline() const { return is_inline_; }
+
   // The memory that `Check` took.
   size_t buffer_bytes() const { return buffer_bytes_; }
   size_t table_bytes() const { return table_bytes_; }

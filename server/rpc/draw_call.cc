@@ -33,7 +33,9 @@ DrawCall* DrawCall::Begin(Runtime& runtime, grpc::CallbackServerContext& context
 void DrawCall::OnReadDone(bool ok) {
   // Nothing else touches `reading_` while it is set.
   const ExchangePtr exchange = reading_;
-  const absl::Status status = ok ? Receive(exchange) : absl::OkStatus();
+  // Ends after the next read has started, so the messages that follow can share the next commit.
+  StreamPool::Lead lead;
+  const absl::Status status = ok ? Receive(exchange, lead) : absl::OkStatus();
   std::unique_lock lock(mutex_);
   reading_.reset();
   if (!ok || !status.ok()) ending_ = status;
@@ -55,7 +57,7 @@ void DrawCall::OnCancel() {
   Advance(std::move(lock));
 }
 
-absl::Status DrawCall::Receive(const ExchangePtr& exchange) {
+absl::Status DrawCall::Receive(const ExchangePtr& exchange, StreamPool::Lead& lead) {
   Visit& visit = exchange->visit.emplace(runtime_, v1::DrawRequest::descriptor()->name());
   // Each message is admitted anew, so a revoked token or a stopping server ends the call.
   absl::Status status = visit.Admit(context_, exchange->request.Length());
@@ -70,19 +72,21 @@ absl::Status DrawCall::Receive(const ExchangePtr& exchange) {
   }
   absl::StatusOr<Message> message = status.ok() ? exchange->batch.Check(visit.tenant()) : status;
   if (status.ok()) visit.AlsoHolds(exchange->batch.table_bytes());
-  Serve(exchange, std::move(message));
+  lead = Serve(exchange, std::move(message));
   return absl::OkStatus();
 }
 
-void DrawCall::Serve(const ExchangePtr& exchange, absl::StatusOr<Message> message) {
+StreamPool::Lead DrawCall::Serve(const ExchangePtr& exchange, absl::StatusOr<Message> message) {
   {
     const std::scoped_lock lock(mutex_);
     ++open_messages_;
     open_bytes_ += exchange->batch.buffer_bytes();
   }
+  StreamPool::Lead lead;
   if (!message.ok()) {
     Reply(exchange, message.status());
   } else if (!message->operations.empty()) {
+    if (exchange->batch.is_inline()) lead = runtime_.streams.TryLead();
     runtime_.streams.Apply(*std::move(message),
                            [self = shared_from_this(), exchange](Answer answer) {
                              self->OnReserved(exchange, std::move(answer));
@@ -91,14 +95,20 @@ void DrawCall::Serve(const ExchangePtr& exchange, absl::StatusOr<Message> messag
                  exchange->batch.Generate({}, ReplyLater(exchange))) {
     Reply(exchange, *status);
   }
+  return lead;
 }
 
-// On the commit thread. The messages of one commit are queued together, and so share launches.
+// On the thread that committed. The messages of one commit are queued together, and so share launches.
 void DrawCall::OnReserved(const ExchangePtr& exchange, Answer answer) {
   const FillTask::Notify reply = ReplyLater(exchange);
   const std::optional<absl::Status> status =
       answer.ok() ? exchange->batch.Generate(*std::move(answer), reply) : answer.status();
-  if (status) reply(*status);
+  if (!status) return;
+  if (exchange->batch.is_inline()) {
+    Reply(exchange, *status);
+  } else {
+    reply(*status);
+  }
 }
 
 FillTask::Notify DrawCall::ReplyLater(ExchangePtr exchange) {

@@ -44,8 +44,9 @@ class DrawCall final : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::By
   using ExchangePtr = std::shared_ptr<Exchange>;
 
   // An error ends the call.
-  absl::Status Receive(const ExchangePtr& exchange);
-  void Serve(const ExchangePtr& exchange, absl::StatusOr<Message> message);
+  absl::Status Receive(const ExchangePtr& exchange, StreamPool::Lead& lead);
+  // Takes the pool's lead if this thread should make the commit.
+  StreamPool::Lead Serve(const ExchangePtr& exchange, absl::StatusOr<Message> message);
   void OnReserved(const ExchangePtr& exchange, Answer answer);
   FillTask::Notify ReplyLater(ExchangePtr exchange);
   void Reply(const ExchangePtr& exchange, const absl::Status& status);

@@ -21,8 +21,8 @@
 
 namespace variate::server {
 
-// A draw by address of at most this many samples is made on the CPU, by the thread that received
-// it. That gives the same bits in less time than waking a launch thread takes.
+// A draw of at most this many samples can be made on the CPU, by the thread that received it. That
+// gives the same bits in less time than waking a launch thread takes.
 inline constexpr uint64_t kInlineSamples = 2048;
 
 // Each member uses only those above it, so they stop in a safe order.

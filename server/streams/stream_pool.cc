@@ -14,12 +14,12 @@ StreamPool::~StreamPool() {
 }
 
 void StreamPool::Apply(Message message, OnAnswer done) {
-  {
-    const std::scoped_lock lock(mutex_);
-    batch_.messages.push_back(std::move(message));
-    batch_.callbacks.push_back(std::move(done));
-  }
-  work_.notify_one();
+  std::unique_lock lock(mutex_);
+  const bool was_idle = IsIdle();
+  batch_.messages.push_back(std::move(message));
+  batch_.callbacks.push_back(std::move(done));
+  lock.unlock();
+  if (was_idle) work_.notify_one();
 }
 
 void StreamPool::List(ListQuery query, OnListed done) {
@@ -30,12 +30,36 @@ void StreamPool::List(ListQuery query, OnListed done) {
   work_.notify_one();
 }
 
+bool StreamPool::idle() {
+  const std::scoped_lock lock(mutex_);
+  return IsIdle();
+}
+
+StreamPool::Lead StreamPool::TryLead() {
+  const std::scoped_lock lock(mutex_);
+  if (!IsIdle()) return nullptr;
+  busy_ = true;
+  return Lead(this);
+}
+
+void StreamPool::CommitHere::operator()(StreamPool* pool) const {
+  std::unique_lock lock(pool->mutex_);
+  pool->TakeTurn(lock);
+  if (pool->HasWork() || pool->stopping_) pool->work_.notify_one();
+}
+
 void StreamPool::Serve() {
+  std::unique_lock lock(mutex_);
   while (true) {
-    std::unique_lock lock(mutex_);
-    const auto has_work = [this] { return !batch_.messages.empty() || !listings_.empty(); };
-    work_.wait(lock, [&] { return stopping_ || has_work(); });
-    if (!has_work()) return;
+    work_.wait(lock, [this] { return !busy_ && (stopping_ || HasWork()); });
+    if (!HasWork()) return;
+    busy_ = true;
+    TakeTurn(lock);
+  }
+}
+
+void StreamPool::TakeTurn(std::unique_lock<std::mutex>& lock) {
+  {
     Batch batch = std::exchange(batch_, {});
     // One page between commits, so that listings never hold draws up for long.
     std::optional<std::pair<ListQuery, OnListed>> listing;
@@ -47,6 +71,8 @@ void StreamPool::Serve() {
     if (!batch.messages.empty()) Commit(batch);
     if (listing) listing->second(store_->List(listing->first));
   }
+  lock.lock();
+  busy_ = false;
 }
 
 void StreamPool::Commit(Batch& batch) {

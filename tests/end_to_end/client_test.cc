@@ -52,8 +52,7 @@ class CppClient : public WithServer {
     }
     EXPECT_TRUE(Tile(ranges, OffsetOf("s")));
     const v1::Activity after = Activity();
-    EXPECT_GE(after.slices() - before.slices(), ranges.size());
-    EXPECT_LT(after.launches() - before.launches(), ranges.size());
+    EXPECT_LT(after.launches() - before.launches(), after.slices() - before.slices());
     EXPECT_LT(after.commits() - before.commits(), ranges.size());
     EXPECT_GT(after.largest_launch(), 1);
   }

@@ -243,6 +243,16 @@ TEST_F(DrawTest, NoByteOfAnEarlierDrawIsSentAgain) {
   EXPECT_EQ(response.values(), NormalsAt(7, 0, 1) + std::string(8, '\0'));
 }
 
+TEST_F(DrawTest, ALoneSmallDrawOnAStreamNeedsNoLaunch) {
+  const v1::DrawRequest request = Draws(absl::StrCat("draws { ", kOnStream, "count: 2 }"));
+  // A draw that meets the end of the previous commit is not alone.
+  constexpr uint64_t kDraws = 20;
+  for (uint64_t i = 0; i < kDraws; ++i) {
+    ASSERT_EQ(ValuesIn(Draw(request), 0, 2), NormalsAt(7, 2 * i, 2));
+  }
+  EXPECT_LT(Info().activity().launches(), kDraws);
+}
+
 TEST_F(DrawTest, AFullMessageTakesOneCommitAndSharesLaunches) {
   v1::DrawRequest request = Draws("request_id { client_id: 'c' sequence: 1 }");
   const auto draw = Text<v1::Draw>(absl::StrCat(kOnStream, "count: 64"));

@@ -184,8 +184,12 @@ class FaultTest : public SharingTest {};
 
 TEST_F(FaultTest, RunningOutOfMemoryFailsOneRequestAndMovesNothing) {
   StartWithStream();
-  const auto draw = Text<v1::DrawRequest>(
-      absl::StrCat("sources { distribution { normal {} } } draws { ", kFiveOnStream, " }"));
+  const auto draw = Text<v1::DrawRequest>(R"pb(
+    sources { distribution { normal {} } }
+    draws {
+      origin { stream { id: 'a' } }
+      count: 5000
+    })pb");
   for (std::atomic<absl::StatusCode>* fault : {&faults_.prepare, &faults_.allocate}) {
     *fault = absl::StatusCode::kResourceExhausted;
     EXPECT_THAT(Sample(SampleNormals(kFiveOnStream)), FailsWith("RESOURCE_EXHAUSTED", "injected"));

@@ -198,6 +198,24 @@ TEST_F(StreamPoolTest, WhatQueuesDuringACommitSharesTheNext) {
   EXPECT_THAT(commits, testing::ElementsAre(1, 100));
 }
 
+TEST_F(StreamPoolTest, TheLeadCommitsOnItsOwnThreadAndLeavesLaterMessagesToThePool) {
+  StreamPool pool(std::move(store_), [](const CommitReport&) {});
+  const Message reserve = {"tenant", {op::Reserve{"a", 1}}};
+  std::thread::id first;
+  std::promise<std::thread::id> second;
+  StreamPool::Lead lead = pool.TryLead();
+  ASSERT_NE(lead, nullptr);
+  EXPECT_FALSE(pool.idle());
+  EXPECT_EQ(pool.TryLead(), nullptr);
+  pool.Apply(reserve, [&](const Answer&) {
+    first = std::this_thread::get_id();
+    pool.Apply(reserve, [&](const Answer&) { second.set_value(std::this_thread::get_id()); });
+  });
+  lead.reset();
+  EXPECT_EQ(first, std::this_thread::get_id());
+  EXPECT_NE(second.get_future().get(), first);
+}
+
 TEST_F(StreamPoolTest, RangesFromManyThreadsTileTheStream) {
   std::map<uint64_t, uint64_t> ranges;
   int listings = 0;
@@ -207,6 +225,7 @@ TEST_F(StreamPoolTest, RangesFromManyThreadsTileTheStream) {
     for (uint64_t count = 1; count <= 16; ++count) {
       threads.emplace_back([&, count] {
         for (int i = 0; i < 200; ++i) {
+          const StreamPool::Lead lead = count % 2 == 0 ? pool.TryLead() : nullptr;
           pool.Apply({"tenant", {op::Reserve{"a", count}}}, [&ranges, count](const Answer& answer) {
             ranges[OnlyOutcome(answer).value().next.offset] = count;
           });
