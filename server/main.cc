@@ -24,6 +24,8 @@ namespace {
 // How often the tokens file and the device's health are looked at.
 constexpr timespec kTick = {.tv_sec = 0, .tv_nsec = 500'000'000};
 
+constexpr int kBadUsage = 2;
+
 constexpr uint64_t kMiB = uint64_t{1} << 20;
 
 // By the XDG Base Directory Specification.
@@ -32,6 +34,13 @@ std::string DefaultStateFolder() {
   if (xdg != nullptr && *xdg == '/') return std::string(xdg) + "/variate";
   const char* home = std::getenv("HOME");
   return std::string(home != nullptr ? home : ".") + "/.local/state/variate";
+}
+
+// Returns what is wrong, if anything. A URL is not quoted, since it may hold a password.
+std::string CheckStateFolder(const std::string& state) {
+  return state.empty() || state.find("://") != std::string::npos
+             ? "it must be the path of a folder, and neither empty nor a URL"
+             : "";
 }
 
 template <typename Enum>
@@ -141,7 +150,8 @@ int Main(int argc, char** argv) {
   app.option_defaults()->always_capture_default();
   app.require_subcommand(0, 1);
   const auto add_state = [&](CLI::App& command) {
-    command.add_option("--state", options.state, "The folder of the streams and access files");
+    command.add_option("--state", options.state, "The folder of the streams and access files")
+        ->check(CheckStateFolder);
   };
   CLI::App& init = *app.add_subcommand("init", "Make a certificate and a first token");
   add_state(init);
@@ -172,7 +182,11 @@ int Main(int argc, char** argv) {
              "How long the answer to a request id is kept");
   AddAccessOptions(app, options);
   AddLimitOptions(app, options.limits);
-  CLI11_PARSE(app, argc, argv);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? EXIT_SUCCESS : kBadUsage;
+  }
 
   // The streams hold seeds, and a socket must be private from its first moment.
   umask(S_IRWXG | S_IRWXO);

@@ -13,6 +13,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "client/cli/commands.h"
 #include "client/cli/terminal.h"
 #include "client/cpp/whole_number.h"
@@ -93,7 +94,9 @@ class Grammar {
     app_.fallthrough();
     app_.require_subcommand(0, 1);
     app_.failure_message([](const CLI::App*, const CLI::Error& error) {
-      return absl::StrCat("variate: ", Printable(error.what()), "\nRun with --help for usage.\n");
+      // Some of the parser's messages name the program themselves.
+      const std::string_view cause = absl::StripPrefix(error.what(), "variate: ");
+      return absl::StrCat("variate: ", Printable(cause), "\nRun with --help for usage.\n");
     });
     AddGlobalOptions();
     AddCommand(app_, "info", "Describe the server and its device", [&] { return Info(context_); });

@@ -98,7 +98,8 @@ StreamPool::Lead DrawCall::Serve(const ExchangePtr& exchange, absl::StatusOr<Mes
   return lead;
 }
 
-// On the thread that committed. The messages of one commit are queued together, and so share launches.
+// On the thread that committed. The messages of one commit are queued together, and so share
+// launches.
 void DrawCall::OnReserved(const ExchangePtr& exchange, Answer answer) {
   const FillTask::Notify reply = ReplyLater(exchange);
   const std::optional<absl::Status> status =

@@ -103,7 +103,8 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
     return absl::OkStatus();
   }
 
-  // On the thread that committed. The jobs of one commit are queued together, and so share launches.
+  // On the thread that committed. The jobs of one commit are queued together, and so share
+  // launches.
   void OnReserved(const Answer& answer) {
     const Outcome outcome = OnlyOutcome(answer);
     const std::scoped_lock lock(mutex_);

@@ -31,7 +31,8 @@ struct ListQuery {
   size_t limit = 0;
 };
 
-// The store, not a cache of it, is the authority. Its methods block, and one thread at a time calls them.
+// The store, not a cache of it, is the authority. Its methods block, and one thread at a time calls
+// them.
 class StreamStore {
  public:
   virtual ~StreamStore() = default;

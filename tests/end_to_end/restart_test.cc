@@ -141,6 +141,12 @@ TEST_F(Restarts, ASecondServerOnTheSameStateIsRefused) {
   EXPECT_THAT(second, FailsWith("locked by another process"));
 }
 
+TEST_F(Restarts, AUrlIsNotTakenForAStateFolder) {
+  EXPECT_THAT(
+      workspace_.Run("timeout 5 variate-server --listen unix:other --state postgresql://db"),
+      FailsWith("the path of a folder"));
+}
+
 TEST_F(Restarts, KilledRanksGiveTheResultsOfAnUndisturbedRun) {
   constexpr int kRanks = 3;
   constexpr int kSteps = 300;

@@ -27,6 +27,8 @@ import numpy as np
 from flight_peer import time_flight
 
 MEGA = 1e6
+LATENCY_ROUNDS = 5
+ON_A_STREAM = ["--mix=stream", "--streams=1"]
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,23 @@ def timed(work: Callable[[], object], output: Path) -> float:
         work()
         seconds.append(time.perf_counter() - start)
     return min(seconds)
+
+
+def disk_sync_microseconds(folder: Path, pause: float) -> float:
+    """Return the median time to overwrite a page and sync it, after `pause` seconds of rest.
+
+    A lone caller's syncs are a round trip apart, and a disk that has rested answers later.
+    """
+    seconds = []
+    with (folder / "sync").open("wb", buffering=0) as file:
+        for _ in range(201):
+            if pause:
+                time.sleep(pause)
+            start = time.perf_counter()
+            os.pwrite(file.fileno(), bytes(4096), 0)
+            os.fdatasync(file.fileno())
+            seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds) * MEGA
 
 
 class Rig:
@@ -125,12 +144,12 @@ class Rig:
             json.loads(self.run("variate", *arguments, *flags, "--server", server, "--json"))
         )
 
-    def bench(self, server: str, *flags: str, connections: int = 8, **load: int) -> Figures:
+    def bench(self, server: str, *flags: str, connections: int = 8, **load: float) -> Figures:
         """Run `variate bench`. Each load here keeps all of its connections busy."""
         fixed = {"dtype": "float32", "seconds": self.options.seconds, "connections": connections}
-        report = self.variate(server, "bench", *flags, **fixed, **load)
+        report = self.variate(server, "bench", *flags, **(fixed | load))
         return Figures(
-            int(self.client_flags.get("connections", connections)) * load.get("clients", 1),
+            int(self.client_flags.get("connections", connections)) * int(load.get("clients", 1)),
             report["gigabytes_per_second"],
             report["requests_per_second"],
             report["latency_microseconds"]["p50"],
@@ -145,9 +164,9 @@ class Rig:
         show(work, ours.connections, f"{ours.gigabytes:.2f} GB/s")
         return ours
 
-    def lone_caller(self, server: str, *flags: str) -> Figures:
+    def lone_caller(self, server: str, *flags: str, **load: float) -> Figures:
         """Time one small draw after another."""
-        return self.bench(server, *flags, connections=1, callers=1)
+        return self.bench(server, *flags, connections=1, callers=1, **load)
 
     @functools.cached_property
     def server(self) -> str:
@@ -205,30 +224,32 @@ class Rig:
                 )
 
     def row_latency(self) -> None:
-        for work, flags in (("one a call", ["--no-merge"]), ("on an open call", [])):
-            peer = self.lone_caller(self.null, *flags).p50
-            ours = self.lone_caller(self.server, *flags).p50
+        # A virtual machine's wake-ups drift by more than the margin, so the loads take turns.
+        loads = {
+            "null call": (self.null, "--no-merge"),
+            "call": (self.server, "--no-merge"),
+            "null open": (self.null,),
+            "open": (self.server,),
+            "stream": (self.server, *ON_A_STREAM),
+        }
+        seconds = 2 * self.options.seconds / LATENCY_ROUNDS
+        rounds = [
+            {name: self.lone_caller(*load, seconds=seconds).p50 for name, load in loads.items()}
+            for _ in range(LATENCY_ROUNDS)
+        ]
+        p50 = {name: statistics.median(each[name] for each in rounds) for name in loads}
+        for work, name in (("one a call", "call"), ("on an open call", "open")):
+            ours, peer = p50[name], p50[f"null {name}"]
             beside = f"50 us + gRPC doing no work {peer:.0f} us"
             show(f"latency, {work}", 1, f"{ours:.0f} us", beside, (peer + 50) / ours)
-        sync = self.disk_sync_microseconds()
-        ours = self.lone_caller(self.server, "--mix=stream", "--streams=1").p50
-        beside = f"the same + one disk sync {sync:.0f} us"
+        ours, peer = p50["stream"], p50["null open"]
+        sync, unpaced = (disk_sync_microseconds(self.folder, pause) for pause in (peer / MEGA, 0))
+        beside = f"the same + one disk sync {sync:.0f} us ({unpaced:.0f} us back to back)"
         show("latency, on a stream", 1, f"{ours:.0f} us", beside, (peer + 50 + sync) / ours)
 
-    def disk_sync_microseconds(self) -> float:
-        """Return the median time to overwrite a page and sync it, beside the server's state."""
-        seconds = []
-        with (self.folder / "sync").open("wb", buffering=0) as file:
-            for _ in range(101):
-                start = time.perf_counter()
-                os.pwrite(file.fileno(), bytes(4096), 0)
-                os.fdatasync(file.fileno())
-                seconds.append(time.perf_counter() - start)
-        return statistics.median(seconds) * MEGA
-
     def row_p99(self) -> None:
-        # The server makes a small seeded draw on the CPU, so only a stream's needs the device.
-        kinds = {"seeded": [], "on a stream": ["--mix=stream", "--streams=1"]}
+        # The server makes a lone draw of up to 2048 samples on the CPU.
+        kinds = {"seeded": [], "on a stream": ON_A_STREAM, "4096 samples": ["--count=4096"]}
         idle = {kind: self.lone_caller(self.server, *flags).p99 for kind, flags in kinds.items()}
         reductions = ["--mix=reduce", "--count=1e12", "--callers=1", "--seconds=600"]
         neighbour = self.start(
