@@ -1,7 +1,8 @@
-# What `./run build`, `./run serve` and `./run test` need. CUDA is in environment.cuda.yml.
+# What `./run` installs. With VARIATE_CUDA=OFF it leaves out the lines marked "cuda".
 name: variate
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   - gxx_linux-64 14.*
   - sysroot_linux-64 2.28.*
@@ -21,10 +22,10 @@ dependencies:
   - libboost-headers
   - gtest 1.18.*
   - benchmark
-  - cuda-version 13.0.*
-  - cuda-nvcc
-  - cuda-cudart-dev
-  - cuda-cudart-static
-  - cuda-nvrtc-dev
-  - cuda-cccl
-  - libcurand-dev
+  - cuda-version 13.0.* # cuda
+  - cuda-nvcc # cuda
+  - cuda-cudart-dev # cuda
+  - cuda-cudart-static # cuda
+  - cuda-nvrtc-dev # cuda
+  - cuda-cccl # cuda
+  - libcurand-dev # cuda
