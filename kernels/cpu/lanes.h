@@ -74,6 +74,7 @@ struct Lanes {
   VARIATE_BINARY(operator|, Or)
   VARIATE_BINARY(operator^, Xor)
   VARIATE_BINARY(operator<<, Shl)
+  VARIATE_BINARY(operator>>, Shr)
   // The build turns contraction off.
   VARIATE_BINARY(Mul, Mul)
 #undef VARIATE_BINARY
@@ -84,6 +85,9 @@ struct Lanes {
   VARIATE_UNARY(operator~, Not)
   VARIATE_UNARY(Abs, Abs)
   VARIATE_UNARY(Floor, Floor)
+  VARIATE_UNARY(Ceil, Ceil)
+  VARIATE_UNARY(Trunc, Trunc)
+  VARIATE_UNARY(Sqrt, Sqrt)
   VARIATE_UNARY(LeadingZeros, LeadingZeroCount)
 #undef VARIATE_UNARY
 
@@ -95,7 +99,12 @@ struct Lanes {
   VARIATE_COMPARISON(operator<, Lt)
   VARIATE_COMPARISON(operator>, Gt)
   VARIATE_COMPARISON(operator>=, Ge)
+  VARIATE_COMPARISON(operator<=, Le)
 #undef VARIATE_COMPARISON
+  // Highway's `Ne` leaves the answer for NaNs to the instruction set.
+  VARIATE_INLINE friend M operator!=(Lanes a, Lanes b) {
+    VARIATE_EACH_PART(M, hn::Not((a == b).part[i]));
+  }
 
   VARIATE_INLINE friend Lanes operator<<(Lanes a, int bits) {
     VARIATE_EACH_PART(Lanes, hn::ShiftLeftSame(a.part[i], bits));

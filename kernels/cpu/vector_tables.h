@@ -14,9 +14,9 @@ namespace variate::cpu::HWY_NAMESPACE {
 // Each term's column fits two registers, so a lookup is one permutation.
 class NormalRowLookup {
  public:
-  VARIATE_INLINE NormalRow<Lanes<float>> Row(Lanes<uint32_t> index) const {
+  VARIATE_INLINE NormalRow<Lanes<float>> Row(Lanes<uint32_t> row_end) const {
     const Full<float> narrow;
-    const auto indices = hn::IndicesFromVec(narrow, index.part[0]);
+    const auto indices = hn::IndicesFromVec(narrow, NormalRowNumber(row_end).part[0]);
     NormalRow<Lanes<float>> row;
     VARIATE_UNROLL
     for (int term = 0; term < kNormalTerms; ++term) {
@@ -48,9 +48,9 @@ class NormalRowLookup {
 // Loads each lane's row and transposes them, which is faster than six gathers.
 class NormalRowLookup {
  public:
-  VARIATE_INLINE NormalRow<Lanes<float>> Row(Lanes<uint32_t> index) const {
+  VARIATE_INLINE NormalRow<Lanes<float>> Row(Lanes<uint32_t> row_end) const {
     uint32_t starts[kLanes];
-    Mul(index, Lanes<uint32_t>(kNormalRowStride)).Store(starts);
+    Mul(NormalRowNumber(row_end), Lanes<uint32_t>(kNormalRowStride)).Store(starts);
     asm("" : "+m"(starts));  // Loading the indices beats extracting them from the register.
     const Full<float> narrow;
     const Full<double> wide;

@@ -43,25 +43,26 @@ struct SpreadWords {
 };
 
 // Writes the blocks of `count` consecutive positions from `first`, rounded up to a multiple of
-// `SpreadWords::kSize`. Counter word 0 wraps without a carry.
+// `SpreadWords::kSize`. Those past a carry out of counter word 0 are wrong.
 VARIATE_OUTLINE void MakeBlocks(Block first, uint64_t seed, int count, uint32_t* words) {
   const Full<uint32_t> narrow;
   const Full<uint64_t> wide;
   // The final interleave takes the even 64-bit lanes first, so those get the earlier positions.
   alignas(64) uint32_t order[kLanes];
   for (int i = 0; i < kLanes; ++i) order[i] = i / 4 + i / 2 % 2 * (kLanes / 4);
-  auto position = hn::Add(hn::Load(narrow, order), hn::Set(narrow, first.word[0]));
+  auto product = hn::MulEven(hn::Add(hn::Load(narrow, order), hn::Set(narrow, first.word[0])),
+                             hn::Set(narrow, kPhiloxMultiplier0));
+  const BlockOf<SpreadWords> counter = {{SpreadWords(0), SpreadWords(first.word[1]),
+                                         SpreadWords(first.word[2]), SpreadWords(first.word[3])}};
   for (int done = 0; done < count; done += SpreadWords::kSize) {
-    SpreadWords positions;
+    WideProduct<SpreadWords> products;
     VARIATE_UNROLL
-    for (auto& each : positions.part) {
-      each = position;
-      position = hn::Add(position, hn::Set(narrow, kLanes / 2));
+    for (int i = 0; i < SpreadWords::kRegisters; ++i) {
+      products.low.part[i] = hn::BitCast(narrow, product);
+      products.high.part[i] = hn::Shuffle2301(products.low.part[i]);
+      product = hn::Add(product, hn::Set(wide, uint64_t{kPhiloxMultiplier0} * kLanes / 2));
     }
-    const BlockOf<SpreadWords> block =
-        Philox(BlockOf<SpreadWords>{{positions, SpreadWords(first.word[1]),
-                                     SpreadWords(first.word[2]), SpreadWords(first.word[3])}},
-               seed);
+    const BlockOf<SpreadWords> block = Philox(counter, seed, products);
     VARIATE_UNROLL
     for (int i = 0; i < SpreadWords::kRegisters; ++i, words += 2 * kLanes) {
       const auto low = hn::BitCast(

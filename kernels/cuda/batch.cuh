@@ -10,10 +10,28 @@ inline constexpr uint32_t kWholeWarp = ~0u;
 
 __device__ __forceinline__ uint32_t Lane() { return threadIdx.x % kWarpThreads; }
 
+// Keeps the compiler from working the value out again in every pass of a loop.
+__device__ __forceinline__ uint32_t InRegister(uint32_t value) {
+  return __shfl_sync(kWholeWarp, value, Lane());
+}
+
+// Places at which a batch may start: `count` of them from `first`.
+struct Starts {
+  __device__ __forceinline__ bool Include(uint32_t place) const { return place - first < count; }
+
+  uint32_t first = 0;
+  uint32_t count = 0;
+};
+
 // The places of a slice from `begin` up to `end`.
 struct Places {
   __device__ __forceinline__ bool Cover(uint32_t first, uint32_t count) const {
     return begin <= first && first + count <= end;
+  }
+
+  // Where `size` places can start, and all be covered.
+  __device__ __forceinline__ Starts StartsOfWhole(uint32_t size) const {
+    return {begin, InRegister(Cover(begin, size) ? end - size - begin + 1 : 0)};
   }
 
   uint32_t begin;
@@ -55,14 +73,10 @@ struct Batch {
 
   __device__ __forceinline__ T& operator[](int i) { return groups[i / kGroup].value[i % kGroup]; }
 
-  __device__ __forceinline__ void CopyTo(Group* to) const {
-    VARIATE_UNROLL
-    for (int i = 0; i < kGroups; ++i) to[i * kWarpThreads + Lane()] = groups[i];
-  }
-
   __device__ __forceinline__ void Put(Stage& stage) const {
     __syncwarp();
-    CopyTo(stage.groups());
+    VARIATE_UNROLL
+    for (int i = 0; i < kGroups; ++i) stage.groups()[i * kWarpThreads + Lane()] = groups[i];
     __syncwarp();
   }
 

@@ -44,21 +44,22 @@ class BatchSource {
     // The attempts leave out the carry between the position's words, so they count for nothing in
     // the rare span that has one.
     carries_ = counter_.word[0] > 0u - (span + Samples::kSize) / Layout::kSamples;
-    counter_.word[0] -= first / Layout::kSamples;
+    product_ =
+        uint64_t{counter_.word[0] + Samples::IndexOf(0) / Layout::kSamples} * kPhiloxMultiplier0;
   }
 
   __device__ __forceinline__ Stage& stage() const { return stage_; }
 
-  // `place` is a multiple of kAlignedSamples. `rejected` gets a flag for each run of
-  // kSamplesPerFlag samples in which one may be wrong.
-  __device__ __forceinline__ Samples Try(uint32_t place, uint32_t& rejected) const {
+  // The span's next batch. `rejected` gets a flag for each run of kSamplesPerFlag samples in which
+  // one may be wrong.
+  __device__ __forceinline__ Samples Try(uint32_t& rejected) {
     rejected = 0;
     Samples samples;
     bool accepted = !carries_;
     VARIATE_UNROLL
     for (int i = 0; i < kShare; i += Layout::kSamples) {
       uint32_t words[4 * Layout::kBlocks];
-      MakeWords(place / Layout::kSamples + Samples::IndexOf(i) / Layout::kSamples, words);
+      MakeWords(Samples::FromFirst(i) / Layout::kSamples, words);
       VARIATE_UNROLL
       for (int j = i; j < i + Layout::kSamples; ++j) {
         GivenWords given = {words + (j - i) * Sampler::kWords};
@@ -71,6 +72,7 @@ class BatchSource {
         }
       }
     }
+    product_ += uint64_t{Samples::kSize / Layout::kSamples} * kPhiloxMultiplier0;
     return samples;
   }
 
@@ -105,10 +107,10 @@ class BatchSource {
     __syncwarp();
   }
 
-  // The batch with its rejected samples put right.
+  // The span's next batch, which starts at `place`, with its rejected samples put right.
   __device__ __forceinline__ Samples Make(uint32_t place) {
     uint32_t rejected;
-    Samples samples = Try(place, rejected);
+    Samples samples = Try(rejected);
     if (__any_sync(kWholeWarp, rejected != 0)) {
       const Places places = {place, place + Samples::kSize};
       samples.Put(stage_);
@@ -122,10 +124,12 @@ class BatchSource {
  private:
   __device__ __forceinline__ void MakeWords(uint32_t step, uint32_t* words) const {
     Block counter = counter_;
-    counter.word[0] += step;
+    const uint64_t product = product_ + uint64_t{step} * kPhiloxMultiplier0;
     VARIATE_UNROLL
     for (int index = 0; index < Layout::kBlocks; ++index, ++counter.word[3]) {
-      const Block block = Philox(counter, origin_.seed);
+      const Block block =
+          Philox(counter, origin_.seed,
+                 {static_cast<uint32_t>(product >> 32), static_cast<uint32_t>(product)});
       memcpy(words + 4 * index, &block, sizeof(block));
     }
   }
@@ -138,8 +142,9 @@ class BatchSource {
 
   Sampler sampler_;
   Address origin_;
-  // Adding a place's position gives its counter.
   Block counter_;
+  // Philox's first product for this lane's next sample.
+  uint64_t product_;
   bool carries_;
   const PlanRecord& plan_;
   typename Tables::View tables_;

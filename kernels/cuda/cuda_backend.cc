@@ -59,7 +59,9 @@ class CudaBackend final : public Backend {
     uploads_ = *std::move(uploads);
     // Loads the kernels now. Loading one at its first launch would stall the others.
     std::vector<const void*> kernels = {CopyKernel()};
-    for (int i = 0; i < samplers::All::kSize; ++i) kernels.push_back(KernelOf(i));
+    for (int i = 0; i < samplers::All::kSize; ++i) {
+      kernels.insert(kernels.end(), {KernelOf(i, false), KernelOf(i, true)});
+    }
     for (const void* kernel : kernels) {
       cudaFuncAttributes attributes;
       absl::Status status =

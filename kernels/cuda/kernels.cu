@@ -38,7 +38,9 @@ struct SharedPlan {
   uint64_t words[kWords];
 };
 
-template <typename Sampler>
+// With `kLone` there is one slice. Its seed then comes straight from the kernel's argument, which
+// lets Philox's keys stay out of the lanes' registers.
+template <typename Sampler, bool kLone>
 __global__ __launch_bounds__(kBlockThreads,
                              kResidentBlocks) void Run(const __grid_constant__ Work work) {
   using Source = BatchSource<Sampler>;
@@ -47,7 +49,7 @@ __global__ __launch_bounds__(kBlockThreads,
   __shared__ typename Source::Stage stages[kBlockWarps];
   __shared__ SharedStatistics statistics;
 
-  const SliceRecord slice = FindSlice(work);
+  const SliceRecord slice = kLone ? work.only_slice : FindSlice(work);
   const PlanRecord& plan =
       shared_plan.Load(work.slice_count == 1 ? work.only_plan : work.plans[slice.plan]);
   const auto view = tables.Load(Unpack<Sampler>(plan.sampler, plan.cells));
@@ -56,19 +58,28 @@ __global__ __launch_bounds__(kBlockThreads,
 
   const uint32_t block = blockIdx.x - slice.first_block;
   const uint32_t warp = threadIdx.x / kWarpThreads;
-  const uint32_t span = plan.reduces ? kTileSize : work.span;
-  const uint32_t first = (block * kBlockWarps + warp) * span;
-  Source source(slice, first, span, plan, view, stages[warp]);
+  const auto source_from = [&](uint32_t first, uint32_t span) {
+    return Source(slice, first, span, plan, view, stages[warp]);
+  };
   if (!plan.reduces) {
-    WriteSpan(source, slice, first, span);
+    const uint32_t first = (block * kBlockWarps + warp) * work.span;
+    Source source = source_from(first, work.span);
+    WriteSpan(source, slice, first, work.span);
     return;
   }
 
   uint32_t* counts = work.counts + slice.first_slot;
-  Summary tile;
-  if (first < slice.count) tile = ReduceTile(source, slice, plan, first, statistics.counts, counts);
-  if (Lane() == 0) reinterpret_cast<Summary*>(statistics.tiles)[warp] = tile;
-  FinishBlock(plan, statistics, static_cast<Summary*>(slice.output) + block, counts);
+  const uint32_t tiles = TilesPerBlock(slice.count);
+#pragma unroll 1
+  for (uint32_t i = warp; i < tiles; i += kBlockWarps) {
+    const uint32_t first = (block * tiles + i) * kTileSize;
+    Source source = source_from(first, kTileSize);
+    Summary tile;
+    if (first < slice.count)
+      tile = ReduceTile(source, slice, plan, first, statistics.counts, counts);
+    if (Lane() == 0) reinterpret_cast<Summary*>(statistics.tiles)[i] = tile;
+  }
+  FinishBlock(plan, statistics, tiles, static_cast<Summary*>(slice.output) + block, counts);
 }
 
 __global__ void Copy(uint64_t* to, const uint64_t* from, uint32_t count) {
@@ -76,16 +87,18 @@ __global__ void Copy(uint64_t* to, const uint64_t* from, uint32_t count) {
   if (i < count) to[i] = from[i];
 }
 
+// Only the cheapest samplers gain enough from a second kernel.
 template <typename... Sampler>
-const void* KernelIn(SamplerList<Sampler...>, int index) {
-  constexpr void (*kKernels[])(Work) = {Run<Sampler>...};
-  return reinterpret_cast<const void*>(kKernels[index]);
+const void* KernelIn(SamplerList<Sampler...>, int index, bool lone) {
+  constexpr void (*kKernels[][2])(Work) = {
+      {Run<Sampler, false>, Run<Sampler, Sampler::kCost == 1>}...};
+  return reinterpret_cast<const void*>(kKernels[index][lone]);
 }
 
 }  // namespace
 
 const void* CopyKernel() { return reinterpret_cast<const void*>(Copy); }
 
-const void* KernelOf(int sampler) { return KernelIn(samplers::All(), sampler); }
+const void* KernelOf(int sampler, bool lone) { return KernelIn(samplers::All(), sampler, lone); }
 
 }  // namespace variate::cuda

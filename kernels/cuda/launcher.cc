@@ -20,12 +20,14 @@ constexpr uint64_t kBlocksPerMultiprocessor = 32;
 
 const CudaPlan& PlanOf(const Slice& slice) { return *static_cast<const CudaPlan*>(slice.plan); }
 
-uint32_t BlocksFor(uint64_t places, uint32_t span) {
-  return static_cast<uint32_t>(places - 1) / (kBlockWarps * span) + 1;
+uint32_t BlocksFor(uint64_t places, uint32_t per_block) {
+  return places <= per_block ? 1 : static_cast<uint32_t>(places - 1) / per_block + 1;
 }
 
 uint32_t SummariesOf(const Slice& slice) {
-  return PlanOf(slice).record().reduces ? BlocksFor(slice.count, kTileSize) : 0;
+  return PlanOf(slice).record().reduces
+             ? BlocksFor(slice.count, TilesPerBlock(slice.count) * kTileSize)
+             : 0;
 }
 
 // The tree of `SummaryTree`, in place, for equal subtrees that are all at hand.
@@ -156,9 +158,9 @@ absl::Status Launcher::Run(const Round& round) {
         .first_block = group.blocks,
         .plan = plan_number,
         .first_slot = slots};
-    group.blocks += plan.reduces
-                        ? SummariesOf(slice)
-                        : BlocksFor(slice.address.offset % kAlignedSamples + slice.count, span);
+    group.blocks += plan.reduces ? SummariesOf(slice)
+                                 : BlocksFor(slice.address.offset % kAlignedSamples + slice.count,
+                                             kBlockWarps * span);
     summaries += SummariesOf(slice);
     slots += plan.binning.slots;
   }
@@ -190,7 +192,8 @@ absl::Status Launcher::Run(const Round& round) {
                  .only_slice = first,
                  .only_plan = records.plans[first.plan]};
     void* arguments[] = {&work};
-    enqueue(cudaLaunchKernel(KernelOf(kernel), group.blocks, kBlockThreads, arguments, 0, stream));
+    enqueue(cudaLaunchKernel(KernelOf(kernel, group.slices == 1), group.blocks, kBlockThreads,
+                             arguments, 0, stream));
   }
   if (count_bytes > 0) {
     enqueue(cudaMemcpyAsync(host().counts, on_device()->counts, count_bytes, cudaMemcpyDeviceToHost,

@@ -2,6 +2,7 @@
 #ifndef VARIATE_KERNELS_CUDA_SHARED_TABLES_CUH_
 #define VARIATE_KERNELS_CUDA_SHARED_TABLES_CUH_
 
+#include "kernels/cuda/batch.cuh"
 #include "kernels/cuda/work.h"
 #include "variate/distributions/sampler.h"
 
@@ -21,23 +22,25 @@ struct SharedTables<Table::kNormalRows> {
   static constexpr int kPairs = kNormalTerms / 2;
   using Pairs = float2[kNormalRows][kCopies];
 
+  // Turns a row's name into its distance in bytes from the first row, but for a constant.
+  static constexpr int kShift = kNormalRowShift - 7;
+  static_assert(sizeof(float2[kCopies]) == 1 << 7);
+
   struct View {
-    __device__ __forceinline__ NormalRow<float> Row(uint32_t index) const {
-      uint32_t place = index * sizeof(float2[kCopies]) | copy_start;
-      asm("" : "+r"(place));  // Keeps the compiler from spending instructions to regroup this.
+    __device__ __forceinline__ NormalRow<float> Row(uint32_t row_end) const {
+      const auto* first =
+          static_cast<const Pairs*>(__cvta_shared_to_generic((row_end >> kShift) + origin));
       NormalRow<float> row;
       VARIATE_UNROLL
       for (int i = 0; i < kPairs; ++i) {
-        const float2 pair =
-            *reinterpret_cast<const float2*>(reinterpret_cast<const char*>(pairs + i) + place);
+        const float2 pair = first[i][0][0];
         row.term[2 * i] = pair.x;
         row.term[2 * i + 1] = pair.y;
       }
       return row;
     }
 
-    const Pairs* pairs;
-    uint32_t copy_start;
+    uint32_t origin;
   };
 
   __device__ View Load(const auto&) {
@@ -46,7 +49,8 @@ struct SharedTables<Table::kNormalRows> {
       const auto* terms = reinterpret_cast<const float2*>(NormalRows() + row * kNormalRowStride);
       for (int i = 0; i < kPairs; ++i) pairs[i][row][copy] = terms[i];
     }
-    return {pairs, copy * uint32_t{sizeof(float2)}};
+    return {
+        InRegister(__cvta_generic_to_shared(&pairs[0][0][copy]) - (kFirstNormalRowEnd >> kShift))};
   }
 
   Pairs pairs[kPairs];

@@ -1,4 +1,4 @@
-// Reduces a slice's samples: a tile for each warp, and one summary for each block.
+// Reduces a slice's samples: a warp for each tile, and one summary for each block.
 #ifndef VARIATE_KERNELS_CUDA_STATISTICS_SINK_CUH_
 #define VARIATE_KERNELS_CUDA_STATISTICS_SINK_CUH_
 
@@ -10,7 +10,7 @@ namespace variate::cuda {
 
 struct SharedStatistics {
   // Not `Summary`s, since shared memory may have no constructor.
-  alignas(Summary) std::byte tiles[kBlockWarps * sizeof(Summary)];
+  alignas(Summary) std::byte tiles[kMaxBlockTiles * sizeof(Summary)];
   uint32_t counts[kSharedSlots];
 };
 
@@ -114,12 +114,21 @@ __device__ __forceinline__ Summary ReduceTile(Source& source, const SliceRecord&
 
   LaneColumns<Samples> columns;
   double pivot = 0;
+  // Most batches of most reductions need no more than their sums.
+  const Starts plain = wanted.sums && !wanted.extremes && !binned
+                           ? Places{first + 1, places.end}.StartsOfWhole(Samples::kSize)
+                           : Starts{};
+  const auto all = [](int) { return true; };
   for (uint32_t place = first; place < places.end; place += Samples::kSize) {
     Samples samples = source.Make(place);
+    if (plain.Include(place)) {
+      columns.Add(samples, pivot, {.sums = true}, all);
+      continue;
+    }
     if (binned || place == first) samples.Put(stage);
     if (place == first) pivot = PivotFor(stage.values[skipped]);
     if (places.Cover(place, Samples::kSize)) {
-      columns.Add(samples, pivot, wanted, [](int) { return true; });
+      columns.Add(samples, pivot, wanted, all);
     } else {
       columns.Add(samples, pivot, wanted,
                   [&](int i) { return places.Cover(place + Samples::IndexOf(i), 1); });
@@ -140,9 +149,10 @@ __device__ __forceinline__ void StartBlock(const PlanRecord& plan, SharedStatist
   for (uint32_t i = threadIdx.x; i < SharedSlots(plan); i += kBlockThreads) shared.counts[i] = 0;
 }
 
-// The whole block calls it, once each warp's tile is in `shared`.
+// The whole block calls it, once its tiles are in `shared`.
 __device__ __noinline__ inline void FinishBlock(const PlanRecord& plan, SharedStatistics& shared,
-                                                Summary* summary, uint32_t* counts) {
+                                                uint32_t tile_count, Summary* summary,
+                                                uint32_t* counts) {
   __syncthreads();
   for (uint32_t i = threadIdx.x; i < SharedSlots(plan); i += kBlockThreads) {
     if (shared.counts[i] != 0) atomicAdd(&counts[i], shared.counts[i]);
@@ -150,9 +160,9 @@ __device__ __noinline__ inline void FinishBlock(const PlanRecord& plan, SharedSt
   if (threadIdx.x >= kWarpThreads) return;
   auto* tiles = reinterpret_cast<Summary*>(shared.tiles);
 #pragma unroll 1
-  for (uint32_t distance = 1; distance < kBlockWarps; distance *= 2) {
+  for (uint32_t distance = 1; distance < tile_count; distance *= 2) {
     const uint32_t left = 2 * distance * Lane();
-    if (left < kBlockWarps) tiles[left] = Merge(tiles[left], tiles[left + distance]);
+    if (left < tile_count) tiles[left] = Merge(tiles[left], tiles[left + distance]);
     __syncwarp();
   }
   // One store of the warp, since the summary goes to the host.

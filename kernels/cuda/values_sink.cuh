@@ -7,6 +7,19 @@
 
 namespace variate::cuda {
 
+// Writes the part of a staged batch that lies in `places`.
+template <typename Samples, typename T>
+__device__ __noinline__ void WritePart(const T* staged, uint32_t place, Places places,
+                                       T* at_place_zero) {
+  __builtin_assume(__isShared(staged));
+  __builtin_assume(__isGlobal(at_place_zero));
+  const uint32_t end = min(places.end - place, Samples::kSize);
+#pragma unroll 4
+  for (uint32_t i = max(places.begin, place) - place + Lane(); i < end; i += kWarpThreads) {
+    at_place_zero[place + i] = staged[i];
+  }
+}
+
 // Each store of the warp covers consecutive bytes, which matters most for the host's memory.
 // Rejected samples are written as they are, and overwritten once a warp's worth has gathered.
 template <typename Source>
@@ -19,27 +32,27 @@ __device__ __forceinline__ void WriteSpan(Source& source, const SliceRecord& sli
   T* const at_place_zero = static_cast<T*>(slice.output) - skipped;
   __builtin_assume(__isGlobal(at_place_zero));
   const bool aligned = reinterpret_cast<uintptr_t>(at_place_zero) % sizeof(uint4) == 0;
+  const Starts whole = aligned ? places.StartsOfWhole(Samples::kSize) : Starts{};
   auto& stage = source.stage();
 
-  for (uint32_t place = first; place < places.end; place += Samples::kSize) {
+  uint4* to = reinterpret_cast<uint4*>(at_place_zero + first) + Lane();
+  constexpr int kStores = sizeof(stage.values) / sizeof(uint4) / kWarpThreads;
+  for (uint32_t place = first; place < places.end;
+       place += Samples::kSize, to += kStores * kWarpThreads) {
     uint32_t rejected;
-    const Samples samples = source.Try(place, rejected);
-    T* const to = at_place_zero + place;
-    if (!aligned || !places.Cover(place, Samples::kSize)) {
+    const Samples samples = source.Try(rejected);
+    if (!whole.Include(place)) {
       samples.Put(stage);
-      const uint32_t end = min(places.end - place, Samples::kSize);
-#pragma unroll 4
-      for (uint32_t i = max(places.begin, place) - place + Lane(); i < end; i += kWarpThreads) {
-        to[i] = stage.values[i];
-      }
-    } else if constexpr (sizeof(typename Samples::Group) == sizeof(uint4)) {
-      samples.CopyTo(reinterpret_cast<typename Samples::Group*>(to));
+      WritePart<Samples>(stage.values, place, places, at_place_zero);
     } else {
-      samples.Put(stage);
+      // A lane's groups are its stores, unless they are larger.
+      constexpr bool kDirect = Samples::kGroups == kStores;
+      if constexpr (!kDirect) samples.Put(stage);
       VARIATE_UNROLL
-      for (uint32_t i = 0; i < sizeof(stage.values) / sizeof(uint4); i += kWarpThreads) {
-        reinterpret_cast<uint4*>(to)[i + Lane()] =
-            reinterpret_cast<const uint4*>(stage.values)[i + Lane()];
+      for (int i = 0; i < kStores; ++i) {
+        to[i * kWarpThreads] =
+            kDirect ? reinterpret_cast<const uint4*>(samples.groups)[i]
+                    : reinterpret_cast<const uint4*>(stage.values)[i * kWarpThreads + Lane()];
       }
     }
     source.Queue(place, rejected, places, at_place_zero + places.begin);

@@ -15,8 +15,16 @@ inline constexpr int kWarpThreads = 32;
 inline constexpr int kBlockWarps = 4;
 inline constexpr int kBlockThreads = kBlockWarps * kWarpThreads;
 
-// A warp takes one *span* of a slice: a tile of a reduction, or a multiple of kMinSpan values.
+// A warp takes a *span* of a slice at a time: a tile of a reduction, or a multiple of kMinSpan
+// values.
 inline constexpr uint32_t kMinSpan = 512;
+
+// Blocks of a long slice reduce more tiles, which spreads the cost of starting and merging.
+inline constexpr uint32_t kMaxBlockTiles = 4 * kBlockWarps;
+inline constexpr uint32_t kLongSlice = 1 << 27;
+VARIATE_INLINE uint32_t TilesPerBlock(uint64_t count) {
+  return count < kLongSlice ? kBlockWarps : kMaxBlockTiles;
+}
 
 // Kernels count a slice's samples from the multiple of kAlignedSamples at or below its offset, so
 // that each thread gets whole Philox blocks. Such a count is a *place*.
@@ -63,8 +71,9 @@ struct Work {
   PlanRecord only_plan;
 };
 
-// The kernels, in the order of `samplers::All`. Each takes a `Work`, in blocks of kBlockThreads.
-const void* KernelOf(int sampler);
+// The kernels, in the order of `samplers::All`. Each takes a `Work`, in blocks of kBlockThreads. A
+// `lone` kernel needs it to have one slice.
+const void* KernelOf(int sampler, bool lone);
 
 // Takes `uint64_t* to, const uint64_t* from, uint32_t count`, with a thread for each word. The next
 // kernel starts sooner after this one than after the copy engine.

@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "kernels/job/argument_reader.h"
+#include "kernels/job/families.h"
 
 namespace variate {
 namespace {
@@ -42,17 +43,6 @@ struct Form {
   std::function<absl::StatusOr<SourceRecipe>(ArgumentReader&)> prepare;
 };
 
-// The forms of a distribution whose members are the named real parameters, in order.
-template <template <typename> typename Distribution, typename... T, typename... Name>
-std::vector<Form> WithReals(Name... names) {
-  const auto form = [=]<typename Value>(Value) {
-    return Form{kDtypeOf<Value>, [=](ArgumentReader& reader) {
-                  return Prepare(Distribution<Value>{reader.Real(names)...}, reader);
-                }};
-  };
-  return {form(T{})...};
-}
-
 // NumPy's rules for the bounds.
 template <typename T>
 absl::StatusOr<SourceRecipe> PrepareIntegers(ArgumentReader& reader) {
@@ -70,23 +60,31 @@ absl::StatusOr<SourceRecipe> PrepareIntegers(ArgumentReader& reader) {
   return Prepare(Integers<T>{static_cast<T>(lowest), static_cast<T>(highest)}, reader);
 }
 
-template <typename... T>
-std::vector<Form> IntegerForms() {
-  return {{kDtypeOf<T>, PrepareIntegers<T>}...};
+template <typename Distribution>
+Form FormOf(const auto& family) {
+  using T = typename Distribution::Value;
+  if constexpr (kSame<Distribution, Integers<T>>) {
+    return {kDtypeOf<T>, PrepareIntegers<T>};
+  } else {
+    return {kDtypeOf<T>, [&family](ArgumentReader& reader) {
+              const auto read = [&](const auto&... each) {
+                return Distribution{reader.Real(each.name)...};
+              };
+              return Prepare(std::apply(read, family.parameters), reader);
+            }};
+  }
 }
 
 // The first form of each is its default.
 const auto& Registry() {
-  static const absl::NoDestructor<std::map<std::string_view, std::vector<Form>>> kRegistry({
-      {"bits", WithReals<Bits, uint64_t, uint32_t>()},
-      {"exponential", WithReals<Exponential, double, float>("scale")},
-      {"gamma", WithReals<Gamma, double, float>("shape", "scale")},
-      {"integers", IntegerForms<int64_t, int32_t, uint64_t, uint32_t>()},
-      {"lognormal", WithReals<Lognormal, double, float>("mean", "sigma")},
-      {"normal", WithReals<Normal, double, float>("loc", "scale")},
-      {"poisson", WithReals<Poisson, int64_t, int32_t>("lam")},
-      {"uniform", WithReals<Uniform, double, float>("low", "high")},
-  });
+  using Forms = std::map<std::string_view, std::vector<Form>>;
+  static const absl::NoDestructor<Forms> kRegistry([] {
+    Forms forms;
+    ForEachForm([&](const auto& family, auto form) {
+      forms[family.name].push_back(FormOf<typename decltype(form)::type>(family));
+    });
+    return forms;
+  }());
   return *kRegistry;
 }
 

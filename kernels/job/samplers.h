@@ -6,14 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "variate/distributions/bits.h"
-#include "variate/distributions/exponential.h"
-#include "variate/distributions/gamma.h"
-#include "variate/distributions/integers.h"
-#include "variate/distributions/lognormal.h"
-#include "variate/distributions/normal.h"
-#include "variate/distributions/poisson.h"
-#include "variate/distributions/uniform.h"
+#include "variate/variate.h"
 
 namespace variate {
 

@@ -91,8 +91,8 @@ def elementary_polynomials() -> list[str]:
         ),
         polynomial(
             "FirstHalvingPolynomial",
-            "-log(1 - x) / x, for x in [0, 1/2].",
-            lambda x: -mp.log1p(-x) / x,
+            "-log2(1 - x) / x, for x in [0, 1/2].",
+            lambda x: -mp.log1p(-x) / mp.ln2 / x,
             (mpf(0), mpf(0.5)),
             (9, 21),
             lambda _: mpf(1),

@@ -20,7 +20,9 @@ struct Address {
   uint32_t subsequence = 0;
   uint64_t offset = 0;
 
+#ifndef __CUDACC_RTC__
   friend bool operator==(const Address&, const Address&) = default;
+#endif
 };
 
 // Whether the offset after `count` samples still fits 64 bits.
@@ -41,6 +43,8 @@ enum class Tag : uint32_t {
   kTwoWords = 1,  // Two samples share the block at offset / 2.
   kOwn = 2,       // The sample's own blocks, at its offset, counted by the index.
   kChild = 3,     // The position is a child's number.
+  kDraws = 4,     // The words of a program's run, at its offset, counted by the index.
+  kFurther = 5,   // Further words for one of a run's draws. The index counts the words before it.
 };
 
 inline constexpr int kIndexBits = 28;

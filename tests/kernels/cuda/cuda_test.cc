@@ -4,6 +4,7 @@
 
 #include "gmock/gmock.h"
 #include "kernels/cuda/cuda_backend.h"
+#include "kernels/cuda/work.h"
 #include "kernels/open_backend.h"
 #include "tests/kernels/backends.h"
 #include "tests/kernels/cuda/user_kernels.h"
@@ -51,6 +52,18 @@ TEST_F(GpuTest, PortableMathHasTheHostsBits) {
   ASSERT_TRUE(EvaluateOnGpu(As<MathResults<float>>(*narrow), As<MathResults<double>>(*wide)));
   EXPECT_TRUE(std::ranges::equal(narrow->bytes(), std::as_bytes(std::span(narrow_on_host))));
   EXPECT_TRUE(std::ranges::equal(wide->bytes(), std::as_bytes(std::span(wide_on_host))));
+}
+
+TEST_F(GpuTest, LongSlicesReduceToTheBitsOfShortOnes) {
+  constexpr uint64_t kCount = cuda::kLongSlice + 123'457;
+  for (const Dtype dtype : {Dtype::kFloat32, Dtype::kFloat64}) {
+    const auto reduce = [&](uint64_t max_part) {
+      return Reduce(backend(), Source("normal", {{"loc", 1.0}, {"scale", 2.0}}, dtype),
+                    AllStatistics(EvenBins{50, -3, 3}), {.seed = 3, .offset = 5}, kCount, max_part);
+    };
+    EXPECT_EQ(reduce(kCount).statistics, reduce(1 << 20).statistics);
+    EXPECT_EQ(reduce(kCount).histogram->counts, reduce(1 << 20).histogram->counts);
+  }
 }
 
 TEST_F(GpuTest, RunningOutOfMemoryFailsOnlyThatRequest) {

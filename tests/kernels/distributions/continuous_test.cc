@@ -136,7 +136,7 @@ TYPED_TEST(RealTest, ExponentialInvertsItsWords) {
   using T = TypeParam;
   using U = UintOf<T>;
   constexpr int kBits = 8 * sizeof(T);
-  const samplers::Exponential<T> sampler = {1};
+  const samplers::Exponential<T> sampler = {std::numbers::ln2_v<T>};
   std::mt19937_64 random(2);
   double worst = 0;
   for (int i = 0; i < 300'000; ++i) {
@@ -150,7 +150,7 @@ TYPED_TEST(RealTest, ExponentialInvertsItsWords) {
 }
 
 TYPED_TEST(RealTest, ExponentialIsPositiveFiniteAndUncut) {
-  const samplers::Exponential<TypeParam> sampler = {1};
+  const samplers::Exponential<TypeParam> sampler = {std::numbers::ln2_v<TypeParam>};
   const std::vector<uint32_t> zeros(100);
   EXPECT_GT(SampleFrom(sampler, zeros), 0);
   const TypeParam farthest = SampleFrom(sampler, Then(Split(~UintOf<TypeParam>{0}), zeros));

@@ -7,7 +7,9 @@
 #ifndef VARIATE_DISTRIBUTIONS_ALIAS_TABLE_H_
 #define VARIATE_DISTRIBUTIONS_ALIAS_TABLE_H_
 
+#ifndef __CUDACC_RTC__
 #include <vector>
+#endif
 
 #include "variate/distributions/sampler.h"
 #include "variate/math/exp.h"
@@ -49,6 +51,7 @@ struct AliasTable {
     return Max(Floor(Mul(probability, 0x1p32)) - (kMostDue - 1), 0.0);
   }
 
+#ifndef __CUDACC_RTC__
   // Builds the table in `storage`. Fewer than kMaxAliasCells values may have `TableWords`.
   static AliasTable Build(const Mass& mass, uint32_t mode, std::vector<uint32_t>& storage) {
     uint32_t first = mode;
@@ -68,6 +71,7 @@ struct AliasTable {
     storage = Pair(weights);
     return {mass, storage.data(), count - 1, first, size};
   }
+#endif
 
   Mass mass;
   // In each: the threshold above the mask's bits, and the alias in them.
@@ -78,6 +82,7 @@ struct AliasTable {
   uint32_t size;
 
  private:
+#ifndef __CUDACC_RTC__
   // Vose's pairing, in integers. The weights add up to 2^32, and their number is a power of two.
   static std::vector<uint32_t> Pair(std::vector<uint64_t> weights) {
     const auto count = static_cast<uint32_t>(weights.size());
@@ -102,6 +107,7 @@ struct AliasTable {
     }
     return cells;
   }
+#endif
 
   // The hat is kMostDue over the table and over one step to each side, and halves with each further
   // step. The probability falls at least 2^14-fold from the mode to the table's ends, so by

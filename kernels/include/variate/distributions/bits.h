@@ -30,10 +30,14 @@ struct Bits {
 // T is uint32_t or uint64_t.
 template <typename T>
 struct Bits {
-  Refusal Check() const { return {}; }
+  using Value = T;
+  static constexpr int kDrawWords = sizeof(T) / 4;
 
+  VARIATE_INLINE Refusal Check() const { return {}; }
+
+  VARIATE_CALLS_BACK
   template <typename Use>
-  auto WithSampler(Use use) const {
+  VARIATE_INLINE auto WithSampler(Use use) const {
     return use(samplers::Bits<T>{});
   }
 };

@@ -8,10 +8,10 @@
 namespace variate {
 namespace samplers {
 
-// -log(1 - u). Each leading one of u adds log(2), and the bits after them give the rest, so small
+// -log2(1 - u). Each leading one of u adds 1, and the bits after them give the rest, so small
 // values keep their digits. Within 2^-13 of 1, u takes further words. Always above 0.
 template <typename T>
-struct StandardExponential {
+struct Halvings {
   static constexpr int kWords = sizeof(T) / 4;
 
   template <typename Words>
@@ -24,7 +24,7 @@ struct StandardExponential {
     const UintOf<T> bits = NextBits<T>(words);
     const auto attempt = FromBits(bits);
     if (attempt.accepted) return attempt.value;
-    return static_cast<T>(-Log(Mul(AddFraction(~bits, words), double{kStep})));
+    return static_cast<T>(Log(Mul(AddFraction(~bits, words), double{kStep})) / -kLn2);
   }
 
  private:
@@ -39,8 +39,7 @@ struct StandardExponential {
     // The mask bounds the shift of a rejected word.
     const U after = bits << Convert<UintOf<T>>(halvings & 31u);
     const V rest = Fma(Convert<T>(BitCast<IntOf<T>>(after)), V(kStep), V(kStep / 2));
-    const V whole =
-        Mul(Convert<T>(BitCast<int32_t>(halvings)), V(static_cast<T>(0x1.62e42fefa39efp-1)));
+    const V whole = Convert<T>(BitCast<int32_t>(halvings));
     return {Fma(FirstHalvingPolynomial(rest), rest, whole), Holds(top < W(~0u << 19))};
   }
 };
@@ -48,35 +47,41 @@ struct StandardExponential {
 template <typename T>
 struct Exponential {
   using Value = T;
-  static constexpr int kWords = StandardExponential<T>::kWords;
+  static constexpr int kWords = Halvings<T>::kWords;
   static constexpr Table kTable = Table::kNone;
   static constexpr int kCost = kWords == 1 ? 1 : 4;
 
   template <typename Tables, typename Words>
   VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables&, Words& words) const {
-    const auto standard = StandardExponential<T>::Try(words);
-    return {Mul(standard.value, LanesFor<T, Words>(scale)), standard.accepted};
+    const auto standard = Halvings<T>::Try(words);
+    return {Mul(standard.value, LanesFor<T, Words>(median)), standard.accepted};
   }
 
   template <typename Tables, typename Words>
   VARIATE_INLINE T Sample(const Tables&, Words& words) const {
-    return Mul(StandardExponential<T>::Sample(words), scale);
+    return Mul(Halvings<T>::Sample(words), median);
   }
 
-  T scale;
+  T median;
 };
 
 }  // namespace samplers
 
 template <typename T>
 struct Exponential {
+  using Value = T;
+  static constexpr int kDrawWords = sizeof(T) / 4;
+
   double scale = 1;
 
-  Refusal Check() const { return CheckScale<T>("scale", scale, scale * kExponentialReach); }
+  VARIATE_INLINE Refusal Check() const {
+    return CheckScale<T>("scale", scale, scale * kExponentialReach);
+  }
 
+  VARIATE_CALLS_BACK
   template <typename Use>
-  auto WithSampler(Use use) const {
-    return use(samplers::Exponential<T>{static_cast<T>(Abs(scale))});
+  VARIATE_INLINE auto WithSampler(Use use) const {
+    return use(samplers::Exponential<T>{static_cast<T>(Mul(Abs(scale), kLn2))});
   }
 };
 

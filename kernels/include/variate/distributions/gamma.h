@@ -101,30 +101,30 @@ struct Gamma {
 template <typename T>
 struct SmallGamma {
   using Value = T;
-  static constexpr int kWords = StandardExponential<double>::kWords + Gamma<T>::kWords;
+  static constexpr int kWords = Halvings<double>::kWords + Gamma<T>::kWords;
   static constexpr Table kTable = Gamma<T>::kTable;
   static constexpr int kCost = Gamma<T>::kCost + 8;
 
   template <typename Tables, typename Words>
   VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables& tables, Words& words) const {
-    const auto exponential = StandardExponential<double>::Try(words);
+    const auto halvings = Halvings<double>::Try(words);
     const auto gamma = larger.Try(tables, words);
-    return {Shrink(gamma.value, exponential.value), Both(exponential.accepted, gamma.accepted)};
+    return {Shrink(gamma.value, halvings.value), Both(halvings.accepted, gamma.accepted)};
   }
 
   template <typename Tables, typename Words>
   VARIATE_INLINE T Sample(const Tables& tables, Words& words) const {
-    const double exponential = StandardExponential<double>::Sample(words);
-    return Shrink(larger.Sample(tables, words), exponential);
+    const double halvings = Halvings<double>::Sample(words);
+    return Shrink(larger.Sample(tables, words), halvings);
   }
 
   Gamma<T> larger;
-  double minus_inverse_shape;
+  double log_per_halving;
 
  private:
   template <typename V, typename D>
-  VARIATE_INLINE V Shrink(V gamma, D exponential) const {
-    return Convert<T>(Mul(Convert<double>(gamma), Exp(Mul(exponential, D(minus_inverse_shape)))));
+  VARIATE_INLINE V Shrink(V gamma, D halvings) const {
+    return Convert<T>(Mul(Convert<double>(gamma), Exp(Mul(halvings, D(log_per_halving)))));
   }
 };
 
@@ -132,10 +132,13 @@ struct SmallGamma {
 
 template <typename T>
 struct Gamma {
+  using Value = T;
+  static constexpr int kDrawWords = samplers::Gamma<T>::kWords;
+
   double shape;
   double scale = 1;
 
-  Refusal Check() const {
+  VARIATE_INLINE Refusal Check() const {
     const double reach = Fma(Sqrt(shape), kNormalReach, shape + kExponentialReach);
     if (!(shape >= 0 && reach <= Format<T>::kMax)) {
       return {"shape", "be at least 0 and within the dtype's range"};
@@ -143,11 +146,12 @@ struct Gamma {
     return CheckScale<T>("scale", scale, scale * reach);
   }
 
+  VARIATE_CALLS_BACK
   template <typename Use>
-  auto WithSampler(Use use) const {
+  VARIATE_INLINE auto WithSampler(Use use) const {
     if (shape >= 1) return use(samplers::Gamma<T>::Of(shape, Abs(scale)));
     return use(
-        samplers::SmallGamma<T>{samplers::Gamma<T>::Of(shape + 1, Abs(scale)), -1 / Abs(shape)});
+        samplers::SmallGamma<T>{samplers::Gamma<T>::Of(shape + 1, Abs(scale)), -kLn2 / Abs(shape)});
   }
 };
 

@@ -46,18 +46,45 @@ struct Integers {
   Word surplus;
 };
 
+// The same, but it divides only where a product comes close to being rejected.
+template <typename T>
+struct DirectIntegers {
+  using Value = T;
+  static constexpr int kWords = sizeof(T) / 4;
+  static constexpr Table kTable = Table::kNone;
+
+  template <typename Tables, typename Words>
+  VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables& tables, Words& words) const {
+    return Integers<T, UintOf<T>>{lowest, span + 1, span + 1}.Try(tables, words);
+  }
+
+  template <typename Tables, typename Words>
+  VARIATE_INLINE T Sample(const Tables& tables, Words& words) const {
+    return Integers<T, UintOf<T>>::Spanning(lowest, span).Sample(tables, words);
+  }
+
+  T lowest;
+  UintOf<T> span;
+};
+
 }  // namespace samplers
 
-// Both bounds are included. The values depend on the bounds, not on T.
+// Both bounds are included. The values of `WithSampler` depend on the bounds, not on T.
 template <typename T>
 struct Integers {
+  using Value = T;
+  static constexpr int kDrawWords = sizeof(T) / 4;
+
   T lowest;
   T highest;
 
-  Refusal Check() const { return lowest <= highest ? Refusal{} : Refusal{"high", "be above low"}; }
+  VARIATE_INLINE Refusal Check() const {
+    return lowest <= highest ? Refusal{} : Refusal{"high", "be above low"};
+  }
 
+  VARIATE_CALLS_BACK
   template <typename Use>
-  auto WithSampler(Use use) const {
+  VARIATE_INLINE auto WithSampler(Use use) const {
     const uint64_t span = static_cast<uint64_t>(highest) - static_cast<uint64_t>(lowest);
     if (span >> 32 == 0) {
       const auto narrow =
@@ -66,6 +93,13 @@ struct Integers {
       if (narrow.surplus < 1u << 22) return use(narrow);
     }
     return use(samplers::Integers<T, uint64_t>::Spanning(lowest, span));
+  }
+
+  VARIATE_CALLS_BACK
+  template <typename Use>
+  VARIATE_INLINE auto WithDirectSampler(Use use) const {
+    return use(samplers::DirectIntegers<T>{
+        lowest, static_cast<UintOf<T>>(highest) - static_cast<UintOf<T>>(lowest)});
   }
 };
 

@@ -2,8 +2,6 @@
 #ifndef VARIATE_DISTRIBUTIONS_LOGNORMAL_H_
 #define VARIATE_DISTRIBUTIONS_LOGNORMAL_H_
 
-#include <cmath>
-
 #include "variate/distributions/sampler.h"
 #include "variate/distributions/standard_normal.h"
 #include "variate/math/exp.h"
@@ -43,10 +41,13 @@ struct Lognormal {
 
 template <typename T>
 struct Lognormal {
+  using Value = T;
+  static constexpr int kDrawWords = sizeof(T) / 4;
+
   double mean = 0;
   double sigma = 1;
 
-  Refusal Check() const {
+  VARIATE_INLINE Refusal Check() const {
     const double median = Exp(mean);
     if (!(median >= Format<T>::kMinNormal && median <= Format<T>::kMax)) {
       return {"mean", sizeof(T) == 4 ? "be between -87.3 and 88.7" : "be between -708.3 and 709.7"};
@@ -54,12 +55,13 @@ struct Lognormal {
     return CheckScale<T>("sigma", sigma, Exp(Fma(sigma, kNormalReach, mean)));
   }
 
+  VARIATE_CALLS_BACK
   template <typename Use>
-  auto WithSampler(Use use) const {
+  VARIATE_INLINE auto WithSampler(Use use) const {
     const double doublings = Min<double>(Floor(mean / kLn2High<double> + 0.5), Format<T>::kBias);
     const double rest = Fma(doublings, -kLn2Low<double>, Fma(doublings, -kLn2High<double>, mean));
     return use(samplers::Lognormal<T>{static_cast<T>(doublings),
-                                      std::ldexp(T{1}, static_cast<int>(doublings)),
+                                      ScaledExp(T{0}, static_cast<T>(doublings)),
                                       static_cast<T>(rest), static_cast<T>(sigma)});
   }
 };

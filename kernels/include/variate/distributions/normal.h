@@ -35,16 +35,20 @@ struct Normal {
 
 template <typename T>
 struct Normal {
+  using Value = T;
+  static constexpr int kDrawWords = sizeof(T) / 4;
+
   double loc = 0;
   double scale = 1;
 
-  Refusal Check() const {
+  VARIATE_INLINE Refusal Check() const {
     if (const Refusal refusal = CheckLocation<T>("loc", loc)) return refusal;
     return CheckScale<T>("scale", scale, Fma(scale, kNormalReach, Abs(loc)));
   }
 
+  VARIATE_CALLS_BACK
   template <typename Use>
-  auto WithSampler(Use use) const {
+  VARIATE_INLINE auto WithSampler(Use use) const {
     return use(samplers::Normal<T>{static_cast<T>(loc), static_cast<T>(scale)});
   }
 };

@@ -2,8 +2,6 @@
 #ifndef VARIATE_DISTRIBUTIONS_POISSON_H_
 #define VARIATE_DISTRIBUTIONS_POISSON_H_
 
-#include <vector>
-
 #include "variate/distributions/alias_table.h"
 #include "variate/distributions/sampler.h"
 #include "variate/math/exp.h"
@@ -46,6 +44,41 @@ struct PoissonMass {
 
 template <typename T>
 using TabledPoisson = AliasTable<T, PoissonMass>;
+
+// Inversion by a search from 0, for small rates. Where rounding in the running sum would blur small
+// probabilities, it works from the nearer end with further words. It has no `Try`.
+template <typename T>
+struct SmallPoisson {
+  using Value = T;
+  static constexpr int kWords = 2;
+  static constexpr Table kTable = Table::kNone;
+
+  template <typename Tables, typename Words>
+  VARIATE_INLINE T Sample(const Tables&, Words& words) const {
+    constexpr uint64_t kEnd = uint64_t{1} << 44;
+    const uint64_t bits = NextBits<double>(words);
+    if (~bits < kEnd) return FromAbove(lam, Mul(AddFraction(~bits, words), 0x1p-64));
+    const double level = bits < kEnd ? AddFraction(bits, words) : static_cast<double>(bits);
+    // What the probabilities so far leave of the level, times exp(lam) * count!.
+    double left = Fma(Mul(level, 0x1p-64), exp_lam, -1.0);
+    double count = 0;
+    for (double power = lam; left >= 0; power = Mul(power, lam)) left = Fma(left, ++count, -power);
+    return static_cast<T>(count);
+  }
+
+  double lam;
+  double exp_lam;
+
+ private:
+  // The highest count that is reached or passed with a probability above `level`.
+  VARIATE_OUTLINE T FromAbove(double lam, double level) {
+    double count = Floor(lam);
+    const auto mass = [&] { return PoissonProbability(lam, count, count - lam); };
+    while (mass() > Mul(level, 0x1p-40)) ++count;
+    for (double tail = mass(); tail <= level; tail += mass()) --count;
+    return static_cast<T>(count);
+  }
+};
 
 // PTRS: Hörmann, "The transformed rejection method for generating Poisson random variables" (1993).
 // Candidates are counted from the rate's whole part, so that they stay exact above 2^53.
@@ -145,23 +178,37 @@ struct LargePoisson {
 // T is int32_t or int64_t. The values do not depend on it.
 template <typename T>
 struct Poisson {
+  using Value = T;
+  static constexpr int kDrawWords = 4;
+
   // The largest rate whose table fits.
   static constexpr double kMaxTabledRate = 131072;
+  // Without a table, searching beats rejection below this rate.
+  static constexpr double kMaxSearchedRate = 32;
 
   double lam = 1;
 
-  Refusal Check() const {
+  VARIATE_INLINE Refusal Check() const {
     if (lam >= 0 && lam <= (sizeof(T) == 4 ? 2.1e9 : 9.2e18)) return {};
     return {"lam", sizeof(T) == 4 ? "be between 0 and 2.1e9 (9.2e18 for int64)"
                                   : "be between 0 and 9.2e18"};
   }
 
+#ifndef __CUDACC_RTC__
   // A table's `cells` live only until `use` returns.
   template <typename Use>
   auto WithSampler(Use use) const {
     if (lam > kMaxTabledRate) return use(samplers::LargePoisson<T>::Of(lam));
     std::vector<uint32_t> cells;
     return use(samplers::TabledPoisson<T>::Build({Abs(lam)}, static_cast<uint32_t>(lam), cells));
+  }
+#endif
+
+  VARIATE_CALLS_BACK
+  template <typename Use>
+  VARIATE_INLINE auto WithDirectSampler(Use use) const {
+    if (lam < kMaxSearchedRate) return use(samplers::SmallPoisson<T>{Abs(lam), Exp(lam)});
+    return use(samplers::LargePoisson<T>::Of(lam));
   }
 };
 

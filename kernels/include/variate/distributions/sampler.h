@@ -2,8 +2,13 @@
 //
 // A *distribution*, such as `Normal<float>`, holds NumPy's parameters and offers:
 //
-//   Refusal Check() const;      Whether the parameters are allowed for this value type.
-//   auto WithSampler(use) const;  Calls `use` with the sampler that these parameters get.
+//   Value                   The type of a sample.
+//   Check()                 Whether the parameters are allowed for this value type.
+//   WithSampler(use)        Calls `use` with the sampler that these parameters get.
+//   WithDirectSampler(use)  The same for `Draws`, where parameters may change with every call. It
+//   is
+//                           there only if `WithSampler` takes too long for that.
+//   kDrawWords              How far a call moves `Draws` on, whatever the parameters.
 //
 // A *sampler* is plain data that can be copied to a GPU, with one algorithm:
 //
@@ -69,6 +74,17 @@ struct Attempt {
 
 enum class Table { kNone, kNormalRows, kZigguratEdges, kAliasCells };
 
+// A row of the normal quantile is named by the bits of the last float in its range. Those differ
+// from the first row's in five places, which hold the row's number.
+inline constexpr uint32_t kFirstNormalRowEnd = 0x403FFFFF;
+inline constexpr int kNormalRowShift = 22;
+inline constexpr uint32_t kNormalRowBits = (kNormalRows - 1) << kNormalRowShift;
+
+template <typename W>
+VARIATE_INLINE W NormalRowNumber(W row_end) {
+  return (row_end >> kNormalRowShift) & uint32_t{kNormalRows - 1};
+}
+
 template <typename V>
 struct NormalRow {
   V term[kNormalTerms];
@@ -76,8 +92,8 @@ struct NormalRow {
 
 // Reads the tables where they lie. A backend may pass its own faster copies instead.
 struct PlainTables {
-  VARIATE_INLINE NormalRow<float> Row(uint32_t index) const {
-    const float* row = NormalRows() + index * kNormalRowStride;
+  VARIATE_INLINE NormalRow<float> Row(uint32_t row_end) const {
+    const float* row = NormalRows() + NormalRowNumber(row_end) * kNormalRowStride;
     return {{row[0], row[1], row[2], row[3], row[4], row[5]}};
   }
   VARIATE_INLINE double Edge(uint32_t index) const { return ZigguratEdges()[index]; }

@@ -49,8 +49,9 @@ struct StandardNormal<float> {
     // 2^16, which puts the first row at 2 and row numbers in five bits.
     const V scaled = Fma(Convert<float>(BitCast<int32_t>(word)), V(0x1p-16f), V(0x1p-17f));
     const W bits = BitCast<uint32_t>(scaled);
-    const auto row = tables.Row((bits >> 22) & 31u);
-    const V t = Abs(scaled) - Abs(BitCast<float>(bits | 0x3FFFFFu));
+    const W row_end = KeepAndSet<kNormalRowBits, kFirstNormalRowEnd>(bits);
+    const auto row = tables.Row(row_end);
+    const V t = Abs(scaled) - BitCast<float>(row_end);
     const V magnitude =
         Horner(t, row.term[0], row.term[1], row.term[2], row.term[3], row.term[4], row.term[5]);
     // The exponent's top bit is set from 2 up.
@@ -110,7 +111,7 @@ struct StandardNormal<double> {
   template <typename Words>
   VARIATE_INLINE static double Tail(double start, Words& words) {
     while (true) {
-      const double beyond = StandardExponential<double>::Sample(words) / start;
+      const double beyond = Mul(Halvings<double>::Sample(words), kLn2) / start;
       const double level = Mul(AddFraction(words.Next(), words), 0x1p-32);
       if (level < Exp(Mul(Mul(-0.5, beyond), beyond))) return start + beyond;
     }

@@ -2,28 +2,27 @@
 #ifndef VARIATE_DISTRIBUTIONS_UNIFORM_H_
 #define VARIATE_DISTRIBUTIONS_UNIFORM_H_
 
-#include <cmath>
-
 #include "variate/distributions/sampler.h"
 
 namespace variate {
 namespace samplers {
 
-// The top 24 or 53 bits make a multiple of 2^-24 or 2^-53 in [0, 1), which is then stretched.
+// The top 24 or 53 bits count steps of 2^-24 or 2^-53 of the width.
 template <typename T>
 struct Uniform {
   using Value = T;
   static constexpr int kWords = sizeof(T) / 4;
   static constexpr Table kTable = Table::kNone;
   static constexpr int kCost = kWords;
+  static constexpr int kBits = Format<T>::kFractionBits + 1;
+  static constexpr T kStep = T{1} / (uint64_t{1} << kBits);
 
   template <typename Tables, typename Words>
   VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables&, Words& words) const {
     using V = LanesFor<T, Words>;
-    constexpr int kBits = Format<T>::kFractionBits + 1;
+
     const V steps = Convert<T>(BitCast<IntOf<T>>(NextBits<T>(words) >> (32 * kWords - kBits)));
-    const V unit = Mul(steps, V(T{1} / (uint64_t{1} << kBits)));
-    return {Min(Fma(unit, V(width), V(lowest)), V(highest))};
+    return {Min(Fma(steps, V(step), V(lowest)), V(highest))};
   }
 
   template <typename Tables, typename Words>
@@ -32,7 +31,7 @@ struct Uniform {
   }
 
   T lowest;
-  T width;
+  T step;
   // Rounding could otherwise reach the open end.
   T highest;
 };
@@ -41,10 +40,13 @@ struct Uniform {
 
 template <typename T>
 struct Uniform {
+  using Value = T;
+  static constexpr int kDrawWords = sizeof(T) / 4;
+
   double low = 0;
   double high = 1;
 
-  Refusal Check() const {
+  VARIATE_INLINE Refusal Check() const {
     if (const Refusal refusal = CheckLocation<T>("low", low)) return refusal;
     if (const Refusal refusal = CheckLocation<T>("high", high)) return refusal;
     if (high < low) return {"high", "be at least low"};
@@ -53,22 +55,27 @@ struct Uniform {
     if (sampler.highest < sampler.lowest) {
       return {"high", "leave a value of the dtype in [low, high)"};
     }
+    if (low < high &&
+        Mul(sampler.step, 1 / sampler.kStep) != static_cast<T>(high - sampler.lowest)) {
+      return {"high", "be far enough above low that the values do not underflow the dtype"};
+    }
     return {};
   }
 
+  VARIATE_CALLS_BACK
   template <typename Use>
-  auto WithSampler(Use use) const {
+  VARIATE_INLINE auto WithSampler(Use use) const {
     return use(Sampler());
   }
 
  private:
   // The values lie inside the bounds both as given and as rounded to T.
-  samplers::Uniform<T> Sampler() const {
+  VARIATE_INLINE samplers::Uniform<T> Sampler() const {
     T lowest = static_cast<T>(low);
     if (low == high) return {lowest, 0, lowest};
-    if (lowest < low) lowest = std::nextafter(lowest, Format<T>::kInfinity);
-    return {lowest, static_cast<T>(high - lowest),
-            std::nextafter(static_cast<T>(high), -Format<T>::kInfinity)};
+    if (lowest < low) lowest = NextUp(lowest);
+    return {lowest, Mul(static_cast<T>(high - lowest), samplers::Uniform<T>::kStep),
+            NextDown(static_cast<T>(high))};
   }
 };
 

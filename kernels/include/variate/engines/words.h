@@ -20,9 +20,14 @@ struct WordLayout {
   static constexpr int kBlocks = (kWords + 3) / 4;
 };
 
-VARIATE_OUTLINE Block OwnBlock(uint64_t seed, uint32_t subsequence, uint64_t offset,
-                               uint32_t index) {
-  return Philox(Counter(offset, subsequence, Tag::kOwn, index), seed);
+// For rare paths, which should add little code.
+VARIATE_OUTLINE Block OutlinedPhilox(Block counter, uint64_t key) { return Philox(counter, key); }
+
+// Shifting, not indexing, keeps the block in a GPU's registers.
+VARIATE_INLINE uint32_t TakeFirst(Block& block) {
+  const uint32_t word = block.word[0];
+  block = {{block.word[1], block.word[2], block.word[3]}};
+  return word;
 }
 
 // All the words of the sample at an address: its part of a shared block if it has one, and then
@@ -48,14 +53,12 @@ class SampleWords {
 
   VARIATE_INLINE uint32_t Next() {
     if (left_ == 0) {
-      block_ = OwnBlock(address_.seed, address_.subsequence, address_.offset, index_++);
+      block_ = OutlinedPhilox(Counter(address_.offset, address_.subsequence, Tag::kOwn, index_++),
+                              address_.seed);
       left_ = 4;
     }
-    // Shifting, not indexing, keeps the block in a GPU's registers.
-    const uint32_t word = block_.word[0];
-    block_ = {{block_.word[1], block_.word[2], block_.word[3]}};
     --left_;
-    return word;
+    return TakeFirst(block_);
   }
 
  private:

@@ -6,16 +6,9 @@
 #ifndef VARIATE_MATH_LANES_H_
 #define VARIATE_MATH_LANES_H_
 
-#include <concepts>
-#include <cstring>
-#include <type_traits>
-
 #include "variate/portability.h"
 
 namespace variate {
-
-template <typename T>
-concept Scalar = std::is_arithmetic_v<T>;
 
 template <typename V>
 struct LaneTraits {
@@ -37,19 +30,19 @@ using Like = typename LaneTraits<V>::template Like<T>;
 
 // The unsigned and the signed integer of T's size.
 template <typename T>
-using UintOf = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+using UintOf = Either<sizeof(T) == 4, uint32_t, uint64_t>;
 template <typename T>
-using IntOf = std::make_signed_t<UintOf<T>>;
+using IntOf = Either<sizeof(T) == 4, int32_t, int64_t>;
 
 // The layout of float or double.
-template <std::floating_point T>
+template <Real T>
 struct Format {
   static constexpr bool kNarrow = sizeof(T) == 4;
   static constexpr int kFractionBits = kNarrow ? 23 : 52;
   static constexpr int kBias = kNarrow ? 127 : 1023;
   static constexpr T kMax = kNarrow ? 0x1.fffffep127 : 0x1.fffffffffffffp1023;
   static constexpr T kMinNormal = kNarrow ? 0x1p-126 : 0x1p-1022;
-  static constexpr T kInfinity = __builtin_huge_val();
+  static constexpr T kInfinity = __builtin_bit_cast(double, 0x7FF0000000000000);
   static constexpr UintOf<T> kSignBit = UintOf<T>{1} << (8 * sizeof(T) - 1);
   static constexpr UintOf<T> kFractionMask = (UintOf<T>{1} << kFractionBits) - 1;
   // The canonical NaN.
@@ -70,7 +63,7 @@ VARIATE_INLINE To Convert(From from) {
   return static_cast<To>(from);
 }
 
-template <std::floating_point T>
+template <Real T>
 VARIATE_INLINE T Mul(T a, T b) {
 #ifdef __CUDA_ARCH__
   if constexpr (sizeof(T) == 4) {
@@ -89,15 +82,42 @@ VARIATE_INLINE T Mul(T a, T b) {
 #endif
 }
 
-VARIATE_INLINE float Fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
-VARIATE_INLINE double Fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
+// C's function of this name, where IEEE 754 fixes its result.
+#ifdef __CUDACC_RTC__
+#define VARIATE_EXACT(name) ::name
+#else
+#define VARIATE_EXACT(name) __builtin_##name
+#endif
 
-VARIATE_INLINE float Abs(float x) { return __builtin_fabsf(x); }
-VARIATE_INLINE double Abs(double x) { return __builtin_fabs(x); }
+VARIATE_INLINE float Fma(float a, float b, float c) { return VARIATE_EXACT(fmaf)(a, b, c); }
+VARIATE_INLINE double Fma(double a, double b, double c) { return VARIATE_EXACT(fma)(a, b, c); }
 
-VARIATE_INLINE double Floor(double x) { return __builtin_floor(x); }
+VARIATE_INLINE float Abs(float x) { return VARIATE_EXACT(fabsf)(x); }
+VARIATE_INLINE double Abs(double x) { return VARIATE_EXACT(fabs)(x); }
 
-VARIATE_INLINE double Sqrt(double x) { return __builtin_sqrt(x); }
+VARIATE_INLINE float Floor(float x) { return VARIATE_EXACT(floorf)(x); }
+VARIATE_INLINE double Floor(double x) { return VARIATE_EXACT(floor)(x); }
+
+VARIATE_INLINE float Ceil(float x) { return VARIATE_EXACT(ceilf)(x); }
+VARIATE_INLINE double Ceil(double x) { return VARIATE_EXACT(ceil)(x); }
+
+VARIATE_INLINE float Trunc(float x) { return VARIATE_EXACT(truncf)(x); }
+VARIATE_INLINE double Trunc(double x) { return VARIATE_EXACT(trunc)(x); }
+
+VARIATE_INLINE float Sqrt(float x) { return VARIATE_EXACT(sqrtf)(x); }
+VARIATE_INLINE double Sqrt(double x) { return VARIATE_EXACT(sqrt)(x); }
+
+#undef VARIATE_EXACT
+
+// The neighbours of a finite number.
+template <Real T>
+VARIATE_INLINE T NextUp(T x) {
+  return BitCast<T>(x < 0 ? BitCast<UintOf<T>>(x) - 1 : BitCast<UintOf<T>>(Abs(x)) + 1);
+}
+template <Real T>
+VARIATE_INLINE T NextDown(T x) {
+  return -NextUp(-x);
+}
 
 // Some number for 0.
 VARIATE_INLINE uint32_t LeadingZeros(uint32_t x) {
@@ -107,6 +127,17 @@ VARIATE_INLINE uint32_t LeadingZeros(uint32_t x) {
   return zeros;
 #else
   return __builtin_clz(x | 1);
+#endif
+}
+
+// (word & kKeep) | kSet, in one instruction. W is a word or a vector of words.
+template <uint32_t kKeep, uint32_t kSet, typename W>
+VARIATE_INLINE W KeepAndSet(W word) {
+#ifdef __CUDA_ARCH__
+  asm("lop3.b32 %0, %0, %1, %2, 0xEA;" : "+r"(word) : "n"(kKeep), "n"(kSet));
+  return word;
+#else
+  return (word & kKeep) | kSet;
 #endif
 }
 

@@ -7,6 +7,8 @@
 
 namespace variate {
 
+inline constexpr double kLn2 = 0x1.62e42fefa39efp-1;
+
 // log(2) = kLn2High + kLn2Low. The first has few enough bits that any exponent times it is exact.
 template <typename T>
 inline constexpr T kLn2High = sizeof(T) == 4 ? 0x1.62e4p-1 : 0x1.62e42fee00000p-1;

@@ -23,20 +23,20 @@ VARIATE_INLINE V LogPolynomial(V x) {
   }
 }
 
-// -log(1 - x) / x, for x in [0, 1/2].
+// -log2(1 - x) / x, for x in [0, 1/2].
 template <typename V>
 VARIATE_INLINE V FirstHalvingPolynomial(V x) {
   if constexpr (sizeof(Element<V>) == 4) {
-    return Horner(x, 0x1p+0f, 0x1.fffe8p-2f, 0x1.55af9ep-2f, 0x1.f17e88p-3f, 0x1.145164p-2f,
-                  -0x1.a9048cp-3f, 0x1.45a384p+0f, -0x1.b7c9fp+0f, 0x1.743042p+0f);
+    return Horner(x, 0x1.715476p+0f, 0x1.71539ep-1f, 0x1.ece5dap-2f, 0x1.677eb2p-2f, 0x1.8a82d4p-2f,
+                  -0x1.232736p-2f, 0x1.cd93a6p+0f, -0x1.38965ap+1f, 0x1.0a4e44p+1f);
   } else {
-    return Horner(x, 0x1p+0, 0x1.fffffffffff5ap-2, 0x1.555555556338fp-2, 0x1.fffffff2d10cap-3,
-                  0x1.99999ccdfb98fp-3, 0x1.5554dd13b28a2p-3, 0x1.249df2e7bc82ap-3,
-                  0x1.fe698b0377efp-4, 0x1.db50b6cbbe224p-4, 0x1.b130eefa837f1p-5,
-                  0x1.bdbc19c2d2bbep-2, -0x1.ddca9a4954478p+0, 0x1.15fe077dc5199p+3,
-                  -0x1.da4ccb20c9f6cp+4, 0x1.3faf3299e0856p+6, -0x1.4ac5ee06ff1d4p+7,
-                  0x1.037c01f66b453p+8, -0x1.2a25e8384cc08p+8, 0x1.db785156275c2p+7,
-                  -0x1.d777aa06acf7cp+6, 0x1.bbde0c558ce4dp+4);
+    return Horner(x, 0x1.71547652b82fep+0, 0x1.71547652b82efp-1, 0x1.ec709dc3abb8ep-2,
+                  0x1.7154764bd747ep-2, 0x1.2776c6e8071d4p-2, 0x1.ec700b1b6a95ep-3,
+                  0x1.a626209098aafp-3, 0x1.704d1bd756cd5p-3, 0x1.55a065e807b36p-3,
+                  0x1.4c92d53a2a22ap-4, 0x1.31d3a25e0ac6ap-1, -0x1.4582bee9b6dfbp+1,
+                  0x1.7ec53206df22dp+3, -0x1.4871adf570317p+5, 0x1.bd3a0413bf52p+6,
+                  -0x1.ced4f834111f3p+7, 0x1.6c98c1fb6f4a4p+8, -0x1.a47694a6b2e7dp+8,
+                  0x1.5061503a07c04p+8, -0x1.4e8deaf966f72p+7, 0x1.3be00ce858264p+5);
   }
 }
 

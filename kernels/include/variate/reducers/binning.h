@@ -13,7 +13,7 @@ struct Binning {
   // `thresholds[s]` is the lowest T of slot s, for s up to `last_reachable`.
   template <typename T>
   VARIATE_INLINE uint32_t Slot(T x, const T* thresholds) const {
-    if constexpr (std::is_floating_point_v<T>) {
+    if constexpr (Real<T>) {
       if (x != x) return slots - 1;
     }
     const double place = Fma(static_cast<double>(x) - low, bins_per_unit, 1.5);

@@ -25,14 +25,14 @@ VARIATE_INLINE double PivotFor(T first) {
 // halves, whose sums over a tile are exact in a double.
 template <typename T, typename D = double>
 struct Column {
-  static constexpr bool kHalves = std::is_integral_v<T> && sizeof(T) == 8;
+  static constexpr bool kHalves = Integer<T> && sizeof(T) == 8;
   // Narrow values that lie close together have an exact sum, which gives the deviations' too.
   static constexpr bool kAddsDeviations = sizeof(T) == 8;
 
   VARIATE_INLINE void Add(Like<T, D> x, double pivot) {
     D deviation;
     if constexpr (kHalves) {
-      using High = std::conditional_t<std::is_signed_v<T>, int32_t, uint32_t>;
+      using High = Either<Signed<T>, int32_t, uint32_t>;
       const auto bits = BitCast<uint64_t>(x);
       const D high = Convert<double>(BitCast<High>(Convert<uint32_t>(bits >> 32)));
       const D low = Convert<double>(Convert<uint32_t>(bits));
@@ -76,7 +76,7 @@ VARIATE_INLINE Summary SummariseTile(uint32_t count, double pivot, const Column<
   if (total.squares < Format<double>::kInfinity) {
     summary.squares = Max(Fma(deviations / count, -deviations, total.squares), 0.0);
   }
-  if constexpr (std::is_floating_point_v<T>) {
+  if constexpr (Real<T>) {
     summary.sum = total.sum;
   } else {
     // Exact: the low sum's upper part moves to the high sum, which leaves it 32 bits.

@@ -12,18 +12,18 @@ VARIATE_INLINE Like<UintOf<Element<V>>, V> OrderKey(V x) {
   using T = Element<V>;
   constexpr int kTop = 8 * sizeof(T) - 1;
   constexpr UintOf<T> kTopBit = UintOf<T>{1} << kTop;
-  if constexpr (std::is_floating_point_v<T>) {
+  if constexpr (Real<T>) {
     return BitCast<UintOf<T>>(x) ^ (BitCast<UintOf<T>>(BitCast<IntOf<T>>(x) >> kTop) | kTopBit);
   } else {
-    return BitCast<UintOf<T>>(x) ^ (std::is_signed_v<T> ? kTopBit : UintOf<T>{0});
+    return BitCast<UintOf<T>>(x) ^ (Signed<T> ? kTopBit : UintOf<T>{0});
   }
 }
 
 template <typename T>
 VARIATE_INLINE T FromOrderKey(UintOf<T> key) {
   constexpr UintOf<T> kTopBit = UintOf<T>{1} << (8 * sizeof(T) - 1);
-  if (std::is_floating_point_v<T> && key < kTopBit) return BitCast<T>(~key);
-  return BitCast<T>(std::is_signed_v<T> ? key ^ kTopBit : key);
+  if (Real<T> && key < kTopBit) return BitCast<T>(~key);
+  return BitCast<T>(Signed<T> ? key ^ kTopBit : key);
 }
 
 // K is the type of an `OrderKey`.
