@@ -45,6 +45,16 @@ struct PoissonMass {
 template <typename T>
 using TabledPoisson = AliasTable<T, PoissonMass>;
 
+// The highest count that is reached or passed with a probability above `level`, which is small.
+VARIATE_OUTLINE double PoissonFromAbove(double lam, double level) {
+  double count = Floor(lam);
+  double mass = PoissonProbability(lam, count, count - lam);
+  for (; mass > Mul(level, 0x1p-40); mass = Mul(mass, lam) / count) ++count;
+  for (double tail = mass; tail <= level; tail += PoissonProbability(lam, count, count - lam))
+    --count;
+  return count;
+}
+
 // Inversion by a search from 0, for small rates. Where rounding in the running sum would blur small
 // probabilities, it works from the nearer end with further words. It has no `Try`.
 template <typename T>
@@ -57,7 +67,9 @@ struct SmallPoisson {
   VARIATE_INLINE T Sample(const Tables&, Words& words) const {
     constexpr uint64_t kEnd = uint64_t{1} << 44;
     const uint64_t bits = NextBits<double>(words);
-    if (~bits < kEnd) return FromAbove(lam, Mul(AddFraction(~bits, words), 0x1p-64));
+    if (~bits < kEnd) {
+      return static_cast<T>(PoissonFromAbove(lam, Mul(AddFraction(~bits, words), 0x1p-64)));
+    }
     const double level = bits < kEnd ? AddFraction(bits, words) : static_cast<double>(bits);
     // What the probabilities so far leave of the level, times exp(lam) * count!.
     double left = Fma(Mul(level, 0x1p-64), exp_lam, -1.0);
@@ -68,16 +80,6 @@ struct SmallPoisson {
 
   double lam;
   double exp_lam;
-
- private:
-  // The highest count that is reached or passed with a probability above `level`.
-  VARIATE_OUTLINE T FromAbove(double lam, double level) {
-    double count = Floor(lam);
-    const auto mass = [&] { return PoissonProbability(lam, count, count - lam); };
-    while (mass() > Mul(level, 0x1p-40)) ++count;
-    for (double tail = mass(); tail <= level; tail += mass()) --count;
-    return static_cast<T>(count);
-  }
 };
 
 // PTRS: Hörmann, "The transformed rejection method for generating Poisson random variables" (1993).

@@ -23,7 +23,7 @@ template <typename T>
 VARIATE_INLINE T FromOrderKey(UintOf<T> key) {
   constexpr UintOf<T> kTopBit = UintOf<T>{1} << (8 * sizeof(T) - 1);
   if (Real<T> && key < kTopBit) return BitCast<T>(~key);
-  return BitCast<T>(Signed<T> ? key ^ kTopBit : key);
+  return BitCast<T>(Unsigned<T> ? key : key ^ kTopBit);
 }
 
 // K is the type of an `OrderKey`.
