@@ -8,6 +8,8 @@ target_include_directories(variate_headers
   INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_compile_features(variate_headers INTERFACE cxx_std_20)
 
+add_subdirectory(program)
+
 # The backend interface and the host's side of a job.
 add_library(variate_job STATIC
   job/argument_reader.cc job/histogram.cc job/recipe.cc job/reduction.cc job/registry.cc

@@ -1,0 +1,270 @@
+// The one table of programs' operations, and what each computes. Both backends compile this file.
+#ifndef VARIATE_KERNELS_PROGRAM_OPERATIONS_H_
+#define VARIATE_KERNELS_PROGRAM_OPERATIONS_H_
+
+#include "variate/math/exp.h"
+#include "variate/math/lanes.h"
+#include "variate/math/log.h"
+#include "variate/math/sincos.h"
+
+// X(name, function, arity, operand types, result, steps). All operands have one type. `function` is
+// the name that programs call, if there is one. The result has the operands' type (kAlike), or is a
+// bool (kTruth). A step is about one instruction of a GPU.
+// clang-format off
+#define VARIATE_OPERATIONS(X)                       \
+  X(Add, "", 2, kNumbers, kAlike, 1)                \
+  X(Subtract, "", 2, kNumbers, kAlike, 1)           \
+  X(Multiply, "", 2, kNumbers, kAlike, 1)           \
+  X(Divide, "", 2, kNumbers, kAlike, 20)            \
+  X(Remainder, "", 2, kIntegers, kAlike, 20)        \
+  X(Negate, "", 1, kNumbers, kAlike, 1)             \
+  X(And, "", 2, kBitStrings, kAlike, 1)             \
+  X(Or, "", 2, kBitStrings, kAlike, 1)              \
+  X(Xor, "", 2, kBitStrings, kAlike, 1)             \
+  X(ShiftLeft, "", 2, kIntegers, kAlike, 1)         \
+  X(ShiftRight, "", 2, kIntegers, kAlike, 1)        \
+  X(Equal, "", 2, kNumbers, kTruth, 1)              \
+  X(NotEqual, "", 2, kNumbers, kTruth, 1)           \
+  X(Less, "", 2, kNumbers, kTruth, 1)               \
+  X(LessOrEqual, "", 2, kNumbers, kTruth, 1)        \
+  X(IsNan, "isnan", 1, kReals, kTruth, 1)           \
+  X(IsInfinite, "isinf", 1, kReals, kTruth, 1)      \
+  X(IsFinite, "isfinite", 1, kReals, kTruth, 1)     \
+  X(CountOnes, "popcount", 1, kIntegers, kAlike, 2) \
+  X(Magnitude, "abs", 1, kNumbers, kAlike, 1)       \
+  X(Smaller, "min", 2, kNumbers, kAlike, 2)         \
+  X(Larger, "max", 2, kNumbers, kAlike, 2)          \
+  X(CopySign, "copysign", 2, kReals, kAlike, 2)     \
+  X(Fma, "fma", 3, kReals, kAlike, 1)               \
+  X(Floor, "floor", 1, kReals, kAlike, 2)           \
+  X(Ceil, "ceil", 1, kReals, kAlike, 2)             \
+  X(Trunc, "trunc", 1, kReals, kAlike, 2)           \
+  X(Round, "round", 1, kReals, kAlike, 6)           \
+  X(Sqrt, "sqrt", 1, kReals, kAlike, 10)            \
+  X(Exp, "exp", 1, kReals, kAlike, 25)              \
+  X(Log, "log", 1, kReals, kAlike, 30)              \
+  X(Log1p, "log1p", 1, kReals, kAlike, 60)          \
+  X(SinPi, "sinpi", 1, kReals, kAlike, 35)          \
+  X(CosPi, "cospi", 1, kReals, kAlike, 35)
+// clang-format on
+
+// Each is defined for all operands. V is a scalar, or a vector wherever the constraints allow.
+namespace variate::ops {
+
+using variate::Ceil;
+using variate::Exp;
+using variate::Floor;
+using variate::Fma;
+using variate::Log;
+using variate::Log1p;
+using variate::Sqrt;
+using variate::Trunc;
+
+// Integers are worked on without a sign, so that they wrap.
+template <typename V>
+VARIATE_INLINE auto Wrapping(V x) {
+  if constexpr (Signed<Element<V>>) {
+    return BitCast<UintOf<Element<V>>>(x);
+  } else {
+    return x;
+  }
+}
+
+// The one NaN that a program can observe.
+template <typename V>
+VARIATE_INLINE V Canonical(V x) {
+  using T = Element<V>;
+  if constexpr (Real<T>) {
+    return Select(x == x, x, V(BitCast<T>(Format<T>::kNanBits)));
+  } else {
+    return x;
+  }
+}
+
+template <typename V>
+VARIATE_INLINE V Add(V a, V b) {
+  return BitCast<Element<V>>(Wrapping(a) + Wrapping(b));
+}
+
+template <typename V>
+VARIATE_INLINE V Subtract(V a, V b) {
+  return BitCast<Element<V>>(Wrapping(a) - Wrapping(b));
+}
+
+template <typename V>
+VARIATE_INLINE V Multiply(V a, V b) {
+  if constexpr (Integer<V>) {
+    return BitCast<V>(Wrapping(a) * Wrapping(b));
+  } else {
+    return Mul(a, b);
+  }
+}
+
+template <typename V>
+VARIATE_INLINE V Negate(V x) {
+  if constexpr (Real<Element<V>>) {
+    return -x;
+  } else {
+    return Subtract(V(0), x);
+  }
+}
+
+// Programs check an integer divisor, so the result for 0 is never seen.
+template <typename V>
+  requires(Real<Element<V>> || Integer<V>)
+VARIATE_INLINE V Divide(V a, V b) {
+  if constexpr (Integer<V>) {
+    if (b == 0) return 0;
+    if (Signed<V> && b == V(-1)) return Negate(a);
+  }
+  return a / b;
+}
+
+template <Integer T>
+VARIATE_INLINE T Remainder(T a, T b) {
+  return b == 0 || (Signed<T> && b == T(-1)) ? 0 : a % b;
+}
+
+template <typename V>
+VARIATE_INLINE V And(V a, V b) {
+  return a & b;
+}
+
+template <typename V>
+VARIATE_INLINE V Or(V a, V b) {
+  return a | b;
+}
+
+template <typename V>
+VARIATE_INLINE V Xor(V a, V b) {
+  return a ^ b;
+}
+
+// The count is taken modulo the width.
+template <typename V>
+VARIATE_INLINE V ShiftLeft(V x, V count) {
+  return BitCast<Element<V>>(Wrapping(x) << Wrapping(count & V(8 * sizeof(Element<V>) - 1)));
+}
+
+template <typename V>
+VARIATE_INLINE V ShiftRight(V x, V count) {
+  return x >> (count & V(8 * sizeof(Element<V>) - 1));
+}
+
+template <typename V>
+VARIATE_INLINE auto Equal(V a, V b) {
+  return a == b;
+}
+
+template <typename V>
+VARIATE_INLINE auto NotEqual(V a, V b) {
+  return a != b;
+}
+
+template <typename V>
+VARIATE_INLINE auto Less(V a, V b) {
+  return a < b;
+}
+
+template <typename V>
+VARIATE_INLINE auto LessOrEqual(V a, V b) {
+  return a <= b;
+}
+
+template <typename V>
+VARIATE_INLINE auto IsNan(V x) {
+  return x != x;
+}
+
+template <typename V>
+VARIATE_INLINE auto IsInfinite(V x) {
+  return Abs(x) == V(Format<Element<V>>::kInfinity);
+}
+
+template <typename V>
+VARIATE_INLINE auto IsFinite(V x) {
+  return Abs(x) < V(Format<Element<V>>::kInfinity);
+}
+
+template <Integer T>
+VARIATE_INLINE T CountOnes(T x) {
+#ifdef __CUDA_ARCH__
+  return sizeof(T) == 4 ? __popc(Wrapping(x)) : __popcll(Wrapping(x));
+#else
+  return __builtin_popcountll(Wrapping(x));
+#endif
+}
+
+template <typename V>
+VARIATE_INLINE V Magnitude(V x) {
+  if constexpr (Real<Element<V>>) {
+    return Abs(x);
+  } else if constexpr (Signed<Element<V>>) {
+    return Select(x < V(0), Negate(x), x);
+  } else {
+    return x;
+  }
+}
+
+// A NaN wins, as in NumPy, and -0 is below +0.
+template <typename V>
+VARIATE_INLINE V Smaller(V a, V b) {
+  using T = Element<V>;
+  if constexpr (Real<T>) {
+    const V either_sign = BitCast<T>(BitCast<UintOf<T>>(a) | BitCast<UintOf<T>>(b));
+    return Select(a < b, a, Select(b < a, b, either_sign));  // The bits of a NaN stay one.
+  } else {
+    return Min(a, b);
+  }
+}
+
+template <typename V>
+VARIATE_INLINE V Larger(V a, V b) {
+  if constexpr (Real<Element<V>>) {
+    return -Smaller(-a, -b);
+  } else {
+    return Max(a, b);
+  }
+}
+
+template <typename V>
+VARIATE_INLINE V CopySign(V size, V sign) {
+  using T = Element<V>;
+  return BitCast<T>(BitCast<UintOf<T>>(Abs(size)) |
+                    (BitCast<UintOf<T>>(Canonical(sign)) & Format<T>::kSignBit));
+}
+
+// Halves go away from 0, as in C.
+template <typename V>
+VARIATE_INLINE V Round(V x) {
+  using T = Element<V>;
+  const V whole = Trunc(x);
+  return Select(Abs(x - whole) >= V(T{0.5}), whole + CopySign(V(T{1}), x), whole);
+}
+
+template <typename V>
+VARIATE_INLINE V SinPi(V x) {
+  return SinCosPi(x).sin;
+}
+
+template <typename V>
+VARIATE_INLINE V CosPi(V x) {
+  return SinCosPi(x).cos;
+}
+
+// As C's cast, but a real number outside an integer type's range gives the nearest end, and NaN 0.
+template <Scalar To, Scalar From>
+VARIATE_INLINE To Cast(From x) {
+  if constexpr (Integer<To> && Real<From>) {
+    constexpr To kMost = ~UintOf<To>{0} >> Signed<To>;
+    constexpr To kLeast = ~kMost;
+    constexpr From kPastMost = static_cast<From>(kMost / 2 + 1) * 2;
+    if (!(x > static_cast<From>(kLeast))) return x == x ? kLeast : 0;
+    if (x >= kPastMost) return kMost;
+  }
+  return static_cast<To>(x);
+}
+
+}  // namespace variate::ops
+
+#endif  // VARIATE_KERNELS_PROGRAM_OPERATIONS_H_
