@@ -12,9 +12,9 @@
 namespace variate {
 namespace {
 
-absl::StatusOr<std::unique_ptr<Backend>> OpenGpu([[maybe_unused]] int device) {
+absl::StatusOr<std::unique_ptr<Backend>> OpenGpu([[maybe_unused]] const BackendOptions& options) {
 #ifdef VARIATE_HAS_CUDA
-  return cuda::MakeBackend({.device = device});
+  return cuda::MakeBackend({.device = options.device, .cache_folder = options.cache_folder});
 #else
   return absl::FailedPreconditionError("this build has no CUDA backend");
 #endif
@@ -25,7 +25,7 @@ absl::StatusOr<std::unique_ptr<Backend>> OpenGpu([[maybe_unused]] int device) {
 absl::StatusOr<std::unique_ptr<Backend>> OpenBackend(const BackendOptions& options) {
   std::string reason = "the CPU was asked for";
   if (options.choice != BackendChoice::kCpu) {
-    absl::StatusOr<std::unique_ptr<Backend>> gpu = OpenGpu(options.device);
+    absl::StatusOr<std::unique_ptr<Backend>> gpu = OpenGpu(options);
     if (gpu.ok() || options.choice == BackendChoice::kCuda) return gpu;
     reason = absl::StrCat("no usable GPU: ", gpu.status().message());
   }

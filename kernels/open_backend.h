@@ -3,6 +3,7 @@
 #define VARIATE_KERNELS_OPEN_BACKEND_H_
 
 #include <memory>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "kernels/job/backend.h"
@@ -17,6 +18,8 @@ struct BackendOptions {
   int device = 0;
   // The CPU backend's `concurrent_launches`. Zero: one for each CPU that the process may use.
   int cpu_threads = 0;
+  // Where the GPU's backend keeps up to 256 MiB of compiled programs. Empty for nowhere.
+  std::string cache_folder = {};
 };
 
 // The CPU backend starts no threads and writes to any memory, not only to its own buffers: a launch

@@ -1,4 +1,4 @@
-// Compiled once for each instruction set, with VARIATE_CPU_KERNELS naming the result. It calls no
+// Compiled once for each instruction set, into the namespace VARIATE_CPU_SET. It calls no
 // function of the standard library, whose shared copies must not use a wider set.
 #include "kernels/cpu/kernels.h"
 
@@ -137,15 +137,20 @@ void Count(const void* values, int count, Binning binning, const void* threshold
 }
 
 template <typename... T, typename... Sampler>
-constexpr Kernels MakeKernels(SamplerList<Sampler...>) {
-  return {HWY_TARGET, {Fill<Sampler>...}, {Summarise<T>...}, {Count<T>...}};
+constexpr Kernels MakeKernels(SamplerList<Sampler...>, const ComputeSteps* compute,
+                              const DrawSteps* draws) {
+  return {HWY_TARGET, {Fill<Sampler>...}, {Summarise<T>...}, {Count<T>...}, compute, draws};
 }
 
 }  // namespace
 }  // namespace HWY_NAMESPACE
 
-extern constinit const Kernels VARIATE_CPU_KERNELS =
+namespace VARIATE_CPU_SET {
+extern const ComputeSteps kComputeSteps;
+extern const DrawSteps kDrawSteps;
+extern constinit const Kernels kKernels =
     HWY_NAMESPACE::MakeKernels<float, double, int32_t, int64_t, uint32_t, uint64_t>(
-        samplers::All());
+        samplers::All(), &kComputeSteps, &kDrawSteps);
+}  // namespace VARIATE_CPU_SET
 
 }  // namespace variate::cpu

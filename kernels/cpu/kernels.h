@@ -14,6 +14,9 @@
 
 namespace variate::cpu {
 
+struct ComputeSteps;
+struct DrawSteps;
+
 struct Kernels {
   // Writes `count` samples.
   using Fill = void (*)(const PackedSampler& sampler, const uint32_t* cells, Address address,
@@ -31,6 +34,8 @@ struct Kernels {
   // In the order of `kDtypes`.
   Summarise summarise[std::size(kDtypes)];
   Count count[std::size(kDtypes)];
+  const ComputeSteps* compute_steps;
+  const DrawSteps* draw_steps;
 };
 
 // Those that this processor can run, the fastest first.

@@ -3,18 +3,24 @@
 
 namespace variate::cpu {
 
-extern const Kernels kAvx512Kernels;
-extern const Kernels kAvx2Kernels;
-extern const Kernels kBaselineKernels;
+namespace avx512 {
+extern const Kernels kKernels;
+}
+namespace avx2 {
+extern const Kernels kKernels;
+}
+namespace baseline {
+extern const Kernels kKernels;
+}
 
 std::vector<const Kernels*> SupportedKernels() {
   std::vector<const Kernels*> supported;
 #ifdef __x86_64__
-  for (const Kernels* kernels : {&kAvx512Kernels, &kAvx2Kernels}) {
+  for (const Kernels* kernels : {&avx512::kKernels, &avx2::kKernels}) {
     if ((hwy::SupportedTargets() & kernels->target) != 0) supported.push_back(kernels);
   }
 #endif
-  supported.push_back(&kBaselineKernels);
+  supported.push_back(&baseline::kKernels);
   return supported;
 }
 

@@ -39,6 +39,17 @@ struct SpreadWords {
     return product;
   }
 
+  // Registers 2 i and 2 i + 1 take the even and the odd lanes of a vector, and give them back.
+  VARIATE_INLINE void Spread(int i, Lanes<uint32_t> words) {
+    part[2 * i] = words.part[0];
+    part[2 * i + 1] = hn::Shuffle2301(words.part[0]);
+  }
+  VARIATE_INLINE Lanes<uint32_t> Collect(int i) const {
+    Lanes<uint32_t> words;
+    words.part[0] = hn::InterleaveEven(Full<uint32_t>(), part[2 * i], part[2 * i + 1]);
+    return words;
+  }
+
   hn::Vec<Full<uint32_t>> part[kRegisters];
 };
 

@@ -2,18 +2,10 @@
 #ifndef VARIATE_KERNELS_CUDA_BATCH_CUH_
 #define VARIATE_KERNELS_CUDA_BATCH_CUH_
 
+#include "kernels/cuda/warp.cuh"
 #include "kernels/cuda/work.h"
 
 namespace variate::cuda {
-
-inline constexpr uint32_t kWholeWarp = ~0u;
-
-__device__ __forceinline__ uint32_t Lane() { return threadIdx.x % kWarpThreads; }
-
-// Keeps the compiler from working the value out again in every pass of a loop.
-__device__ __forceinline__ uint32_t InRegister(uint32_t value) {
-  return __shfl_sync(kWholeWarp, value, Lane());
-}
 
 // Places at which a batch may start: `count` of them from `first`.
 struct Starts {

@@ -4,11 +4,14 @@
 #include <utility>
 #include <vector>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/synchronization/mutex.h"
 #include "kernels/cuda/cuda_plan.h"
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/launcher.h"
+#include "kernels/cuda/program/program_launcher.h"
 
 namespace variate::cuda {
 namespace {
@@ -49,29 +52,58 @@ absl::StatusOr<DeviceInfo> Describe(int number) {
                     .concurrent_launches = kConcurrentLaunches};
 }
 
+// All that one launch thread needs.
+class Worker {
+ public:
+  Worker(Device& device, std::unique_ptr<Launcher> launcher)
+      : device_(device), launcher_(std::move(launcher)), programs_(device, *launcher_) {}
+
+  absl::Status Launch(std::span<const Slice> slices) {
+    batched_.clear();
+    for (const Slice& slice : slices) {
+      const auto& plan = static_cast<const CudaPlan&>(*slice.plan);
+      if (plan.program() != nullptr) {
+        ABSL_RETURN_IF_ERROR(programs_.Launch(slice));
+      } else if (plan.reads_array() && !plan.record().reduces) {
+        ABSL_RETURN_IF_ERROR(device_.Copy(
+            {plan.FirstElement(slice), slice.count * plan.sample_bytes()}, slice.values));
+      } else {
+        batched_.push_back(slice);
+      }
+    }
+    return launcher_->Launch(batched_);
+  }
+
+ private:
+  Device& device_;
+  std::unique_ptr<Launcher> launcher_;
+  ProgramLauncher programs_;
+  std::vector<Slice> batched_;
+};
+
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(int number, DeviceInfo info) : info_(std::move(info)), device_(number) {}
+  CudaBackend(const Options& options, DeviceInfo info)
+      : info_(std::move(info)),
+        device_(options.device),
+        programs_(device_, {std::stoi(absl::StrReplaceAll(info_.compute_capability, {{".", ""}})),
+                            options.cache_folder}) {}
 
   absl::Status Start(SpanBounds spans) {
-    absl::StatusOr<Stream> uploads = device_.NewStream();
-    if (!uploads.ok()) return uploads.status();
-    uploads_ = *std::move(uploads);
+    ABSL_RETURN_IF_ERROR(device_.Start());
     // Loads the kernels now. Loading one at its first launch would stall the others.
     std::vector<const void*> kernels = {CopyKernel()};
-    for (int i = 0; i < samplers::All::kSize; ++i) {
+    for (int i = 0; i < kKernelCount; ++i) {
       kernels.insert(kernels.end(), {KernelOf(i, false), KernelOf(i, true)});
     }
     for (const void* kernel : kernels) {
       cudaFuncAttributes attributes;
-      absl::Status status =
-          device_.Check(cudaFuncGetAttributes(&attributes, kernel), "load the kernels");
-      if (!status.ok()) return status;
+      ABSL_RETURN_IF_ERROR(
+          device_.Check(cudaFuncGetAttributes(&attributes, kernel), "load the kernels"));
     }
     for (int i = 0; i < kConcurrentLaunches; ++i) {
-      auto launcher = Launcher::Make(device_, multiprocessors(), spans);
-      if (!launcher.ok()) return launcher.status();
-      idle_.push_back(*std::move(launcher));
+      ABSL_ASSIGN_OR_RETURN(auto launcher, Launcher::Make(device_, multiprocessors(), spans));
+      idle_.push_back(std::make_unique<Worker>(device_, std::move(launcher)));
     }
     return absl::OkStatus();
   }
@@ -85,20 +117,20 @@ class CudaBackend final : public Backend {
   }
 
   absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job) override {
-    return CudaPlan::Make(job, multiprocessors(), device_, uploads_.get());
+    return CudaPlan::Make(job, multiprocessors(), device_, programs_);
   }
 
   absl::Status Launch(std::span<const Slice> slices) override {
-    std::unique_ptr<Launcher> launcher;
+    std::unique_ptr<Worker> worker;
     {
       const auto any_idle = [this] { return !idle_.empty(); };
       const absl::MutexLock lock(mutex_, absl::Condition(&any_idle));
-      launcher = std::move(idle_.back());
+      worker = std::move(idle_.back());
       idle_.pop_back();
     }
-    absl::Status status = launcher->Launch(slices);
+    absl::Status status = worker->Launch(slices);
     const absl::MutexLock lock(mutex_);
-    idle_.push_back(std::move(launcher));
+    idle_.push_back(std::move(worker));
     return status;
   }
 
@@ -106,14 +138,18 @@ class CudaBackend final : public Backend {
     return device_.Allocate(bytes, memory);
   }
 
+  absl::Status Write(std::span<const std::byte> from, std::byte* to) override {
+    return device_.Copy(from, to);
+  }
+
  private:
   int multiprocessors() const { return static_cast<int>(info_.multiprocessors); }
 
   const DeviceInfo info_;
   mutable Device device_;
-  Stream uploads_;
+  KernelCache programs_;
   absl::Mutex mutex_;
-  std::vector<std::unique_ptr<Launcher>> idle_;
+  std::vector<std::unique_ptr<Worker>> idle_;
 };
 
 }  // namespace
@@ -127,7 +163,7 @@ absl::Status CheckComputeCapability(std::string_view name, int major, int minor)
 absl::StatusOr<std::unique_ptr<Backend>> MakeBackend(const Options& options) {
   absl::StatusOr<DeviceInfo> info = Describe(options.device);
   if (!info.ok()) return info.status();
-  auto backend = std::make_unique<CudaBackend>(options.device, *std::move(info));
+  auto backend = std::make_unique<CudaBackend>(options, *std::move(info));
   const absl::Status status =
       backend->Start(options.span ? SpanBounds{*options.span, *options.span} : SpanBounds{});
   if (!status.ok()) return absl::FailedPreconditionError(status.message());

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
@@ -14,6 +15,7 @@ namespace variate::cuda {
 
 struct Options {
   int device = 0;
+  std::string cache_folder = {};
   // The values that each warp writes, a multiple of 512. No result depends on it. By default it
   // suits the size of each launch.
   std::optional<uint32_t> span = std::nullopt;

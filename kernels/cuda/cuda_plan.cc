@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <utility>
-#include <vector>
 
+#include "absl/status/status_macros.h"
 #include "kernels/job/recipe.h"
 
 namespace variate::cuda {
@@ -12,51 +12,78 @@ namespace {
 // Rough times, to size slices by.
 constexpr double kNanosecondsPerCostOnOneMultiprocessor = 0.2;
 constexpr double kNanosecondsPerByteToHost = 0.02;
+constexpr double kStepsPerCost = 45;
 constexpr int kSharedHistogramCost = 1;
 constexpr int kGlobalHistogramCost = 24;
+// However long a program's runs take, a slice of half a millisecond has enough of them to fill the
+// device.
+constexpr double kMostProgramCost = 600;
 
 double NanosecondsPerSample(const Recipe& recipe, int multiprocessors) {
-  int cost = recipe.source.cost;
-  if (const uint32_t slots = recipe.sink.binning.slots; slots > 0) {
-    cost += slots <= kSharedSlots ? kSharedHistogramCost : kGlobalHistogramCost;
+  const SinkRecipe& sink = recipe.sinks.front();
+  const auto* sampler = std::get_if<SamplerRecipe>(&recipe.source);
+  double cost = sampler ? sampler->cost : 1;
+  if (sink.binning.slots > 0) {
+    cost += sink.binning.slots <= kSharedSlots ? kSharedHistogramCost : kGlobalHistogramCost;
   }
-  const size_t bytes = recipe.sink.reduces ? 0 : SizeOf(recipe.source.dtype);
+  size_t bytes = 0;
+  for (const Field& field : recipe.fields) bytes += field.bytes();
+  if (const auto* program = std::get_if<ProgramRecipe>(&recipe.source)) {
+    cost = std::min(program->program->expected_steps / kStepsPerCost + cost * bytes / 4,
+                    kMostProgramCost);
+  }
   return std::max(kNanosecondsPerCostOnOneMultiprocessor * cost / multiprocessors,
-                  kNanosecondsPerByteToHost * static_cast<double>(bytes));
+                  kNanosecondsPerByteToHost * static_cast<double>(sink.reduces ? 0 : bytes));
 }
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const Plan>> CudaPlan::Make(const Job& job, int multiprocessors,
-                                                           Device& device, cudaStream_t uploads) {
-  absl::StatusOr<Recipe> recipe = MakeRecipe(job);
-  if (!recipe.ok()) return recipe.status();
-  const auto& [source, sink] = *recipe;
-  auto plan = std::make_shared<CudaPlan>(
-      Facts{.job = job,
-            .dtype = source.dtype,
-            .nanoseconds_per_sample = NanosecondsPerSample(*recipe, multiprocessors),
-            .table_bytes = recipe->table_bytes()});
-  plan->kernel_ = source.kernel;
-  plan->record_ = {.sampler = source.sampler,
+absl::StatusOr<std::shared_ptr<const CudaPlan>> CudaPlan::Make(const Job& job, int multiprocessors,
+                                                               Device& device,
+                                                               KernelCache& kernels) {
+  ABSL_ASSIGN_OR_RETURN(const Recipe recipe, MakeRecipe(job));
+  Facts facts = recipe.FactsFor(job);
+  facts.nanoseconds_per_sample = NanosecondsPerSample(recipe, multiprocessors);
+  auto plan = std::make_shared<CudaPlan>(std::move(facts));
+  const SinkRecipe& sink = recipe.sinks.front();
+
+  if (const auto* program = std::get_if<ProgramRecipe>(&recipe.source)) {
+    ABSL_ASSIGN_OR_RETURN(ProgramKernel kernel, kernels.Get(*program->program));
+    plan->program_ = std::make_unique<Program>(*program, std::move(kernel));
+    for (size_t i = 0; i < recipe.fields.size() && sink.reduces; ++i) {
+      const ArraySource column = {{nullptr, recipe.fields[i].dtype, {}}};
+      ABSL_ASSIGN_OR_RETURN(plan->program_->fields.emplace_back(),
+                            Make({column, job.sink}, multiprocessors, device, kernels));
+    }
+    return plan;
+  }
+
+  plan->kernel_ = ArrayKernel(plan->dtype());
+  plan->record_ = {.sampler = {},
                    .cells = nullptr,
                    .thresholds = nullptr,
                    .binning = sink.binning,
                    .wanted = sink.wanted,
                    .reduces = sink.reduces};
-  if (plan->table_bytes() == 0) return plan;
-
   // The thresholds go first, since they need the wider alignment.
   std::vector<std::byte> tables = sink.thresholds;
-  const auto cells = std::as_bytes(std::span(source.cells));
-  tables.insert(tables.end(), cells.begin(), cells.end());
-  absl::StatusOr<std::unique_ptr<Buffer>> uploaded = device.Upload(tables, uploads);
-  if (!uploaded.ok()) return uploaded.status();
-  plan->tables_ = *std::move(uploaded);
+  if (const auto* source = std::get_if<SamplerRecipe>(&recipe.source)) {
+    plan->kernel_ = source->kernel;
+    plan->record_.sampler = source->sampler;
+    const auto cells = std::as_bytes(std::span(source->cells));
+    tables.insert(tables.end(), cells.begin(), cells.end());
+  }
+  if (tables.empty()) return plan;
+  ABSL_ASSIGN_OR_RETURN(plan->tables_, device.Upload(tables));
   const std::byte* start = plan->tables_->bytes().data();
   plan->record_.thresholds = start;
   plan->record_.cells = reinterpret_cast<const uint32_t*>(start + sink.thresholds.size());
   return plan;
+}
+
+const std::byte* CudaPlan::FirstElement(const Slice& slice) const {
+  const Buffer* buffer = std::get<ArraySource>(job().source).array.buffer.get();
+  return (buffer ? buffer->bytes().data() : slice.values) + slice.address.offset * sample_bytes();
 }
 
 }  // namespace variate::cuda

@@ -1,25 +1,41 @@
-// A job whose tables are on the GPU.
+// A job whose tables and kernel are on the GPU.
 #ifndef VARIATE_KERNELS_CUDA_CUDA_PLAN_H_
 #define VARIATE_KERNELS_CUDA_CUDA_PLAN_H_
 
 #include <memory>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "kernels/cuda/device.h"
+#include "kernels/cuda/program/kernel_cache.h"
 #include "kernels/cuda/work.h"
 #include "kernels/job/backend.h"
+#include "kernels/job/program_recipe.h"
 
 namespace variate::cuda {
 
 class CudaPlan final : public Plan {
  public:
-  // `uploads` is as for `Device::Upload`.
-  static absl::StatusOr<std::shared_ptr<const Plan>> Make(const Job& job, int multiprocessors,
-                                                          Device& device, cudaStream_t uploads);
+  struct Program {
+    ProgramRecipe recipe;
+    ProgramKernel kernel;
+    // For a reduction: for each field, the plan that reduces one of its columns.
+    std::vector<std::shared_ptr<const CudaPlan>> fields = {};
+  };
 
-  // The sampler's place in `samplers::All`.
+  static absl::StatusOr<std::shared_ptr<const CudaPlan>> Make(const Job& job, int multiprocessors,
+                                                              Device& device, KernelCache& kernels);
+
+  // Null unless the source is a program. Then nothing below applies.
+  const Program* program() const { return program_.get(); }
+
+  // As `KernelOf` takes it.
   int kernel() const { return kernel_; }
   const PlanRecord& record() const { return record_; }
+
+  bool reads_array() const { return kernel_ >= samplers::All::kSize; }
+  // Where a slice of an array starts. An array without a buffer lies at the slice's `values`.
+  const std::byte* FirstElement(const Slice& slice) const;
 
  private:
   using Plan::Plan;
@@ -27,6 +43,7 @@ class CudaPlan final : public Plan {
   int kernel_ = 0;
   PlanRecord record_ = {};
   std::unique_ptr<Buffer> tables_;
+  std::unique_ptr<Program> program_;
 };
 
 }  // namespace variate::cuda

@@ -1,12 +1,18 @@
 #include "kernels/cuda/device.h"
 
+#include <algorithm>
 #include <functional>
+#include <string>
 #include <utility>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 
 namespace variate::cuda {
 namespace {
+
+// The pool gives freed memory back to the driver only while it holds more than this.
+constexpr uint64_t kPooledBytes = uint64_t{2} << 30;
 
 class CudaBuffer final : public Buffer {
  public:
@@ -53,30 +59,45 @@ absl::StatusOr<Stream> Device::NewStream() {
   return Stream(stream);
 }
 
-absl::StatusOr<std::unique_ptr<Buffer>> Device::Allocate(size_t bytes, Memory memory) {
-  if (absl::Status status = Enter(); !status.ok()) return status;
-  // With unified addressing, which all supported devices have, kernels can use pinned pointers.
-  const bool host = memory == Memory::kHost;
-  void* start = nullptr;
-  absl::Status status = Check(host ? cudaMallocHost(&start, bytes) : cudaMalloc(&start, bytes),
-                              absl::StrCat(host ? "pin " : "allocate ", bytes, " bytes"));
-  if (!status.ok()) return status;
-  return std::make_unique<CudaBuffer>(*this, start, bytes, host ? cudaFreeHost : cudaFree);
+absl::Status Device::Start() {
+  ABSL_ASSIGN_OR_RETURN(transfers_, NewStream());
+  cudaMemPool_t pool = nullptr;
+  ABSL_RETURN_IF_ERROR(Check(cudaDeviceGetDefaultMemPool(&pool, number_), "pool memory"));
+  uint64_t kept = kPooledBytes;
+  return Check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept),
+               "pool memory");
 }
 
-absl::StatusOr<std::unique_ptr<Buffer>> Device::Upload(std::span<const std::byte> bytes,
-                                                       cudaStream_t stream) {
-  if (absl::Status status = Enter(); !status.ok()) return status;
+absl::StatusOr<std::unique_ptr<Buffer>> Device::Allocate(size_t bytes, Memory memory) {
+  ABSL_RETURN_IF_ERROR(Enter());
   void* start = nullptr;
-  absl::Status status = Check(cudaMallocAsync(&start, bytes.size(), stream), "allocate a table");
-  if (!status.ok()) return status;
+  if (memory == Memory::kHost) {
+    // With unified addressing, which all supported devices have, kernels can use pinned pointers.
+    ABSL_RETURN_IF_ERROR(
+        Check(cudaMallocHost(&start, bytes), absl::StrCat("pin ", bytes, " bytes")));
+    return std::make_unique<CudaBuffer>(*this, start, bytes, cudaFreeHost);
+  }
+  cudaStream_t stream = transfers_.get();
+  const std::string action = absl::StrCat("allocate ", bytes, " bytes");
+  ABSL_RETURN_IF_ERROR(Check(cudaMallocAsync(&start, std::max<size_t>(bytes, 1), stream), action));
   auto buffer = std::make_unique<CudaBuffer>(
-      *this, start, bytes.size(), [stream](void* memory) { return cudaFreeAsync(memory, stream); });
-  status = Check(cudaMemcpyAsync(start, bytes.data(), bytes.size(), cudaMemcpyHostToDevice, stream),
-                 "copy a table");
-  status.Update(Check(cudaStreamSynchronize(stream), "copy a table"));
-  if (!status.ok()) return status;
+      *this, start, bytes, [stream](void* freed) { return cudaFreeAsync(freed, stream); });
+  // Other streams may use the memory only after this.
+  ABSL_RETURN_IF_ERROR(Check(cudaStreamSynchronize(stream), action));
   return buffer;
+}
+
+absl::StatusOr<std::unique_ptr<Buffer>> Device::Upload(std::span<const std::byte> bytes) {
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Buffer> buffer, Allocate(bytes.size(), Memory::kDevice));
+  ABSL_RETURN_IF_ERROR(Copy(bytes, buffer->bytes().data()));
+  return buffer;
+}
+
+absl::Status Device::Copy(std::span<const std::byte> from, std::byte* to) {
+  ABSL_RETURN_IF_ERROR(Enter());
+  ABSL_RETURN_IF_ERROR(Check(
+      cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyDefault, transfers_.get()), "copy"));
+  return Check(cudaStreamSynchronize(transfers_.get()), "copy");
 }
 
 }  // namespace variate::cuda

@@ -36,16 +36,19 @@ class Device {
 
   absl::StatusOr<Stream> NewStream();
 
-  absl::StatusOr<std::unique_ptr<Buffer>> Allocate(size_t bytes, Memory memory);
+  // The rest require `Start`.
+  absl::Status Start();
 
-  // A copy in device memory. Neither making nor freeing it waits for running kernels. `stream`
-  // carries no kernels, and must outlive the copy.
-  absl::StatusOr<std::unique_ptr<Buffer>> Upload(std::span<const std::byte> bytes,
-                                                 cudaStream_t stream);
+  // For device memory, neither these nor freeing wait for running kernels.
+  absl::StatusOr<std::unique_ptr<Buffer>> Allocate(size_t bytes, Memory memory);
+  absl::StatusOr<std::unique_ptr<Buffer>> Upload(std::span<const std::byte> bytes);
+  absl::Status Copy(std::span<const std::byte> from, std::byte* to);
 
  private:
   const int number_;
   std::atomic<cudaError_t> failure_ = cudaSuccess;
+  // It carries no kernels.
+  Stream transfers_;
 };
 
 }  // namespace variate::cuda

@@ -1,4 +1,5 @@
 // One kernel for each sampler. It serves any mix of slices: each block finds its own.
+#include "kernels/cuda/array_source.cuh"
 #include "kernels/cuda/batch_source.cuh"
 #include "kernels/cuda/statistics_sink.cuh"
 #include "kernels/cuda/values_sink.cuh"
@@ -28,7 +29,8 @@ __device__ __forceinline__ SliceRecord FindSlice(const Work& work) {
 struct SharedPlan {
   static constexpr int kWords = sizeof(PlanRecord) / sizeof(uint64_t);
 
-  __device__ __forceinline__ const PlanRecord& Load(const PlanRecord& plan) {
+  __device__ __forceinline__ const PlanRecord& Load(const Work& work, const SliceRecord& slice) {
+    const PlanRecord& plan = work.slice_count == 1 ? work.only_plan : work.plans[slice.plan];
     if (threadIdx.x < kWords)
       words[threadIdx.x] = reinterpret_cast<const uint64_t*>(&plan)[threadIdx.x];
     __syncthreads();
@@ -50,8 +52,7 @@ __global__ __launch_bounds__(kBlockThreads,
   __shared__ SharedStatistics statistics;
 
   const SliceRecord slice = kLone ? work.only_slice : FindSlice(work);
-  const PlanRecord& plan =
-      shared_plan.Load(work.slice_count == 1 ? work.only_plan : work.plans[slice.plan]);
+  const PlanRecord& plan = shared_plan.Load(work, slice);
   const auto view = tables.Load(Unpack<Sampler>(plan.sampler, plan.cells));
   StartBlock(plan, statistics);
   __syncthreads();
@@ -68,18 +69,24 @@ __global__ __launch_bounds__(kBlockThreads,
     return;
   }
 
-  uint32_t* counts = work.counts + slice.first_slot;
-  const uint32_t tiles = TilesPerBlock(slice.count);
-#pragma unroll 1
-  for (uint32_t i = warp; i < tiles; i += kBlockWarps) {
-    const uint32_t first = (block * tiles + i) * kTileSize;
-    Source source = source_from(first, kTileSize);
-    Summary tile;
-    if (first < slice.count)
-      tile = ReduceTile(source, slice, plan, first, statistics.counts, counts);
-    if (Lane() == 0) reinterpret_cast<Summary*>(statistics.tiles)[i] = tile;
-  }
-  FinishBlock(plan, statistics, tiles, static_cast<Summary*>(slice.output) + block, counts);
+  ReduceBlock(work, slice, plan, statistics,
+              [&](uint32_t first) { return source_from(first, kTileSize); });
+}
+
+template <typename T>
+__global__ __launch_bounds__(kBlockThreads,
+                             kResidentBlocks) void ReduceArray(const __grid_constant__ Work work) {
+  using Source = ElementSource<T>;
+  __shared__ SharedPlan shared_plan;
+  __shared__ typename Source::Stage stages[kBlockWarps];
+  __shared__ SharedStatistics statistics;
+
+  const SliceRecord slice = FindSlice(work);
+  const PlanRecord& plan = shared_plan.Load(work, slice);
+  StartBlock(plan, statistics);
+  __syncthreads();
+  ReduceBlock(work, slice, plan, statistics,
+              [&](uint32_t) { return Source(slice, stages[threadIdx.x / kWarpThreads]); });
 }
 
 __global__ void Copy(uint64_t* to, const uint64_t* from, uint32_t count) {
@@ -99,6 +106,10 @@ const void* KernelIn(SamplerList<Sampler...>, int index, bool lone) {
 
 const void* CopyKernel() { return reinterpret_cast<const void*>(Copy); }
 
-const void* KernelOf(int sampler, bool lone) { return KernelIn(samplers::All(), sampler, lone); }
+const void* KernelOf(int kernel, bool lone) {
+  if (kernel < samplers::All::kSize) return KernelIn(samplers::All(), kernel, lone);
+  return VisitDtype(kDtypes[kernel - samplers::All::kSize],
+                    []<typename T>(T) { return reinterpret_cast<const void*>(ReduceArray<T>); });
+}
 
 }  // namespace variate::cuda

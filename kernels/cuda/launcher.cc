@@ -12,8 +12,7 @@ namespace {
 
 constexpr uint32_t kRoundSlices = 4096;
 constexpr uint32_t kRoundSummaries = kMaxSliceSamples / (kBlockWarps * kTileSize) + kRoundSlices;
-constexpr uint32_t kRoundSlots = 1 << 19;
-static_assert(kRoundSlots >= kMaxHistogramBins + 3);
+constexpr uint32_t kRoundSlots = kMaxHistogramSlots;
 
 // Spans shrink until each multiprocessor gets this many blocks, so that all finish together.
 constexpr uint64_t kBlocksPerMultiprocessor = 32;
@@ -124,7 +123,7 @@ uint32_t Launcher::SpanFor(uint64_t values) const {
 }
 
 absl::Status Launcher::Run(const Round& round) {
-  std::array<Group, samplers::All::kSize> groups = {};
+  std::array<Group, kKernelCount> groups = {};
   for (const Slice& slice : round.slices) ++groups[PlanOf(slice).kernel()].slices;
   uint32_t largest_group = 0;
   uint32_t placed = 0;
@@ -149,15 +148,19 @@ absl::Status Launcher::Run(const Round& round) {
       if (plan_number < first_plan) records.plans[--first_plan] = plan;
     }
     Group& group = groups[PlanOf(slice).kernel()];
-    records.slices[group.first + group.slices++] = {
-        .seed = slice.address.seed,
-        .offset = slice.address.offset,
-        .output = plan.reduces ? static_cast<void*>(summaries) : slice.values,
-        .subsequence = slice.address.subsequence,
-        .count = static_cast<uint32_t>(slice.count),
-        .first_block = group.blocks,
-        .plan = plan_number,
-        .first_slot = slots};
+    SliceRecord& record = records.slices[group.first + group.slices++];
+    record = {.seed = slice.address.seed,
+              .offset = slice.address.offset,
+              .output = plan.reduces ? static_cast<void*>(summaries) : slice.values,
+              .subsequence = slice.address.subsequence,
+              .count = static_cast<uint32_t>(slice.count),
+              .first_block = group.blocks,
+              .plan = plan_number,
+              .first_slot = slots};
+    if (PlanOf(slice).reads_array()) {
+      record.elements = PlanOf(slice).FirstElement(slice);
+      record.offset = 0;
+    }
     group.blocks += plan.reduces ? SummariesOf(slice)
                                  : BlocksFor(slice.address.offset % kAlignedSamples + slice.count,
                                              kBlockWarps * span);
@@ -180,7 +183,7 @@ absl::Status Launcher::Run(const Round& round) {
   }
   const size_t count_bytes = round.slots * sizeof(uint32_t);
   if (count_bytes > 0) enqueue(cudaMemsetAsync(on_device()->counts, 0, count_bytes, stream));
-  for (int kernel = 0; kernel < samplers::All::kSize && status.ok(); ++kernel) {
+  for (int kernel = 0; kernel < kKernelCount && status.ok(); ++kernel) {
     const Group& group = groups[kernel];
     if (group.slices == 0) continue;
     const SliceRecord& first = records.slices[group.first];
@@ -211,7 +214,7 @@ void Launcher::Collect(const Round& round) {
   for (const Slice& slice : round.slices) {
     const PlanRecord& plan = PlanOf(slice).record();
     if (!plan.reduces) continue;
-    slice.partial->summary = MergeInPairs({summaries, SummariesOf(slice)});
+    slice.partial->summaries = {MergeInPairs({summaries, SummariesOf(slice)})};
     slice.partial->counts.assign(counts, counts + plan.binning.slots);
     summaries += SummariesOf(slice);
     counts += plan.binning.slots;

@@ -27,8 +27,12 @@ class Launcher {
                                                         SpanBounds spans);
   ~Launcher();
 
-  // As `Backend::Launch`. Slices of one sampler share a kernel launch, and all share one wait.
+  // As `Backend::Launch`, for slices of samplers and reductions of arrays. Slices of one sampler
+  // share a kernel launch, and all share one wait.
   absl::Status Launch(std::span<const Slice> slices);
+
+  cudaStream_t stream() const { return stream_.get(); }
+  int multiprocessors() const { return multiprocessors_; }
 
  private:
   struct Records;

@@ -1,9 +1,9 @@
-// The samplers' tables in shared memory.
+// The samplers' tables in shared memory. NVRTC compiles this file too.
 #ifndef VARIATE_KERNELS_CUDA_SHARED_TABLES_CUH_
 #define VARIATE_KERNELS_CUDA_SHARED_TABLES_CUH_
 
-#include "kernels/cuda/batch.cuh"
-#include "kernels/cuda/work.h"
+#include "kernels/cuda/warp.cuh"
+#include "variate/distributions/alias_table.h"
 #include "variate/distributions/sampler.h"
 
 namespace variate::cuda {

@@ -171,6 +171,25 @@ __device__ __noinline__ inline void FinishBlock(const PlanRecord& plan, SharedSt
   }
 }
 
+// Reduces this block's part of a slice, after `StartBlock` and a barrier. `source_from(first)`
+// gives the source of the tile that starts `first` samples into the slice.
+__device__ __forceinline__ void ReduceBlock(const Work& work, const SliceRecord& slice,
+                                            const PlanRecord& plan, SharedStatistics& shared,
+                                            auto source_from) {
+  const uint32_t block = blockIdx.x - slice.first_block;
+  uint32_t* counts = work.counts + slice.first_slot;
+  const uint32_t tiles = TilesPerBlock(slice.count);
+#pragma unroll 1
+  for (uint32_t i = threadIdx.x / kWarpThreads; i < tiles; i += kBlockWarps) {
+    const uint32_t first = (block * tiles + i) * kTileSize;
+    auto source = source_from(first);
+    Summary tile;
+    if (first < slice.count) tile = ReduceTile(source, slice, plan, first, shared.counts, counts);
+    if (Lane() == 0) reinterpret_cast<Summary*>(shared.tiles)[i] = tile;
+  }
+  FinishBlock(plan, shared, tiles, static_cast<Summary*>(slice.output) + block, counts);
+}
+
 }  // namespace variate::cuda
 
 #endif  // VARIATE_KERNELS_CUDA_STATISTICS_SINK_CUH_

@@ -4,16 +4,14 @@
 
 #include <cstdint>
 
+#include "kernels/cuda/block_shape.h"
 #include "kernels/job/samplers.h"
+#include "variate/dtype.h"
 #include "variate/reducers/binning.h"
 #include "variate/reducers/column.h"
 #include "variate/reducers/summary.h"
 
 namespace variate::cuda {
-
-inline constexpr int kWarpThreads = 32;
-inline constexpr int kBlockWarps = 4;
-inline constexpr int kBlockThreads = kBlockWarps * kWarpThreads;
 
 // A warp takes a *span* of a slice at a time: a tile of a reduction, or a multiple of kMinSpan
 // values.
@@ -44,7 +42,11 @@ struct PlanRecord {
 };
 
 struct SliceRecord {
-  uint64_t seed;
+  union {
+    uint64_t seed;
+    // For a slice of an array, whose `offset` is 0.
+    const void* elements;
+  };
   uint64_t offset;
   // The values, or a `Summary` for each of the slice's blocks.
   void* output;
@@ -71,9 +73,15 @@ struct Work {
   PlanRecord only_plan;
 };
 
-// The kernels, in the order of `samplers::All`. Each takes a `Work`, in blocks of kBlockThreads. A
+// There is a kernel for each of `samplers::All`, and then one that reduces arrays of each dtype.
+inline constexpr int kKernelCount = samplers::All::kSize + std::size(kDtypes);
+constexpr int ArrayKernel(Dtype dtype) {
+  return samplers::All::kSize + static_cast<int>(dtype) - 1;
+}
+
+// Each takes a `Work`, in blocks of kBlockThreads. A
 // `lone` kernel needs it to have one slice.
-const void* KernelOf(int sampler, bool lone);
+const void* KernelOf(int kernel, bool lone);
 
 // Takes `uint64_t* to, const uint64_t* from, uint32_t count`, with a thread for each word. The next
 // kernel starts sooner after this one than after the copy engine.

@@ -10,6 +10,12 @@
 
 namespace variate {
 
+std::string TextOf(const Argument& argument) {
+  return std::visit(absl::Overload([](absl::int128 integer) { return absl::StrCat(integer); },
+                                   [](auto other) { return std::format("{}", other); }),
+                    argument);
+}
+
 template <typename T>
 std::optional<T> ArgumentReader::Read(std::string_view name, const char* requirement) {
   names_.push_back(name);
@@ -42,11 +48,7 @@ void ArgumentReader::Refuse(std::string_view name, std::string_view requirement)
   if (!status_.ok()) return;
   std::string finding = "is missing";
   if (const auto found = source_.arguments.find(name); found != source_.arguments.end()) {
-    const std::string value =
-        std::visit(absl::Overload([](absl::int128 integer) { return absl::StrCat(integer); },
-                                  [](auto other) { return std::format("{}", other); }),
-                   found->second);
-    finding = absl::StrCat("= ", value, " is not allowed");
+    finding = absl::StrCat("= ", TextOf(found->second), " is not allowed");
   }
   status_ = absl::InvalidArgumentError(absl::StrCat(source_.name, " as ", NameOf(dtype_), ": ",
                                                     name, " ", finding, ": it must ", requirement));

@@ -3,6 +3,7 @@
 #define VARIATE_KERNELS_JOB_ARGUMENT_READER_H_
 
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -11,6 +12,8 @@
 #include "variate/distributions/sampler.h"
 
 namespace variate {
+
+std::string TextOf(const Argument& argument);
 
 // A failed read returns a harmless value and is reported by `Finish`, so that a distribution can be
 // built in one expression. Names must outlive the reader.

@@ -2,6 +2,7 @@
 #ifndef VARIATE_KERNELS_JOB_BACKEND_H_
 #define VARIATE_KERNELS_JOB_BACKEND_H_
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,7 +13,9 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "kernels/job/buffer.h"
 #include "kernels/job/job.h"
+#include "kernels/job/summary_tree.h"
 #include "variate/address.h"
 #include "variate/reducers/summary.h"
 
@@ -24,34 +27,70 @@ class Plan {
  public:
   struct Facts {
     Job job;
-    Dtype dtype = Dtype::kFloat64;
+    std::vector<Field> fields;
     // An estimate of the time that one sample adds to a launch, for sizing slices. For values it
     // assumes `Memory::kHost`.
     double nanoseconds_per_sample = 1;
     // The memory that the plan holds, for bounding caches.
     size_t table_bytes = 0;
+    // Whether a single sample may take as long as the step budget allows.
+    bool counts_steps = false;
   };
 
-  explicit Plan(Facts facts) : facts_(std::move(facts)) {}
+  explicit Plan(Facts facts) : facts_(std::move(facts)) {
+    for (const Field& field : facts_.fields) {
+      sample_bytes_ += field.bytes();
+      columns_ += field.numbers();
+    }
+  }
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
   virtual ~Plan() = default;
 
   const Job& job() const { return facts_.job; }
-  Dtype dtype() const { return facts_.dtype; }
-  size_t sample_bytes() const { return SizeOf(facts_.dtype); }
+  const std::vector<Field>& fields() const { return facts_.fields; }
+  // That of the first field.
+  Dtype dtype() const { return facts_.fields.front().dtype; }
+  size_t sample_bytes() const { return sample_bytes_; }
+  size_t columns() const { return columns_; }
+  bool runs_program() const { return std::holds_alternative<ProgramSource>(facts_.job.source); }
+  bool counts_steps() const { return facts_.counts_steps; }
   double nanoseconds_per_sample() const { return facts_.nanoseconds_per_sample; }
   size_t table_bytes() const { return facts_.table_bytes; }
 
  private:
   Facts facts_;
+  size_t sample_bytes_ = 0;
+  size_t columns_ = 0;
 };
 
 // What one slice of a reduction found.
 struct Partial {
-  Summary summary;
-  // Empty without a histogram. Otherwise: below the first edge, each bin, above the last, NaN.
+  // One for each column.
+  std::vector<Summary> summaries;
+  // Empty without a histogram. Otherwise, for each column: below the first edge, each bin, above
+  // the last, NaN.
   std::vector<uint64_t> counts;
+};
+
+inline constexpr std::chrono::milliseconds kProgramTime(1);
+
+// How far a slice of a program has come. Nobody can know how long a program takes, so a launch
+// gives it about kProgramTime, and at least one run for each of the device's lanes. If `done` is
+// then below the slice's count and there is no fault, the caller launches the same slice again.
+struct Progress {
+  // The `row` of the slice's first sample.
+  uint64_t first_row = 0;
+  // If not empty, values go here and not to `Slice::values`: for each field, row 0 of an array.
+  std::vector<std::byte*> arrays = {};
+
+  uint64_t done = 0;
+  // OUT_OF_RANGE, for the slice's first run that failed. Its results are then of no use.
+  absl::Status fault = {};
+
+  // The backend's own, for a reduction.
+  std::vector<SummaryTree> trees = {};
+  std::vector<std::byte> tile = {};
 };
 
 inline constexpr uint64_t kMaxSliceSamples = uint64_t{1} << 30;
@@ -67,18 +106,8 @@ struct Slice {
   std::byte* values = nullptr;
   // For a `StatisticsSink`: overwritten with the result. `Reduction` chooses the ranges.
   Partial* partial = nullptr;
-};
-
-enum class Memory {
-  kHost,    // The host can read it and launches can write it: pinned, on a GPU.
-  kDevice,  // Only launches can use it.
-};
-
-// Memory aligned to 64 bytes. It must not outlive its backend.
-class Buffer {
- public:
-  virtual ~Buffer() = default;
-  virtual std::span<std::byte> bytes() const = 0;
+  // For a program: new for each slice.
+  Progress* progress = nullptr;
 };
 
 struct DeviceInfo {
@@ -105,16 +134,20 @@ class Backend {
   // The device memory in use, by all processes. Zero on the CPU.
   virtual uint64_t UsedMemoryBytes() const = 0;
 
-  // Checks the job and builds its tables, which can take a millisecond. INVALID_ARGUMENT names the
-  // field, its value and what is allowed. RESOURCE_EXHAUSTED concerns this job alone.
+  // Checks the job and builds its tables, which can take a millisecond, or compiles a new program,
+  // which can take seconds. INVALID_ARGUMENT names the field, its value and what is allowed.
+  // RESOURCE_EXHAUSTED concerns this job alone.
   virtual absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job) = 0;
 
   // Runs the slices together and returns when all their results are in place.
   virtual absl::Status Launch(std::span<const Slice> slices) = 0;
 
   // Fails with RESOURCE_EXHAUSTED. Pinning takes milliseconds and unpinning waits for the device,
-  // so callers pool host buffers.
+  // so callers pool host buffers. Device memory is pooled here.
   virtual absl::StatusOr<std::unique_ptr<Buffer>> Allocate(size_t bytes, Memory memory) = 0;
+
+  // Copies from any host memory into a part of a `Buffer`, and returns when that is done.
+  virtual absl::Status Write(std::span<const std::byte> from, std::byte* to) = 0;
 };
 
 }  // namespace variate

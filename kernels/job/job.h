@@ -4,15 +4,22 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "absl/numeric/int128.h"
+#include "kernels/job/buffer.h"
+#include "kernels/program/bounds.h"
 #include "variate/dtype.h"
 
 namespace variate {
+
+namespace program {
+struct Program;
+}
 
 // An integer argument holds any int64 or uint64.
 using Argument = std::variant<double, absl::int128, bool>;
@@ -27,13 +34,57 @@ struct DistributionSource {
   std::optional<Dtype> dtype;
 };
 
+// Values in row-major order, which nothing changes while a job holds them.
+struct Array {
+  // In `Memory::kDevice`, and at least as large as the shape needs.
+  std::shared_ptr<const Buffer> buffer;
+  Dtype dtype = Dtype::kFloat64;
+  std::vector<uint64_t> shape;
+};
+
+// A sample is one element, and an address's offset is its index. The range must lie in the array.
+struct ArraySource {
+  Array array;
+};
+
+// A sample is the outputs of one run.
+struct ProgramSource {
+  std::shared_ptr<const program::Program> program;
+  Arguments arguments = {};
+  std::map<std::string, Array, std::less<>> inputs = {};
+  // The outputs that make up a sample, in order. Empty for all.
+  std::vector<std::string> outputs = {};
+  // From kLeastStepBudget to kMostStepBudget.
+  uint32_t step_budget = program::kDefaultStepBudget;
+};
+
+using AnySource = std::variant<DistributionSource, ProgramSource, ArraySource>;
+
+// One part of a sample. A sample's fields lie one after another, without padding.
+struct Field {
+  size_t numbers() const {
+    size_t count = 1;
+    for (const uint32_t size : shape) count *= size;
+    return count;
+  }
+  size_t bytes() const { return numbers() * SizeOf(dtype); }
+
+  // Empty unless the source is a program.
+  std::string name;
+  Dtype dtype = Dtype::kFloat64;
+  // Empty for one number.
+  std::vector<uint32_t> shape = {};
+};
+
 // The values go to the memory that each slice names.
 struct ValuesSink {};
 
 // The numbers equal those of the API.
-enum class Statistic : uint32_t { kSum = 1, kMean, kVariance, kMin, kMax };
+enum class Statistic : uint32_t { kSum = 1, kMean, kVariance, kMin, kMax, kStandardError };
 
 inline constexpr uint32_t kMaxHistogramBins = 100'000;
+// Over all columns, with three more for each.
+inline constexpr uint32_t kMaxHistogramSlots = 1 << 19;
 
 struct EvenBins {
   uint32_t count = 0;
@@ -41,14 +92,14 @@ struct EvenBins {
   double high = 0;
 };
 
-// The values are reduced and never stored.
+// Each number of a sample is a *column*, and is reduced apart from the others.
 struct StatisticsSink {
   std::vector<Statistic> statistics;
   std::optional<EvenBins> bins;
 };
 
 struct Job {
-  DistributionSource source;
+  AnySource source;
   std::variant<ValuesSink, StatisticsSink> sink;
 };
 

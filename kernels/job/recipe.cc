@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "kernels/job/histogram.h"
 #include "kernels/job/registry.h"
@@ -19,6 +20,7 @@ absl::Status PrepareStatistics(const StatisticsSink& request, Dtype dtype, SinkR
       case Statistic::kSum:
       case Statistic::kMean:
       case Statistic::kVariance:
+      case Statistic::kStandardError:
         sink.wanted.sums = true;
         continue;
       case Statistic::kMin:
@@ -26,21 +28,57 @@ absl::Status PrepareStatistics(const StatisticsSink& request, Dtype dtype, SinkR
         sink.wanted.extremes = true;
         continue;
     }
-    return absl::InvalidArgumentError(absl::StrCat(
-        "statistic ", statistic, " is unknown: it must be sum, mean, variance, min or max"));
+    return absl::InvalidArgumentError(
+        absl::StrCat("statistic ", statistic,
+                     " is unknown: it must be sum, mean, variance, stderr, min or max"));
   }
   return request.bins ? PrepareHistogram(*request.bins, dtype, sink) : absl::OkStatus();
 }
 
+absl::StatusOr<Recipe> RecipeOf(const DistributionSource& source) {
+  ABSL_ASSIGN_OR_RETURN(SamplerRecipe sampler, PrepareDistribution(source));
+  const Field field = {"", sampler.dtype};
+  return Recipe{std::move(sampler), {field}, {}};
+}
+
+absl::StatusOr<Recipe> RecipeOf(const ProgramSource& source) {
+  ABSL_ASSIGN_OR_RETURN(const ProgramRecipe program, BindProgram(source));
+  return Recipe{program, program.fields, {}};
+}
+
+absl::StatusOr<Recipe> RecipeOf(const ArraySource& source) {
+  return Recipe{source, {{"", source.array.dtype}}, {}};
+}
+
 }  // namespace
 
+Plan::Facts Recipe::FactsFor(const Job& job) const {
+  Plan::Facts facts = {.job = job, .fields = fields};
+  if (const auto* sampler = std::get_if<SamplerRecipe>(&source)) {
+    facts.table_bytes = sampler->cells.size() * sizeof(uint32_t);
+  } else if (const auto* program = std::get_if<ProgramRecipe>(&source)) {
+    facts.counts_steps = program->CountsSteps();
+  }
+  for (const SinkRecipe& sink : sinks) facts.table_bytes += sink.thresholds.size();
+  return facts;
+}
+
 absl::StatusOr<Recipe> MakeRecipe(const Job& job) {
-  absl::StatusOr<SourceRecipe> source = PrepareDistribution(job.source);
-  if (!source.ok()) return source.status();
-  Recipe recipe = {.source = *std::move(source), .sink = {}};
-  if (const auto* request = std::get_if<StatisticsSink>(&job.sink)) {
-    absl::Status status = PrepareStatistics(*request, recipe.source.dtype, recipe.sink);
-    if (!status.ok()) return status;
+  ABSL_ASSIGN_OR_RETURN(Recipe recipe,
+                        std::visit([](const auto& each) { return RecipeOf(each); }, job.source));
+  recipe.sinks.resize(recipe.fields.size());
+  const auto* request = std::get_if<StatisticsSink>(&job.sink);
+  size_t slots = 0;
+  for (size_t i = 0; request != nullptr && i < recipe.fields.size(); ++i) {
+    ABSL_RETURN_IF_ERROR(PrepareStatistics(*request, recipe.fields[i].dtype, recipe.sinks[i]));
+    slots += recipe.fields[i].numbers() * recipe.sinks[i].binning.slots;
+    if (slots > kMaxHistogramSlots) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("histogram: count = ", request->bins->count,
+                       " is not allowed for so many outputs: their bins, and 3 more for each, must "
+                       "add up to at most ",
+                       kMaxHistogramSlots));
+    }
   }
   return recipe;
 }

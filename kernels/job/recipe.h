@@ -4,10 +4,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <variant>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "kernels/job/job.h"
+#include "kernels/job/program_recipe.h"
 #include "kernels/job/samplers.h"
 #include "variate/dtype.h"
 #include "variate/reducers/binning.h"
@@ -15,7 +17,7 @@
 
 namespace variate {
 
-struct SourceRecipe {
+struct SamplerRecipe {
   Dtype dtype = Dtype::kFloat64;
   // The sampler's place in `samplers::All`.
   int kernel = 0;
@@ -34,12 +36,13 @@ struct SinkRecipe {
 
 // A checked job, as kernels need it.
 struct Recipe {
-  size_t table_bytes() const {
-    return source.cells.size() * sizeof(uint32_t) + sink.thresholds.size();
-  }
+  // All but the times.
+  Plan::Facts FactsFor(const Job& job) const;
 
-  SourceRecipe source;
-  SinkRecipe sink;
+  std::variant<SamplerRecipe, ProgramRecipe, ArraySource> source;
+  std::vector<Field> fields;
+  // One for each field.
+  std::vector<SinkRecipe> sinks;
 };
 
 absl::StatusOr<Recipe> MakeRecipe(const Job& job);

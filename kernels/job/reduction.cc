@@ -28,6 +28,9 @@ Number Evaluate(Statistic statistic, const Summary& summary) {
       absl::MakeInt128(static_cast<int64_t>(summary.integer_sum_high), summary.integer_sum_low);
   if (statistic == Statistic::kSum) return kReal ? Number(canonical(summary.sum)) : integer_sum;
   if (statistic == Statistic::kVariance) return canonical(summary.squares / count);
+  if (statistic == Statistic::kStandardError) {
+    return summary.count < 2 ? kNan : canonical(std::sqrt(summary.squares / (count - 1) / count));
+  }
   if (statistic == Statistic::kMean) {
     return canonical((kReal ? summary.sum : static_cast<double>(integer_sum)) / count);
   }
@@ -54,18 +57,14 @@ absl::StatusOr<Reduction> Reduction::Create(const Plan& plan, uint64_t count) {
     return absl::InvalidArgumentError("count = 0 is not allowed: min and max need a sample");
   }
   Reduction reduction(plan, count);
-  if (sink.bins) reduction.counts_.resize(sink.bins->count + 3);
+  if (sink.bins) reduction.counts_.resize(plan.columns() * (sink.bins->count + 3));
   return reduction;
 }
 
 std::optional<Reduction::Part> Reduction::NextPart(uint64_t max_count) {
   if (handed_out_ == count_) return std::nullopt;
   max_count = std::clamp<uint64_t>(max_count, kTileSize, kMaxSliceSamples);
-  // A subtree spans a power of two and starts at a multiple of it. The last may be cut short.
-  const uint64_t left = count_ - handed_out_;
-  uint64_t span = left <= max_count ? kMaxSliceSamples : std::bit_floor(max_count);
-  if (handed_out_ != 0) span = std::min(span, uint64_t{1} << std::countr_zero(handed_out_));
-  const Part part = {handed_out_, std::min(span, left)};
+  const Part part = {handed_out_, SubtreeSize(handed_out_, count_ - handed_out_, max_count)};
   handed_out_ += part.count;
   return part;
 }
@@ -73,23 +72,35 @@ std::optional<Reduction::Part> Reduction::NextPart(uint64_t max_count) {
 void Reduction::Add(Part part, const Partial& partial) {
   completed_ += part.count;
   std::ranges::transform(partial.counts, counts_, counts_.begin(), std::plus());
-  subtrees_.Add(part.start, partial.summary);
+  for (size_t i = 0; i < trees_.size(); ++i) trees_[i].Add(part.start, partial.summaries[i]);
 }
 
-ReductionResult Reduction::Finish() const {
+std::vector<ReductionResult> Reduction::Finish() const {
+  std::vector<ReductionResult> results;
+  for (const Field& field : plan_->fields()) {
+    for (size_t i = 0; i < field.numbers(); ++i) {
+      results.push_back(FinishColumn(results.size(), field.dtype));
+    }
+  }
+  return results;
+}
+
+ReductionResult Reduction::FinishColumn(size_t column, Dtype dtype) const {
   const StatisticsSink& sink = SinkOf(*plan_);
-  const Summary summary = subtrees_.Root();
+  const Summary summary = trees_[column].Root();
   ReductionResult result;
   for (const Statistic statistic : sink.statistics) {
     result.statistics.push_back(
-        VisitDtype(plan_->dtype(), [&]<typename T>(T) { return Evaluate<T>(statistic, summary); }));
+        VisitDtype(dtype, [&]<typename T>(T) { return Evaluate<T>(statistic, summary); }));
   }
   if (sink.bins) {
+    const size_t slots = counts_.size() / trees_.size();
+    const auto counts = std::span(counts_).subspan(column * slots, slots);
     result.histogram = {.edges = Edges(*sink.bins),
-                        .counts = {counts_.begin() + 1, counts_.end() - 2},
-                        .below = counts_.front(),
-                        .above = counts_[counts_.size() - 2],
-                        .nan = counts_.back()};
+                        .counts = {counts.begin() + 1, counts.end() - 2},
+                        .below = counts.front(),
+                        .above = counts[slots - 2],
+                        .nan = counts.back()};
   }
   return result;
 }

@@ -52,17 +52,20 @@ class Reduction {
   uint64_t completed() const { return completed_; }
   bool done() const { return completed_ == count_; }
 
-  // Requires `done()`.
-  ReductionResult Finish() const;
+  // One for each column. Requires `done()`.
+  std::vector<ReductionResult> Finish() const;
 
  private:
-  Reduction(const Plan& plan, uint64_t count) : plan_(&plan), count_(count) {}
+  Reduction(const Plan& plan, uint64_t count)
+      : plan_(&plan), count_(count), trees_(plan.columns()) {}
+
+  ReductionResult FinishColumn(size_t column, Dtype dtype) const;
 
   const Plan* plan_;
   uint64_t count_;
   uint64_t handed_out_ = 0;
   uint64_t completed_ = 0;
-  SummaryTree subtrees_;
+  std::vector<SummaryTree> trees_;
   std::vector<uint64_t> counts_;
 };
 

@@ -18,8 +18,8 @@ namespace variate {
 namespace {
 
 template <typename Sampler>
-SourceRecipe Pack(const Sampler& sampler) {
-  SourceRecipe recipe;
+SamplerRecipe Pack(const Sampler& sampler) {
+  SamplerRecipe recipe;
   recipe.dtype = kDtypeOf<typename Sampler::Value>;
   recipe.kernel = samplers::All::IndexOf<Sampler>();
   recipe.cost = Sampler::kCost;
@@ -31,7 +31,7 @@ SourceRecipe Pack(const Sampler& sampler) {
 }
 
 template <typename Distribution>
-absl::StatusOr<SourceRecipe> Prepare(const Distribution& distribution, ArgumentReader& reader) {
+absl::StatusOr<SamplerRecipe> Prepare(const Distribution& distribution, ArgumentReader& reader) {
   reader.Refuse(distribution.Check());
   if (absl::Status status = reader.Finish(); !status.ok()) return status;
   return distribution.WithSampler([](const auto& sampler) { return Pack(sampler); });
@@ -40,12 +40,12 @@ absl::StatusOr<SourceRecipe> Prepare(const Distribution& distribution, ArgumentR
 // One distribution in one dtype.
 struct Form {
   Dtype dtype;
-  std::function<absl::StatusOr<SourceRecipe>(ArgumentReader&)> prepare;
+  std::function<absl::StatusOr<SamplerRecipe>(ArgumentReader&)> prepare;
 };
 
 // NumPy's rules for the bounds.
 template <typename T>
-absl::StatusOr<SourceRecipe> PrepareIntegers(ArgumentReader& reader) {
+absl::StatusOr<SamplerRecipe> PrepareIntegers(ArgumentReader& reader) {
   const std::optional<absl::int128> low = reader.Integer("low");
   const std::optional<absl::int128> high = reader.Integer("high");
   const bool endpoint = reader.Flag("endpoint");
@@ -90,7 +90,7 @@ const auto& Registry() {
 
 }  // namespace
 
-absl::StatusOr<SourceRecipe> PrepareDistribution(const DistributionSource& source) {
+absl::StatusOr<SamplerRecipe> PrepareDistribution(const DistributionSource& source) {
   std::vector<std::string_view> allowed;
   const auto found = Registry().find(source.name);
   if (found == Registry().end()) {

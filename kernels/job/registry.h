@@ -8,7 +8,7 @@
 
 namespace variate {
 
-absl::StatusOr<SourceRecipe> PrepareDistribution(const DistributionSource& source);
+absl::StatusOr<SamplerRecipe> PrepareDistribution(const DistributionSource& source);
 
 }  // namespace variate
 

@@ -1,9 +1,16 @@
 #include "kernels/job/summary_tree.h"
 
+#include <algorithm>
 #include <bit>
 #include <ranges>
 
 namespace variate {
+
+uint64_t SubtreeSize(uint64_t start, uint64_t left, uint64_t max_count) {
+  // A subtree spans a power of two and starts at a multiple of it. The last may be cut short.
+  const uint64_t size = left <= max_count ? left : std::bit_floor(max_count);
+  return start == 0 ? size : std::min(size, uint64_t{1} << std::countr_zero(start));
+}
 
 void SummaryTree::Add(uint64_t start, Summary summary) {
   // A subtree that is cut short is the last, and waits for `Root`.
@@ -22,6 +29,12 @@ Summary SummaryTree::Root() const {
   Summary root;
   for (const auto& [start, summary] : subtrees_ | std::views::reverse) root = Merge(summary, root);
   return root;
+}
+
+std::vector<Summary> RootsOf(const std::vector<SummaryTree>& trees) {
+  std::vector<Summary> roots(trees.size());
+  std::ranges::transform(trees, roots.begin(), &SummaryTree::Root);
+  return roots;
 }
 
 }  // namespace variate

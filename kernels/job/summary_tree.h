@@ -4,10 +4,15 @@
 
 #include <cstdint>
 #include <map>
+#include <vector>
 
 #include "variate/reducers/summary.h"
 
 namespace variate {
+
+// The size of the largest subtree, or last part of one, that begins at sample `start` and holds at
+// most `left` and at most `max_count` samples. `start` is at a tile's edge.
+uint64_t SubtreeSize(uint64_t start, uint64_t left, uint64_t max_count);
 
 class SummaryTree {
  public:
@@ -21,6 +26,8 @@ class SummaryTree {
   // The subtrees whose siblings have not arrived, by their first sample.
   std::map<uint64_t, Summary> subtrees_;
 };
+
+std::vector<Summary> RootsOf(const std::vector<SummaryTree>& trees);
 
 }  // namespace variate
 

@@ -7,24 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "kernels/program/bounds.h"
 #include "kernels/program/vocabulary.h"
 
 namespace variate::program {
-
-// The steps that one run may spend in loops. A program whose loops cannot take more than the least
-// budget does not count them.
-inline constexpr uint32_t kLeastStepBudget = 1'000'000;
-inline constexpr uint32_t kDefaultStepBudget = 10'000'000;
-inline constexpr uint32_t kMostStepBudget = 1'000'000'000;
-
-// After functions have been inlined.
-inline constexpr size_t kMaxInstructions = 10'000;
-// Of all local and output arrays together. A GPU sets this much aside for each of its threads.
-inline constexpr size_t kMaxLocalBytes = 4096;
-inline constexpr size_t kMaxParameters = 128;
-inline constexpr size_t kMaxInputs = 32;
-inline constexpr size_t kMaxOutputs = 32;
-inline constexpr size_t kMaxRank = 4;
 
 // Holds one value of one type for each run. A *variable* is written only by `kAssign`, as often as
 // need be, and before it is read on any path. Any other register is the result of one instruction,
@@ -60,6 +46,8 @@ enum class Kind : uint8_t {
   kLeave,       // Goes on after the enclosing block or loop with the label `index`.
 };
 
+constexpr bool HasResult(Kind kind) { return kind < Kind::kStoreLocal; }
+
 struct Instruction {
   Kind kind = Kind::kConstant;
   Register result = 0;
@@ -69,8 +57,6 @@ struct Instruction {
   std::vector<Instruction> body = {};
   std::vector<Instruction> otherwise = {};
 };
-
-inline constexpr size_t kMaxFaultDetails = 4;
 
 // A way for a run to fail.
 struct Fault {

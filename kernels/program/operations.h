@@ -48,6 +48,29 @@
   X(CosPi, "cospi", 1, kReals, kAlike, 35)
 // clang-format on
 
+namespace variate::program {
+
+// To and from the form that constants and parameters are kept in.
+template <Scalar T>
+VARIATE_INLINE uint64_t ToBits(T value) {
+  if constexpr (kSame<T, bool>) {
+    return value;
+  } else {
+    return BitCast<UintOf<T>>(value);
+  }
+}
+
+template <Scalar T>
+VARIATE_INLINE T FromBits(uint64_t bits) {
+  if constexpr (kSame<T, bool>) {
+    return bits != 0;
+  } else {
+    return BitCast<T>(static_cast<UintOf<T>>(bits));
+  }
+}
+
+}  // namespace variate::program
+
 // Each is defined for all operands. V is a scalar, or a vector wherever the constraints allow.
 namespace variate::ops {
 

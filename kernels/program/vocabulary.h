@@ -34,25 +34,6 @@ constexpr decltype(auto) VisitType(Type type, Visitor&& visit) {
   return type == Type::kBool ? visit(false) : VisitDtype(DtypeOf(type), visit);
 }
 
-// To and from the form that constants and parameters are kept in.
-template <typename T>
-uint64_t ToBits(T value) {
-  if constexpr (kSame<T, bool>) {
-    return value;
-  } else {
-    return BitCast<UintOf<T>>(value);
-  }
-}
-
-template <typename T>
-T FromBits(uint64_t bits) {
-  if constexpr (kSame<T, bool>) {
-    return bits != 0;
-  } else {
-    return BitCast<T>(static_cast<UintOf<T>>(bits));
-  }
-}
-
 // A bit for each `Type`.
 enum TypeSet : uint32_t {
   kReals = 0b0000110,

@@ -87,11 +87,7 @@ std::unique_ptr<Buffer> MustAllocate(Backend& backend, size_t bytes) {
 
 std::vector<std::byte> DrawBytes(Backend& backend, const DistributionSource& source,
                                  const Address& address, uint64_t count) {
-  const auto plan = MustPrepare(backend, {source, ValuesSink()});
-  const auto buffer = MustAllocate(backend, count * plan->sample_bytes());
-  const Slice slice = {plan.get(), address, count, buffer->bytes().data()};
-  MustLaunch(backend, {&slice, 1});
-  return {buffer->bytes().begin(), buffer->bytes().end()};
+  return RunJob(backend, {source, ValuesSink()}, address, count).bytes;
 }
 
 std::vector<long double> DrawWide(Backend& backend, const DistributionSource& source,
@@ -105,15 +101,48 @@ std::vector<long double> DrawWide(Backend& backend, const DistributionSource& so
 ReductionResult Reduce(Backend& backend, const DistributionSource& source,
                        const StatisticsSink& sink, const Address& address, uint64_t count,
                        uint64_t max_part) {
-  const auto plan = MustPrepare(backend, {source, sink});
+  return RunJob(backend, {source, sink}, address, count, max_part).results.at(0);
+}
+
+Outcome RunJob(Backend& backend, const Job& job, const Address& address, uint64_t count,
+               uint64_t max_slice) {
+  const auto plan = MustPrepare(backend, job);
+  Outcome outcome;
+  outcome.fields = plan->fields();
+  const auto run = [&](uint64_t start, uint64_t size, std::byte* values, Partial* partial) {
+    Progress progress = {.first_row = start};
+    const Slice slice = {plan.get(), Advance(address, start), size, values, partial, &progress};
+    do {
+      MustLaunch(backend, {&slice, 1});
+      ++outcome.launches;
+    } while (plan->runs_program() && progress.done < size && progress.fault.ok());
+    outcome.fault = progress.fault;
+    return outcome.fault.ok();
+  };
+  if (std::holds_alternative<ValuesSink>(job.sink)) {
+    const auto buffer = MustAllocate(backend, count * plan->sample_bytes());
+    for (uint64_t start = 0; start < count; start += max_slice) {
+      std::byte* values = &buffer->bytes()[start * plan->sample_bytes()];
+      if (!run(start, std::min(max_slice, count - start), values, nullptr)) return outcome;
+    }
+    outcome.bytes = {buffer->bytes().begin(), buffer->bytes().end()};
+    return outcome;
+  }
   Reduction reduction = Require(Reduction::Create(*plan, count));
-  while (const std::optional<Reduction::Part> part = reduction.NextPart(max_part)) {
+  while (const std::optional<Reduction::Part> part = reduction.NextPart(max_slice)) {
     Partial partial;
-    const Slice slice = {plan.get(), Advance(address, part->start), part->count, nullptr, &partial};
-    MustLaunch(backend, {&slice, 1});
+    if (!run(part->start, part->count, nullptr, &partial)) return outcome;
     reduction.Add(*part, partial);
   }
-  return reduction.Finish();
+  outcome.results = reduction.Finish();
+  return outcome;
+}
+
+Array MakeArray(Backend& backend, Dtype dtype, std::vector<uint64_t> shape,
+                std::span<const std::byte> values) {
+  std::shared_ptr<Buffer> buffer = Require(backend.Allocate(values.size(), Memory::kDevice));
+  Require(backend.Write(values, buffer->bytes().data()));
+  return {std::move(buffer), dtype, std::move(shape)};
 }
 
 DistributionSource IntegersSource(absl::int128 low, absl::int128 high, Dtype dtype) {

@@ -70,6 +70,29 @@ ReductionResult Reduce(Backend& backend, const DistributionSource& source,
                        const StatisticsSink& sink, const Address& address, uint64_t count,
                        uint64_t max_part = kMaxSliceSamples);
 
+// What a job's slice gave, once it was done or a run had failed.
+struct Outcome {
+  absl::Status fault;
+  std::vector<Field> fields;
+  // For a `ValuesSink`: the samples, one after another.
+  std::vector<std::byte> bytes;
+  // For a `StatisticsSink`: one for each column.
+  std::vector<ReductionResult> results;
+  int launches = 0;
+};
+
+// Runs any job, in slices of at most `max_slice` samples. Rows count from 0.
+Outcome RunJob(Backend& backend, const Job& job, const Address& address, uint64_t count,
+               uint64_t max_slice = kMaxSliceSamples);
+
+inline Outcome RunProgram(Backend& backend, const ProgramSource& source, const Address& address,
+                          uint64_t count) {
+  return RunJob(backend, {source, ValuesSink()}, address, count);
+}
+
+Array MakeArray(Backend& backend, Dtype dtype, std::vector<uint64_t> shape,
+                std::span<const std::byte> values);
+
 // Shorthands for jobs.
 inline DistributionSource Source(std::string name, Arguments arguments,
                                  std::optional<Dtype> dtype = std::nullopt) {

@@ -123,7 +123,8 @@ void ExpectDigestsFromOneLaunch(Backend& backend, int copies) {
     EXPECT_EQ(Digest(request.values->bytes()), request.golden.values_digest) << request.golden.name;
     Reduction reduction = Reduction::Create(*request.reduce, kGoldenCount).value();
     reduction.Add({0, kGoldenCount}, request.partial);
-    EXPECT_EQ(Digest(reduction.Finish()), request.golden.reduction_digest) << request.golden.name;
+    EXPECT_EQ(Digest(reduction.Finish().front()), request.golden.reduction_digest)
+        << request.golden.name;
   }
 }
 

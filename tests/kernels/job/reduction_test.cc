@@ -115,7 +115,7 @@ TEST(ReductionPartsTest, MayFinishInAnyOrder) {
       reduction.Add(part, partial);
     }
     ASSERT_TRUE(reduction.done());
-    EXPECT_EQ(Digest(reduction.Finish()), golden.reduction_digest);
+    EXPECT_EQ(Digest(reduction.Finish().front()), golden.reduction_digest);
   }
 }
 

@@ -1,0 +1,26 @@
+# Built with nvcc's default flags, as users build the header library.
+target_sources(variate_kernels PRIVATE
+  cuda_backend.cc cuda_plan.cc device.cc kernels.cu launcher.cc
+  program/compiler.cc program/emit.cc program/kernel_cache.cc program/program_launcher.cc)
+target_compile_definitions(variate_kernels PUBLIC VARIATE_HAS_CUDA)
+target_link_libraries(variate_kernels
+  PRIVATE CUDA::cudart_static absl::cleanup absl::flat_hash_map absl::synchronization)
+
+set(kernels ${PROJECT_SOURCE_DIR}/kernels)
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS ${kernels}/include/*.h)
+list(APPEND embedded
+  ${kernels}/cuda/block_shape.h ${kernels}/cuda/program/program_work.h
+  ${kernels}/cuda/program/runtime.cuh ${kernels}/cuda/shared_tables.cuh ${kernels}/cuda/warp.cuh
+  ${kernels}/job/bindings.h ${kernels}/program/bounds.h ${kernels}/program/operations.h)
+add_custom_command(OUTPUT embedded_headers.cc
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DHEADERS=${embedded}"
+    -DOUTPUT=embedded_headers.cc -P ${CMAKE_CURRENT_SOURCE_DIR}/program/embed_headers.cmake
+  DEPENDS ${embedded} program/embed_headers.cmake
+  VERBATIM)
+
+add_library(variate_disk_cache STATIC program/disk_cache.cc)
+target_link_libraries(variate_disk_cache PRIVATE absl::crc32c absl::strings)
+
+add_executable(variate-compiler program/compiler_main.cc embedded_headers.cc)
+target_link_libraries(variate-compiler PRIVATE variate_disk_cache absl::strings CUDA::nvrtc)
+add_dependencies(variate_kernels variate-compiler)

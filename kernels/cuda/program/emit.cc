@@ -1,0 +1,209 @@
+#include "kernels/cuda/program/emit.h"
+
+#include <format>
+#include <set>
+#include <span>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "kernels/cuda/program/program_work.h"
+
+namespace variate::cuda {
+namespace {
+
+using program::Instruction;
+using program::Kind;
+using program::Register;
+using program::Type;
+
+// Costly operations and draws are inlined until they add up to this many steps. Beyond that they
+// are called, which keeps the time to compile in proportion to the program.
+constexpr int kInlinedSteps = 3000;
+constexpr int kCostlySteps = 10;
+
+std::string_view CppName(Type type) {
+  constexpr std::string_view kNames[] = {"bool",    "float",    "double",  "int32_t",
+                                         "int64_t", "uint32_t", "uint64_t"};
+  return kNames[static_cast<int>(type)];
+}
+
+std::string ListOf(std::span<const Register> registers, std::string_view format = "r{}") {
+  return absl::StrJoin(registers, ", ", [&](std::string* text, Register r) {
+    *text += std::vformat(format, std::make_format_args(r));
+  });
+}
+
+class Emitter {
+ public:
+  explicit Emitter(const program::Program& program) : program_(program) {}
+
+  std::string Finish() {
+    for (size_t i = 0; i < program_.registers.size(); ++i) Line("{} r{};", TypeOf(i), i);
+    for (size_t i = 0; i < program_.locals.size(); ++i) {
+      Line("{} a{}[{}];", CppName(program_.locals[i].type), i, program_.locals[i].size);
+    }
+    Write(program_.body);
+    for (size_t i = 0; i < program_.outputs.size(); ++i) {
+      const auto& [name, type, shape, holder] = program_.outputs[i];
+      Line("Output<{}, {}>(work.bindings.outputs[{}], run, {}{});",
+           CppName(static_cast<Type>(DtypeOf(type))),
+           shape.empty() ? 1 : program_.locals[holder].size, i, shape.empty() ? "&r" : "a", holder);
+    }
+    return std::format(
+        R"(#include "kernels/cuda/program/runtime.cuh"
+{}namespace variate::cuda {{
+struct Program {{
+using Tables = ProgramTables<{}, {}>;
+{}static __device__ __forceinline__ void Run(const ProgramWork& work, uint32_t run,
+                                             const Tables& tables) {{
+RunWords words(Advance(work.address, run));
+{}}}
+}};
+extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
+    const __grid_constant__ ProgramWork work) {{
+  RunAll<Program>(work);
+}}
+}}
+)",
+        absl::StrJoin(includes_, ""), tables_.contains(Table::kNormalRows),
+        tables_.contains(Table::kZigguratEdges), absl::StrJoin(functions_, ""), body_,
+        kProgramKernel);
+  }
+
+ private:
+  template <typename... Argument>
+  void Line(std::format_string<Argument...> format, Argument&&... arguments) {
+    absl::StrAppend(&body_, std::format(format, std::forward<Argument>(arguments)...), "\n");
+  }
+
+  std::string_view TypeOf(Register r) const { return CppName(program_.registers[r]); }
+
+  void Write(const std::vector<Instruction>& list) {
+    for (const Instruction& each : list) {
+      if (HasResult(each.kind)) {
+        Line("r{} = {};", each.result, ValueOf(each));
+      } else {
+        WriteEffect(each);
+      }
+    }
+  }
+
+  std::string ValueOf(const Instruction& each) {
+    const std::string_view type = TypeOf(each.result);
+    const std::vector<Register>& in = each.operands;
+    switch (each.kind) {
+      case Kind::kConstant:
+        return std::format("FromBits<{}>({:#x})", type, each.bits);
+      case Kind::kParameter:
+        return std::format("FromBits<{}>(work.bindings.parameters[{}])", type, each.index);
+      case Kind::kStepBudget:
+        return "work.bindings.step_budget";
+      case Kind::kRow:
+        return "work.row + run";
+      case Kind::kOffset:
+        return "work.address.offset + run";
+      case Kind::kExtent:
+        return std::format("work.bindings.inputs[{}].extents[{}]", each.index, each.bits);
+      case Kind::kOperation:
+        return Operate(each);
+      case Kind::kCast:
+        return std::format("ops::Cast<{}>(r{})", type, in[0]);
+      case Kind::kBitCast:
+        return std::format("BitCast<{}>(ops::Canonical(r{}))", type, in[0]);
+      case Kind::kSelect:
+        return std::format("r{} ? r{} : r{}", in[0], in[1], in[2]);
+      case Kind::kLoadInput:
+        return std::format("Input<{}>(work, {}, r{})", type, each.index, in[0]);
+      case Kind::kLoadLocal:
+        return std::format("a{}[r{}]", each.index, in[0]);
+      case Kind::kDraw:
+        return Draw(each);
+      default:
+        return ListOf(in);
+    }
+  }
+
+  void WriteEffect(const Instruction& each) {
+    const std::span<const Register> in = each.operands;
+    switch (each.kind) {
+      case Kind::kStoreLocal:
+        return Line("a{}[r{}] = r{};", each.index, in[0], in[1]);
+      case Kind::kClearLocal:
+        return Line("for (auto& each : a{}) each = 0;", each.index);
+      case Kind::kRequire:
+        return FailIf(std::format("!r{}", in[0]), each.index, in.subspan(1));
+      case Kind::kIf:
+        Line("if (r{}) {{", in[0]);
+        Write(each.body);
+        Line("}} else {{");
+        Write(each.otherwise);
+        return Line("}}");
+      case Kind::kLeave:
+        return Line("goto after{};", each.index);
+      default:
+        Line("{}{{", each.kind == Kind::kLoop ? "while (true) " : "");
+        Write(each.body);
+        return Line("}}\nafter{}:;", each.index);
+    }
+  }
+
+  void FailIf(std::string_view condition, uint64_t fault, std::span<const Register> details) {
+    Line("if ({}) Fail(work, run, {{{}, {{{}}}}});", condition, fault,
+         ListOf(details, "ToBits(r{})"));
+  }
+
+  bool Inlines(int steps) { return steps < kCostlySteps || (inlined_ += steps) <= kInlinedSteps; }
+
+  std::string Operate(const Instruction& each) {
+    const program::Operation& operation = program::kOperations[each.index];
+    if (Inlines(operation.steps)) {
+      return std::format("ops::{}({})", operation.name, ListOf(each.operands));
+    }
+    constexpr Register kNumbers[] = {0, 1, 2};
+    const auto own = std::span(kNumbers).first(operation.arity);
+    functions_.insert(std::format(
+        "static __device__ __noinline__ {} {}({}) {{ return ops::{}({}); }}\n", TypeOf(each.result),
+        operation.name, ListOf(own, absl::StrCat(TypeOf(each.operands[0]), " r{}")), operation.name,
+        ListOf(own)));
+    return std::format("{}({})", operation.name, ListOf(each.operands));
+  }
+
+  std::string Draw(const Instruction& each) {
+    const program::DrawForm& form = program::DrawForms()[each.index];
+    includes_.insert(std::format("#include \"variate/distributions/{}.h\"\n", form.name));
+    tables_.insert(form.table);
+    std::string type;
+    for (size_t i = 0; i < form.name.size(); ++i) {
+      const bool starts_word = i == 0 || form.name[i - 1] == '_';
+      if (form.name[i] != '_')
+        type += starts_word ? absl::ascii_toupper(form.name[i]) : form.name[i];
+    }
+    type = std::format("variate::{}<{}>", type, CppName(form.result));
+    const std::string distribution = std::format("{}{{{}}}", type, ListOf(each.operands));
+    FailIf(distribution + ".Check()", each.bits, each.operands);
+    if (Inlines(form.steps + kPhiloxSteps)) {
+      return std::format("words.Draw({}, tables)", distribution);
+    }
+    functions_.insert(std::format(
+        "static __device__ __noinline__ auto Draw(RunWords& words, {} from, Tables tables) {{\n"
+        "  return words.Draw(from, tables);\n}}\n",
+        type));
+    return std::format("Draw(words, {}, tables)", distribution);
+  }
+
+  static constexpr int kPhiloxSteps = 60;
+
+  const program::Program& program_;
+  std::set<std::string> includes_;
+  std::set<Table> tables_;
+  std::set<std::string> functions_;
+  std::string body_;
+  int inlined_ = 0;
+};
+
+}  // namespace
+
+std::string Emit(const program::Program& program) { return Emitter(program).Finish(); }
+
+}  // namespace variate::cuda

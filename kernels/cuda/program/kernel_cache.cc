@@ -1,0 +1,53 @@
+#include "kernels/cuda/program/kernel_cache.h"
+
+#include <algorithm>
+
+#include "absl/status/status_macros.h"
+#include "kernels/cuda/block_shape.h"
+#include "kernels/cuda/program/emit.h"
+#include "kernels/cuda/program/program_work.h"
+
+namespace variate::cuda {
+
+absl::StatusOr<ProgramKernel> KernelCache::Get(const program::Program& program) {
+  const std::string source = Emit(program);
+  decltype(entries_)::node_type
+      evicted;  // Unloaded after the lock, since that waits for the device.
+  std::unique_lock lock(mutex_);
+  const auto [entry, is_new] = entries_.try_emplace(source);
+  if (is_new) {
+    entry->second.kernel = std::async(std::launch::deferred, &KernelCache::Load, this, source);
+  }
+  entry->second.last_use = ++uses_;
+  const auto kernel = entry->second.kernel;
+  if (entries_.size() > kCapacity) {
+    evicted = entries_.extract(std::ranges::min_element(
+        entries_, {}, [](const auto& each) { return each.second.last_use; }));
+  }
+  lock.unlock();
+  if (!kernel.get().ok()) {
+    // The next try may find the machine less busy.
+    lock.lock();
+    entries_.erase(source);
+  }
+  return kernel.get();
+}
+
+absl::StatusOr<ProgramKernel> KernelCache::Load(const std::string& source) {
+  ABSL_ASSIGN_OR_RETURN(const std::string code, CompileKernel(source, options_));
+  ABSL_RETURN_IF_ERROR(device_.Enter());
+  const auto check = [&](cudaError_t error) { return device_.Check(error, "load a program"); };
+  cudaLibrary_t library = nullptr;
+  ABSL_RETURN_IF_ERROR(
+      check(cudaLibraryLoadData(&library, code.data(), nullptr, nullptr, 0, nullptr, nullptr, 0)));
+  ProgramKernel kernel = {.library = {library, cudaLibraryUnload}};
+  cudaKernel_t function = nullptr;
+  ABSL_RETURN_IF_ERROR(check(cudaLibraryGetKernel(&function, library, kProgramKernel)));
+  kernel.function = function;
+  // This also brings the code onto the device, which would otherwise hold up a launch thread.
+  ABSL_RETURN_IF_ERROR(check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+      &kernel.resident_blocks, kernel.function, kBlockThreads, 0)));
+  return kernel;
+}
+
+}  // namespace variate::cuda

@@ -1,0 +1,169 @@
+#include "kernels/cuda/program/program_launcher.h"
+
+#include <algorithm>
+#include <bit>
+#include <chrono>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+
+namespace variate::cuda {
+namespace {
+
+constexpr size_t kScratchBytes = size_t{128} << 20;
+static_assert(kScratchBytes >= (program::kMaxLocalBytes + 8 * program::kMaxOutputs) * kTileSize);
+
+// GPUs' clocks run at about this rate.
+constexpr uint32_t kCyclesPerMillisecond = 2'000'000;
+
+constexpr Stops kNoStops;
+
+template <typename T>
+T* As(const std::unique_ptr<Buffer>& buffer) {
+  return reinterpret_cast<T*>(buffer->bytes().data());
+}
+
+}  // namespace
+
+absl::Status ProgramLauncher::Launch(const Slice& slice) {
+  ABSL_RETURN_IF_ERROR(device_.Enter());
+  if (scratch_ == nullptr) ABSL_RETURN_IF_ERROR(Allocate());
+  const auto deadline = std::chrono::steady_clock::now() + kProgramTime;
+  const Progress& progress = *slice.progress;
+  do {
+    ABSL_RETURN_IF_ERROR(Pass(static_cast<const CudaPlan&>(*slice.plan), slice));
+  } while (progress.done < slice.count && progress.fault.ok() &&
+           std::chrono::steady_clock::now() < deadline);
+  return absl::OkStatus();
+}
+
+absl::Status ProgramLauncher::Allocate() {
+  ABSL_ASSIGN_OR_RETURN(stopped_, device_.Allocate(sizeof(uint32_t), Memory::kHost));
+  *As<uint32_t>(stopped_) = 0;
+  ABSL_ASSIGN_OR_RETURN(stops_, device_.Upload(std::as_bytes(std::span(&kNoStops, 1))));
+  ABSL_ASSIGN_OR_RETURN(scratch_, device_.Allocate(kScratchBytes, Memory::kDevice));
+  return absl::OkStatus();
+}
+
+absl::Status ProgramLauncher::Pass(const CudaPlan& plan, const Slice& slice) {
+  const ProgramRecipe& recipe = plan.program()->recipe;
+  Progress& progress = *slice.progress;
+  const uint64_t first = progress.done;
+  const bool reduces = slice.partial != nullptr;
+  const bool copies = !reduces && progress.arrays.empty();
+  const uint64_t capacity = std::bit_floor(kScratchBytes / plan.sample_bytes());
+  const uint64_t count = std::min(slice.count - first, reduces || copies ? capacity : slice.count);
+
+  ProgramWork work = {.address = Advance(slice.address, first),
+                      .row = progress.first_row + first,
+                      .count = static_cast<uint32_t>(count),
+                      .cycles = kCyclesPerMillisecond * kProgramTime.count(),
+                      .stops = As<Stops>(stops_),
+                      .stopped = As<uint32_t>(stopped_),
+                      .bindings = recipe.bindings};
+  Slice staged = slice;
+  staged.values = As<std::byte>(scratch_);
+  if (reduces) {
+    recipe.SendToColumns(staged.values, capacity, 0, work.bindings);
+  } else {
+    recipe.SendToSlice(staged, copies ? 0 : first, work.bindings);
+  }
+  absl::Status status = Enqueue(plan, work);
+  if (status.ok() && copies) {
+    // Scattered stores would crawl on their way to the host.
+    status = device_.Check(
+        cudaMemcpyAsync(slice.values + first * plan.sample_bytes(), staged.values,
+                        count * plan.sample_bytes(), cudaMemcpyDefault, launcher_.stream()),
+        "copy values");
+  }
+  ABSL_ASSIGN_OR_RETURN(Stops stops, Wait());
+  ABSL_RETURN_IF_ERROR(status);
+
+  if (stops.failed < stops.skipped) {
+    // Alone, the run leaves its own cause.
+    const uint32_t run = stops.failed;
+    work.address.offset += run;
+    work.row += run;
+    work.count = 1;
+    ABSL_RETURN_IF_ERROR(Enqueue(plan, work));
+    ABSL_ASSIGN_OR_RETURN(stops, Wait());
+    progress.fault = recipe.Describe(stops.cause, slice, first + run);
+    return absl::OkStatus();
+  }
+  const uint64_t finished =
+      stops.skipped == Stops::kNone ? count : stops.skipped / kTileSize * kTileSize;
+  if (reduces) ABSL_RETURN_IF_ERROR(ReduceColumns(plan, slice, capacity, finished));
+  progress.done += finished;
+  return absl::OkStatus();
+}
+
+absl::Status ProgramLauncher::Enqueue(const CudaPlan& plan, ProgramWork& work) {
+  const ProgramKernel& kernel = plan.program()->kernel;
+  // Enough threads that their first runs make a tile.
+  const uint32_t blocks =
+      std::min((work.count - 1) / kBlockThreads + 1,
+               std::max<uint32_t>(kernel.resident_blocks * launcher_.multiprocessors(),
+                                  kTileSize / kBlockThreads));
+  void* arguments[] = {&work};
+  return device_.Check(
+      cudaLaunchKernel(kernel.function, blocks, kBlockThreads, arguments, 0, launcher_.stream()),
+      "launch a program");
+}
+
+absl::StatusOr<Stops> ProgramLauncher::Wait() {
+  const auto check = [&](cudaError_t error) { return device_.Check(error, "run a program"); };
+  cudaStream_t stream = launcher_.stream();
+  ABSL_RETURN_IF_ERROR(check(cudaStreamSynchronize(stream)));
+  Stops stops;
+  if (std::exchange(*As<uint32_t>(stopped_), 0) == 0) return stops;
+  Stops* on_device = As<Stops>(stops_);
+  absl::Status status =
+      check(cudaMemcpyAsync(&stops, on_device, sizeof(Stops), cudaMemcpyDeviceToHost, stream));
+  status.Update(
+      check(cudaMemcpyAsync(on_device, &kNoStops, sizeof(Stops), cudaMemcpyHostToDevice, stream)));
+  status.Update(check(cudaStreamSynchronize(stream)));
+  if (!status.ok()) return status;
+  return stops;
+}
+
+absl::Status ProgramLauncher::ReduceColumns(const CudaPlan& plan, const Slice& slice,
+                                            uint64_t capacity, uint64_t count) {
+  Progress& progress = *slice.progress;
+  const size_t slots = plan.program()->fields.front()->record().binning.slots;
+  std::vector<uint64_t>& counts = slice.partial->counts;
+  if (progress.done == 0) {
+    progress.trees.resize(plan.columns());
+    counts.assign(plan.columns() * slots, 0);
+  }
+  // For each subtree, a slice of each column.
+  std::vector<Slice> pieces;
+  for (uint64_t start = 0; start < count; start += pieces.back().count) {
+    const uint64_t size =
+        progress.done + count == slice.count
+            ? SubtreeSize(progress.done + start, count - start, count)
+            : SubtreeSize(progress.done + start, std::bit_floor(count - start), count);
+    std::byte* column = As<std::byte>(scratch_);
+    for (size_t field = 0; field < plan.fields().size(); ++field) {
+      const CudaPlan* of_field = plan.program()->fields[field].get();
+      for (size_t i = 0; i < plan.fields()[field].numbers(); ++i) {
+        pieces.push_back({of_field, {.offset = start}, size, column});
+        column += capacity * of_field->sample_bytes();
+      }
+    }
+  }
+  std::vector<Partial> partials(pieces.size());
+  for (size_t i = 0; i < pieces.size(); ++i) pieces[i].partial = &partials[i];
+  ABSL_RETURN_IF_ERROR(launcher_.Launch(pieces));
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    const size_t column = i % plan.columns();
+    progress.trees[column].Add(progress.done + pieces[i].address.offset, partials[i].summaries[0]);
+    const auto own = std::span(counts).subspan(column * slots, slots);
+    std::ranges::transform(partials[i].counts, own, own.begin(), std::plus());
+  }
+  if (progress.done + count == slice.count) slice.partial->summaries = RootsOf(progress.trees);
+  return absl::OkStatus();
+}
+
+}  // namespace variate::cuda

@@ -1,0 +1,119 @@
+// What the code that `Emit` writes stands on. Only NVRTC compiles this file.
+#ifndef VARIATE_KERNELS_CUDA_PROGRAM_RUNTIME_CUH_
+#define VARIATE_KERNELS_CUDA_PROGRAM_RUNTIME_CUH_
+
+#include "kernels/cuda/program/program_work.h"
+#include "kernels/cuda/shared_tables.cuh"
+#include "kernels/program/operations.h"
+#include "variate/draws.h"
+
+namespace variate::cuda {
+
+using program::FromBits;
+using program::ToBits;
+
+// It ends the thread instead of returning, so that a check adds no path on which the lanes of a
+// warp would fail to meet again.
+[[noreturn]] __device__ __forceinline__ void Fail(const ProgramWork& work, uint32_t run,
+                                                  const FailedRun& cause) {
+  atomicMin(&work.stops->failed, run);
+  work.stops->cause = cause;
+  *work.stopped = 1;
+  asm volatile("exit;");
+  __builtin_unreachable();
+}
+
+template <typename T>
+__device__ __forceinline__ T Input(const ProgramWork& work, int input, int64_t index) {
+  return __ldg(static_cast<const T*>(work.bindings.inputs[input].values) + index);
+}
+
+template <typename Stored, int kCount, typename T>
+__device__ __forceinline__ void Output(const Destination& to, uint32_t run, const T* values) {
+  if (to.start == nullptr) return;
+  unsigned char* place = to.start + uint64_t{run} * to.run_bytes;
+  __builtin_assume(__isGlobal(place));
+#pragma unroll(kCount <= 64 ? kCount : 4)
+  for (int i = 0; i < kCount; ++i, place += to.number_bytes) {
+    const auto bits = BitCast<UintOf<Stored>>(ops::Canonical(static_cast<Stored>(values[i])));
+    auto* words = reinterpret_cast<uint32_t*>(place);
+    words[0] = static_cast<uint32_t>(bits);
+    if constexpr (sizeof(bits) == 8) words[1] = bits >> 32;
+  }
+}
+
+// The block's copy of a table if the program needs it. All threads call `Load`.
+template <Table kTable, bool kNeeded>
+struct NeededTable : SharedTables<kNeeded ? kTable : Table::kNone>::View {
+  __device__ __forceinline__ void Load() {
+    using Shared = SharedTables<kNeeded ? kTable : Table::kNone>;
+    __shared__ Shared shared;
+    static_cast<typename Shared::View&>(*this) = shared.Load(0);
+  }
+};
+
+template <bool kNormalRows, bool kZigguratEdges>
+struct ProgramTables : NeededTable<Table::kNormalRows, kNormalRows>,
+                       NeededTable<Table::kZigguratEdges, kZigguratEdges> {
+  __device__ __forceinline__ ProgramTables() {
+    NeededTable<Table::kNormalRows, kNormalRows>::Load();
+    NeededTable<Table::kZigguratEdges, kZigguratEdges>::Load();
+    __syncthreads();
+  }
+};
+
+// One run's words, as `Draws` deals them. They wait in a ring of two blocks, and when one lane runs
+// short, all that have room take a block. So lanes that branches have put out of step still share
+// the cost of Philox.
+class RunWords {
+ public:
+  __device__ __forceinline__ explicit RunWords(const Address& address) : address_(address) {}
+
+  template <typename Distribution, typename Tables>
+  __device__ __forceinline__ typename Distribution::Value Draw(const Distribution& distribution,
+                                                               const Tables& tables) {
+    constexpr int kCount = Distribution::kDrawWords;
+    const uint32_t waiting = made_ - taken_;
+    if (waiting < kCount || (__any_sync(__activemask(), waiting < kCount) && waiting <= 4)) {
+      const Block block = Philox(
+          Counter(address_.offset, address_.subsequence, Tag::kDraws, made_ / 4), address_.seed);
+      VARIATE_UNROLL
+      for (int i = 0; i < 4; ++i) Slot((made_ & 4) + i) = block.word[i];
+      made_ += 4;
+    }
+    DrawStart<kCount> start = {{}, taken_};
+    VARIATE_UNROLL
+    for (uint32_t& word : start.words) word = Slot(taken_++ % 8);
+    return MakeDraw(distribution, address_, start, tables);
+  }
+
+ private:
+  __device__ __forceinline__ static uint32_t& Slot(uint32_t index) {
+    __shared__ uint32_t rings[8][kBlockThreads];
+    return rings[index][threadIdx.x];
+  }
+
+  const Address address_;
+  uint32_t taken_ = 0;
+  uint32_t made_ = 0;
+};
+
+template <typename Program>
+__device__ __forceinline__ void RunAll(const ProgramWork& work) {
+  const typename Program::Tables tables;
+  const int64_t deadline = clock64() + work.cycles;
+  uint32_t run = blockIdx.x * kBlockThreads + threadIdx.x;
+  while (run < work.count) {
+    Program::Run(work, run, tables);
+    run += gridDim.x * kBlockThreads;
+    if (clock64() > deadline && run < work.count) {
+      atomicMin(&work.stops->skipped, run);
+      *work.stopped = 1;
+      return;
+    }
+  }
+}
+
+}  // namespace variate::cuda
+
+#endif  // VARIATE_KERNELS_CUDA_PROGRAM_RUNTIME_CUH_
