@@ -88,7 +88,7 @@ absl::StatusOr<Range> Client::DrawToFile(const Source& source, const Origin& ori
   const auto position = [=](uint64_t index) {
     return static_cast<off_t>(start + index * SizeOf(dtype));
   };
-  const PlacedWriter writer(descriptor);
+  PlacedWriter writer(descriptor);
   const auto place = [&](const Chunk& chunk) {
     return writer.Write(chunk.values, position(chunk.index));
   };

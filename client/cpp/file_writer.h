@@ -4,6 +4,9 @@
 
 #include <sys/types.h>
 
+#include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <string_view>
 
@@ -21,11 +24,23 @@ class PlacedWriter {
  public:
   explicit PlacedWriter(int descriptor);
 
-  absl::Status Write(const absl::Cord& bytes, off_t position) const;
+  // No two writes may overlap.
+  absl::Status Write(absl::Cord bytes, off_t position);
 
  private:
-  int descriptor_;
-  bool maps_well_;
+  class Window;
+  struct OpenWindow {
+    std::shared_ptr<Window> window;
+    size_t claimed_bytes = 0;
+  };
+
+  // The window that begins at `start`. It is let go once all of its bytes have been claimed.
+  std::shared_ptr<Window> Claim(off_t start, size_t bytes);
+
+  const int descriptor_;
+  const off_t mappable_bytes_;
+  std::mutex mutex_;
+  std::map<off_t, OpenWindow> windows_;
 };
 
 }  // namespace variate::client

@@ -161,6 +161,19 @@ TEST_F(Routing, ALargeDrawUsesEveryConnection) {
   EXPECT_EQ(relay.connections(), 3);
 }
 
+TEST_F(Routing, AFewValuesExtendAFileWithinItsLastPage) {
+  workspace_.Write("values", "<");
+  const int file = open(workspace_.PathOf("values").c_str(), O_RDWR);
+  ASSERT_EQ(lseek(file, 0, SEEK_END), 1);
+  Must(client_.DrawToFile(client::Distribution("bits"), client::FromSeed(kSeed), Dtype::kUint64, 3,
+                          file));
+  close(file);
+  const Words expected = ExpectedBits({.seed = kSeed}, 3);
+  EXPECT_EQ(
+      workspace_.Read("values"),
+      "<" + std::string(reinterpret_cast<const char*>(expected.data()), 3 * sizeof(uint64_t)));
+}
+
 TEST_F(Routing, AUnixSocketGivesTheSameBits) {
   const Server local(workspace_,
                      {.state = ".local", .listen = "unix:" + workspace_.PathOf("socket")});
