@@ -16,6 +16,8 @@ namespace {
 
 using Stub = grpc::TemplatedGenericStub<Message, Message>;
 
+constexpr int kReadAheadBytes = 2 << 20;
+
 // Each method has a request type of its own, in its service's file.
 std::string MethodPath(const google::protobuf::Descriptor& request_type) {
   const google::protobuf::FileDescriptor& file = *request_type.file();
@@ -110,6 +112,12 @@ grpc::ChannelArguments ChannelArgumentsFor(const std::string& server) {
   // Finds a host that vanished without closing the connection, also in a long, silent call.
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 30'000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // Left to itself gRPC buffers 16 MiB or more for each call, and the page faults and cache misses
+  // of that memory cost more than the copy. TCP's own buffers allow little more in flight than
+  // this.
+  arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kReadAheadBytes);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, kReadAheadBytes);
   // An `http_proxy` in the environment must not carry a plaintext token off this host.
   if (IsOnThisHost(server)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   return arguments;
