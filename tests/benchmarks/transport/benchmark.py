@@ -8,40 +8,24 @@ A ratio of 1 or more meets its target. Draws are float32 normals into the caller
 """
 
 import argparse
-import contextlib
 import functools
 import itertools
 import json
 import os
+import re
 import statistics
-import subprocess
-import sys
-import tempfile
 import time
+import urllib.request
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from flight_peer import time_flight
+from rig import Figures, Rig
 
 MEGA = 1e6
 LATENCY_ROUNDS = 5
 ON_A_STREAM = ["--mix=stream", "--streams=1"]
-
-
-@dataclass(frozen=True)
-class Figures:
-    """What one run of `variate bench` measured."""
-
-    connections: int
-    gigabytes: float
-    requests: float
-    p50: float
-    p99: float
-    per_launch: float
-    per_commit: float
 
 
 def show(
@@ -63,6 +47,18 @@ def timed(work: Callable[[], object], output: Path) -> float:
     return min(seconds)
 
 
+def metrics_port(log: Path) -> int:
+    """Return the port of the metrics of the server that started last."""
+    return int(re.findall(r'"metrics_port":(\d+)', log.read_text())[-1])
+
+
+def samples_made(port: int) -> float:
+    """Return a server's count of samples."""
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(f"http://127.0.0.1:{port}/metrics") as page:
+        return float(re.findall(rb"\nvariate_samples_total (\S+)", page.read())[0])
+
+
 def disk_sync_microseconds(folder: Path, pause: float) -> float:
     """Return the median time to overwrite a page and sync it, after `pause` seconds of rest.
 
@@ -80,83 +76,8 @@ def disk_sync_microseconds(folder: Path, pause: float) -> float:
     return statistics.median(seconds) * MEGA
 
 
-class Rig:
-    """The servers under one setting of the tunables, and the rows that are timed on them."""
-
-    def __init__(self, options: argparse.Namespace, tuning: dict[str, str]) -> None:
-        self.options = options
-        self.stack = contextlib.ExitStack()
-        self.folder = Path(
-            self.stack.enter_context(tempfile.TemporaryDirectory(dir=options.scratch))
-        )
-        self.environment = {k: v for k, v in os.environ.items() if not k.startswith("VARIATE_")}
-        self.server_flags = ["--backend", options.backend, "--metrics-listen", "off"]
-        self.client_flags: dict[str, str] = {}
-        for name, value in tuning.items():
-            if name.startswith("env:"):
-                self.environment[name.removeprefix("env:")] = value
-            elif name.startswith("server:"):
-                self.server_flags += [f"--{name.removeprefix('server:')}", value]
-            else:
-                self.client_flags[name] = value
-
-    def start(self, program: str, *arguments: str) -> subprocess.Popen[str]:
-        """Start a program that lives as long as the rig. Its errors go to a log."""
-        log = self.stack.enter_context((self.folder / "log").open("a"))
-        process = subprocess.Popen(
-            [self.options.binaries / program, *arguments],
-            stdout=subprocess.PIPE,
-            stderr=log,
-            text=True,
-            env=self.environment,
-        )
-        self.stack.enter_context(process)
-        self.stack.callback(process.kill)
-        return process
-
-    def listen(self, program: str, *arguments: str) -> str:
-        """Start a server and return its address."""
-        for line in self.start(program, *arguments).stdout or ():
-            if line.startswith("listening on "):
-                return line.split()[2]
-        sys.exit(f"{program} did not start:\n{(self.folder / 'log').read_text()}")
-
-    def serve(self, name: str, *flags: str, listen: str = "127.0.0.1:0") -> str:
-        """Start a Variate server on the state folder `name`."""
-        state = ["--state", str(self.folder / name), "--listen", listen]
-        return self.listen("variate-server", *state, *self.server_flags, *flags)
-
-    def run(self, program: str, *arguments: str) -> str:
-        """Run a program to its end and return its output."""
-        command = [self.options.binaries / program, *arguments]
-        result = subprocess.run(
-            command, capture_output=True, text=True, env=self.environment, check=False
-        )
-        if result.returncode != 0:
-            sys.exit(f"{program} {' '.join(arguments)} failed:\n{result.stderr}")
-        return result.stdout
-
-    def variate(self, server: str, *arguments: str, **defaults: object) -> dict[str, Any]:
-        """Run a command. The sweep's tunables override `defaults`."""
-        named = {k.replace("_", "-"): v for k, v in defaults.items()} | self.client_flags
-        flags = [f"--{name}={value}" for name, value in named.items()]
-        return dict(
-            json.loads(self.run("variate", *arguments, *flags, "--server", server, "--json"))
-        )
-
-    def bench(self, server: str, *flags: str, connections: int = 8, **load: float) -> Figures:
-        """Run `variate bench`. Each load here keeps all of its connections busy."""
-        fixed = {"dtype": "float32", "seconds": self.options.seconds, "connections": connections}
-        report = self.variate(server, "bench", *flags, **(fixed | load))
-        return Figures(
-            int(self.client_flags.get("connections", connections)) * int(load.get("clients", 1)),
-            report["gigabytes_per_second"],
-            report["requests_per_second"],
-            report["latency_microseconds"]["p50"],
-            report["latency_microseconds"]["p99"],
-            report["batches"]["requests_per_launch"],
-            report["batches"]["requests_per_commit"],
-        )
+class Rows(Rig):
+    """The rows of the table."""
 
     def large_draw(self, work: str, server: str, *flags: str, **load: int) -> Figures:
         """Time and show one caller's large draws, where there is no target."""
@@ -193,10 +114,24 @@ class Rig:
     def row_eight(self) -> None:
         count = self.options.count // 4
         peer = time_flight(8, count, self.options.seconds)
-        ours = self.bench(self.server, connections=2, clients=8, callers=1, count=count)
+        server = self.serve("eight", "--metrics-listen", "127.0.0.1:0")
+        samples = functools.partial(samples_made, metrics_port(self.folder / "log"))
+        connections = int(self.client_flags.get("connections", 2))
+        # As with Flight, each client is a process. The server counts while all of them are busy.
+        load = [f"--count={count}", "--dtype=float32", "--callers=1", "--seconds=600"]
+        flags = [*load, f"--connections={connections}", f"--server={server}"]
+        clients = [self.start("variate", "bench", *flags) for _ in range(8)]
+        while samples() < 3 * 8 * count:
+            self.expect_running(*clients)
+            time.sleep(0.05)
+        start, first = time.perf_counter(), samples()
+        time.sleep(2 * self.options.seconds)
+        ours = 4 * (samples() - first) / (time.perf_counter() - start) / 1e9
+        self.expect_running(*clients)
+        for client in clients:
+            client.kill()
         beside = f"Flight {peer:.2f} GB/s on 8 connections"
-        rate = f"{ours.gigabytes:.2f} GB/s"
-        show("eight clients", ours.connections, rate, beside, ours.gigabytes / peer)
+        show("eight clients", 8 * connections, f"{ours:.2f} GB/s", beside, ours / peer)
 
     def row_calls(self) -> None:
         peer = self.bench(self.null, "--no-merge", callers=64).requests
@@ -260,8 +195,7 @@ class Rig:
         ):
             time.sleep(0.01)
         busy = {kind: self.lone_caller(self.server, *flags).p99 for kind, flags in kinds.items()}
-        if neighbour.poll() is not None:
-            sys.exit(f"the reduction ended early:\n{(self.folder / 'log').read_text()}")
+        self.expect_running(neighbour)
         neighbour.kill()
         for kind, ours in busy.items():
             beside, ratio = f"2 ms + idle {idle[kind]:.0f} us", (idle[kind] + 2000) / ours
@@ -318,7 +252,7 @@ class Rig:
         show("the .npy on standard output, in order", 8, f"{seconds:.3f} s")
 
 
-ROWS = [name.removeprefix("row_") for name in vars(Rig) if name.startswith("row_")]
+ROWS = [name.removeprefix("row_") for name in vars(Rows) if name.startswith("row_")]
 
 
 def tunings(sweeps: list[str]) -> Iterator[dict[str, str]]:
@@ -354,7 +288,7 @@ def main() -> None:
 
     start = time.perf_counter()
     for tuning in tunings(options.sweep):
-        rig = Rig(options, tuning)
+        rig = Rows(options, tuning)
         with rig.stack:
             info = json.loads(rig.run("variate", "info", "--json", f"--server={rig.server}"))
             settings = "".join(f", {name}={value}" for name, value in tuning.items())
