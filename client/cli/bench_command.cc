@@ -166,7 +166,7 @@ absl::Status Bench(const Context& context, const BenchArguments& arguments) {
     ABSL_ASSIGN_OR_RETURN(load.streams, CreateStreams(clients[0], arguments.streams));
   }
   const absl::StatusOr<LoadResult> result = RunLoad(clients, load);
-  const absl::Status deleted = DeleteStreams(clients[0], load.streams);
+  absl::Status deleted = DeleteStreams(clients[0], load.streams);
   ABSL_RETURN_IF_ERROR(result.status());
   PrintReport(Describe(*result), context.json);
   return deleted;

@@ -22,7 +22,9 @@ absl::Status Refuse(const Json& object, const char* name, std::string_view rule)
 
 absl::StatusOr<std::string> ReadText(const Json& object, const char* name) {
   const auto value = object.find(name);
-  if (value != object.end() && value->is_string() && *value != "") return value->get<std::string>();
+  if (value != object.end() && value->is_string()) {
+    if (std::string text = *value; !text.empty()) return text;
+  }
   return Refuse(object, name, "a string that is not empty");
 }
 

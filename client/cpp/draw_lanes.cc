@@ -66,7 +66,7 @@ class DrawLanes::Lane {
       if (closing_) return;
       taken.swap(queue_);
       Serve(taken, lock);
-      if ((unfinished_ -= taken.size()) == 0) unfinished_.notify_all();
+      if (unfinished_.fetch_sub(taken.size()) == taken.size()) unfinished_.notify_all();
       taken.clear();
     }
   }

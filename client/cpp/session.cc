@@ -41,7 +41,8 @@ absl::Status CheckOptions(const ClientOptions& options) {
 absl::Status CheckGrpcIsAlive() {
   if (CountForks() == 0) return absl::OkStatus();
   return absl::FailedPreconditionError(
-      "this process is a fork of one that had connected: fork before the first connection, or exec");
+      "this process is a fork of one that had connected: fork before the first connection, or "
+      "exec");
 }
 
 std::string NewClientId() {

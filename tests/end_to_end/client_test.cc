@@ -38,6 +38,7 @@ class CppClient : public WithServer {
     const v1::Activity before = Activity();
     {
       std::vector<std::jthread> threads;
+      threads.reserve(kThreads);
       for (size_t t = 0; t < kThreads; ++t) {
         threads.emplace_back([&, t] {
           for (size_t i = 0; i < kDraws; ++i) {

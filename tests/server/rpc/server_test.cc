@@ -1,6 +1,6 @@
 // Streams over the wire, limits, faults, stopping, and what the server tells about itself.
-#include <future>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -227,7 +227,7 @@ TEST_F(FaultTest, StoppingLetsOpenCallsFinishAndRefusesNewOnes) {
   const auto idle = client().Open(TestClient::PathOf(*v1::DrawRequest::descriptor()));
   const auto open = client().Start(SampleNormals("count: 3000000"));
   ASSERT_TRUE(open->ReadBytes());
-  const auto stopped = std::async(std::launch::async, [&] { server_.reset(); });
+  const std::jthread stopping([&] { server_.reset(); });
   EXPECT_TRUE(Eventually([&] { return !client().IsServing().value(); }));
   EXPECT_THAT(Sample(SampleNormals("count: 1")), FailsWith("SERVER_STOPPING", "stopping"));
   EXPECT_THAT(open->Finish(), IsOk());

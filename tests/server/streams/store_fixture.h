@@ -23,8 +23,9 @@ class StoreFixture : public testing::Test {
     store_.reset();
     policy_.clock = [this] { return now_; };
     absl::StatusOr<std::unique_ptr<StreamStore>> store = OpenSqliteStore(folder_.path(), policy_);
-    if (store.ok()) store_ = *std::move(store);
-    return store.status();
+    if (!store.ok()) return store.status();
+    store_ = *std::move(store);
+    return absl::OkStatus();
   }
 
   Outcome Send(const Message& message) {
