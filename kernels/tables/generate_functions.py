@@ -7,39 +7,10 @@ Run from the repository's root with mpmath installed; clang-format must be on th
 The output fixes the functions' values. The tests check it independently of this script.
 """
 
-from typing import NamedTuple
-
-from generate import DOUBLE, FLOAT, Function, fit, horner, write
+from fitting import Function, Span, polynomial, write
 from mpmath import mp, mpf
 
 TWO_OVER_PI_WORDS = 20
-
-
-class Span(NamedTuple):
-    """Where a polynomial is fitted, and with how many terms."""
-
-    low: float
-    high: float
-    terms: int
-
-
-def polynomial(
-    name: str, comment: str, f: Function, narrow: Span, wide: Span, weight: Function
-) -> str:
-    return by_type(
-        name,
-        comment,
-        fit(f, mpf(narrow.low), mpf(narrow.high), range(narrow.terms), FLOAT, weight),
-        fit(f, mpf(wide.low), mpf(wide.high), range(wide.terms), DOUBLE, weight),
-    )
-
-
-def by_type(name: str, comment: str, a: list[mpf], b: list[mpf]) -> str:
-    narrow, wide = horner(a, FLOAT), horner(b, DOUBLE)
-    return (
-        f"// {comment}\ntemplate <typename V>\nVARIATE_INLINE V {name}(V x) {{\n"
-        f"if constexpr (sizeof(Element<V>) == 4) {{ {narrow} }} else {{ {wide} }} }}\n"
-    )
 
 
 def odd_tail(f: Function) -> Function:
@@ -221,4 +192,5 @@ if __name__ == "__main__":
             *special_polynomials(),
             two_over_pi_table(),
         ],
+        __file__,
     )
