@@ -156,11 +156,13 @@ TYPED_TEST(SpecialValuesTest, PowersOfTwoAndTenAreExact) {
 
 TYPED_TEST(SpecialValuesTest, WholePowersAndRootsAreExact) {
   using T = TypeParam;
-  for (T base = 2; base < 4096; ++base) {
-    T n = 1;
-    for (T power = base; power < 2 / std::numeric_limits<T>::epsilon(); power *= base, ++n) {
-      ASSERT_EQ(Pow(base, n), power) << base << "^" << n;
-      ASSERT_EQ(Pow(-base, n), std::fmod(n, 2) == 0 ? power : -power) << -base << "^" << n;
+  for (int whole = 2; whole < 4096; ++whole) {
+    const T base = whole;
+    T power = 1;
+    for (int n = 1; power * base < 2 / std::numeric_limits<T>::epsilon(); ++n) {
+      power *= base;
+      ASSERT_EQ(Pow(base, static_cast<T>(n)), power) << base << "^" << n;
+      ASSERT_EQ(Pow(-base, static_cast<T>(n)), n % 2 == 0 ? power : -power) << -base << "^" << n;
     }
     ASSERT_EQ(Pow(base * base, T{0.5}), base);
     const T inexact = base / 7;
