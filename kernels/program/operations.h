@@ -2,10 +2,7 @@
 #ifndef VARIATE_KERNELS_PROGRAM_OPERATIONS_H_
 #define VARIATE_KERNELS_PROGRAM_OPERATIONS_H_
 
-#include "variate/math/exp.h"
-#include "variate/math/lanes.h"
-#include "variate/math/log.h"
-#include "variate/math/sincos.h"
+#include "variate/math/functions.h"
 
 // X(name, function, arity, operand types, result, steps). All operands have one type. `function` is
 // the name that programs call, if there is one. The result has the operands' type (kAlike), or is a
@@ -45,7 +42,27 @@
   X(Log, "log", 1, kReals, kAlike, 30)              \
   X(Log1p, "log1p", 1, kReals, kAlike, 60)          \
   X(SinPi, "sinpi", 1, kReals, kAlike, 35)          \
-  X(CosPi, "cospi", 1, kReals, kAlike, 35)
+  X(CosPi, "cospi", 1, kReals, kAlike, 35)          \
+  X(Expm1, "expm1", 1, kReals, kAlike, 30)          \
+  X(Exp2, "exp2", 1, kReals, kAlike, 22)            \
+  X(Log2, "log2", 1, kReals, kAlike, 32)            \
+  X(Log10, "log10", 1, kReals, kAlike, 32)          \
+  X(Pow, "pow", 2, kReals, kAlike, 120)             \
+  X(Hypot, "hypot", 2, kReals, kAlike, 30)          \
+  X(Fmod, "fmod", 2, kReals, kAlike, 200)           \
+  X(Sin, "sin", 1, kReals, kAlike, 40)              \
+  X(Cos, "cos", 1, kReals, kAlike, 40)              \
+  X(Tan, "tan", 1, kReals, kAlike, 45)              \
+  X(Asin, "asin", 1, kReals, kAlike, 35)            \
+  X(Acos, "acos", 1, kReals, kAlike, 35)            \
+  X(Atan, "atan", 1, kReals, kAlike, 40)            \
+  X(Atan2, "atan2", 2, kReals, kAlike, 50)          \
+  X(Sinh, "sinh", 1, kReals, kAlike, 40)            \
+  X(Cosh, "cosh", 1, kReals, kAlike, 40)            \
+  X(Tanh, "tanh", 1, kReals, kAlike, 45)            \
+  X(Erf, "erf", 1, kReals, kAlike, 45)              \
+  X(Erfc, "erfc", 1, kReals, kAlike, 70)            \
+  X(Lgamma, "lgamma", 1, kReals, kAlike, 160)
 // clang-format on
 
 namespace variate::program {
@@ -74,14 +91,11 @@ VARIATE_INLINE T FromBits(uint64_t bits) {
 // Each is defined for all operands. V is a scalar, or a vector wherever the constraints allow.
 namespace variate::ops {
 
-using variate::Ceil;
-using variate::Exp;
-using variate::Floor;
-using variate::Fma;
-using variate::Log;
-using variate::Log1p;
-using variate::Sqrt;
-using variate::Trunc;
+using variate::Acos, variate::Asin, variate::Atan, variate::Atan2, variate::Ceil, variate::Cos,
+    variate::Cosh, variate::Erf, variate::Erfc, variate::Exp, variate::Exp2, variate::Expm1,
+    variate::Floor, variate::Fma, variate::Fmod, variate::Hypot, variate::Lgamma, variate::Log,
+    variate::Log10, variate::Log1p, variate::Log2, variate::Pow, variate::Sin, variate::Sinh,
+    variate::Sqrt, variate::Tan, variate::Tanh, variate::Trunc;
 
 // Integers are worked on without a sign, so that they wrap.
 template <typename V>

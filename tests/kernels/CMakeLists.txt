@@ -11,6 +11,8 @@ variate_test(kernels_test
 variate_test(definition_test SOURCES definition_test.cc LIBRARIES kernels_testing)
 target_compile_options(definition_test PRIVATE -O2 -march=native -ffp-contract=fast)
 
+add_subdirectory(math)
+
 if(VARIATE_CUDA)
   target_sources(kernels_test PRIVATE cuda/cuda_test.cc cuda/user_kernels.cu)
 endif()

@@ -114,12 +114,32 @@ bool IsEvenRow(const void* row, const RunSet& runs) { return IsEven<uint32_t>(ro
 VARIATE_OPERATIONS(VARIATE_FUNCTION)
 #undef VARIATE_FUNCTION
 
+// Angles are nearly always small enough for the forms that take vectors.
+template <program::Op kOp, typename Function, typename T>
+void OfAngles(void* result, const void* const* operands, const RunSet& runs) {
+  RunSet huge;
+  ForEachVector(runs, [&](int first, uint32_t lanes) {
+    const Lanes<T> x = LoadAt<T>(operands[0], first);
+    using enum program::Op;
+    StoreAt(kOp == kSin   ? ModerateSin(x)
+            : kOp == kCos ? ModerateCos(x)
+                          : ModerateTan(x),
+            result, first);
+    const uint32_t moderate = Holds(Abs(x) < Lanes<T>(kModerateAngle<T>)).bits;
+    huge.group[first / kGroupRuns] |= (lanes & ~moderate) << first % kGroupRuns;
+  });
+  Apply<Function, T, 0>(result, operands, huge);
+}
+
 template <typename Function, program::Op kOp, typename T>
 constexpr void AddOperation(ComputeSteps& steps) {
   constexpr program::Operation kOperation = program::kOperations[static_cast<int>(kOp)];
-  if constexpr (Has(kOperation.types, kTypeOf<T>)) {
-    steps.operate[static_cast<int>(kOp)][static_cast<int>(kTypeOf<T>)] =
-        ApplyTo<Function, T>(std::make_integer_sequence<int, kOperation.arity>());
+  Compute& step = steps.operate[static_cast<int>(kOp)][static_cast<int>(kTypeOf<T>)];
+  using enum program::Op;
+  if constexpr (Real<T> && (kOp == kSin || kOp == kCos || kOp == kTan)) {
+    step = OfAngles<kOp, Function, T>;
+  } else if constexpr (Has(kOperation.types, kTypeOf<T>)) {
+    step = ApplyTo<Function, T>(std::make_integer_sequence<int, kOperation.arity>());
   }
 }
 

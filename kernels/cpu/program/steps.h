@@ -1,7 +1,8 @@
 // The interpreter's inner loops, which are compiled once for each instruction set.
 //
 // A *row* is one value for each of kRuns runs; a bool is a uint32_t, 0 or 1. Unless it says
-// otherwise, a step may write anything to the runs of its result that are not in `runs`.
+// otherwise, a step may write anything to the runs of its result that are not in `runs`. A result
+// is never one of the operands, except for `canonical` and `assign`.
 #ifndef VARIATE_KERNELS_CPU_PROGRAM_STEPS_H_
 #define VARIATE_KERNELS_CPU_PROGRAM_STEPS_H_
 

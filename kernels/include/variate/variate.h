@@ -12,6 +12,6 @@
 #include "variate/distributions/poisson.h"
 #include "variate/distributions/uniform.h"
 #include "variate/draws.h"
-#include "variate/math/sincos.h"
+#include "variate/math/functions.h"
 
 #endif  // VARIATE_VARIATE_H_

@@ -21,24 +21,47 @@ VARIATE_INLINE V LogNearOne(V x) {
   return Fma(Mul(LogPolynomial(x), x), x, x);
 }
 
+// A positive, finite number as (1 + rest) * 2^exponent, with 1 + rest within a factor of sqrt(2)
+// of 1.
+template <typename V>
+struct LogReduction {
+  using T = Element<V>;
+
+  VARIATE_INLINE explicit LogReduction(V x) {
+    using F = Format<T>;
+    const auto subnormal = x < V(F::kMinNormal);
+    const auto bits = BitCast<UintOf<T>>(Select(subnormal, Mul(x, V(T{0x1p54})), x));
+    const auto from_root_half = bits - BitCast<UintOf<T>>(static_cast<T>(0x1.6a09e667f3bcdp-1));
+    rest = BitCast<T>(bits - (from_root_half & ~F::kFractionMask)) - T{1};
+    exponent = Convert<T>(BitCast<IntOf<T>>(from_root_half) >> F::kFractionBits) -
+               Select(subnormal, V(T{54}), V(T{0}));
+  }
+
+  // log(1 + rest) * (high + low).
+  VARIATE_INLINE V LogTimes(T high, T low) const {
+    return Fma(rest, V(high), Mul(rest, Fma(Mul(LogPolynomial(rest), rest), V(high), V(low))));
+  }
+
+  V rest;
+  V exponent;
+};
+
+// `finite` where x is positive and finite, and elsewhere what any logarithm of x is.
+template <typename V>
+VARIATE_INLINE V WithLogLimits(V x, V finite) {
+  using T = Element<V>;
+  using F = Format<T>;
+  const V not_positive = Select(x == V(T{0}), V(-F::kInfinity), V(BitCast<T>(F::kNanBits)));
+  return Select(x > V(T{0}), Select(x < V(F::kInfinity), finite, x), not_positive);
+}
+
 // The natural logarithm, of any float or double. Error: under 1.5 ulp.
 template <typename V>
 VARIATE_INLINE V Log(V x) {
   using T = Element<V>;
-  using F = Format<T>;
-  using I = Like<IntOf<T>, V>;
-  const auto subnormal = x < V(F::kMinNormal);
-  const I bits = BitCast<IntOf<T>>(Select(subnormal, Mul(x, V(T{0x1p54})), x));
-  // Wrapping subtraction: the bits of a negative x, whose result is dropped, may not overflow.
-  const auto from_root_half =
-      BitCast<UintOf<T>>(bits) - BitCast<UintOf<T>>(static_cast<T>(0x1.6a09e667f3bcdp-1));
-  const V fraction = BitCast<T>(BitCast<UintOf<T>>(bits) - (from_root_half & ~F::kFractionMask));
-  const V exponent = Convert<T>(BitCast<IntOf<T>>(from_root_half) >> F::kFractionBits) -
-                     Select(subnormal, V(T{54}), V(T{0}));
-  const V finite =
-      Fma(exponent, V(kLn2High<T>), Fma(exponent, V(kLn2Low<T>), LogNearOne(fraction - T{1})));
-  const V not_positive = Select(x == V(T{0}), V(-F::kInfinity), V(BitCast<T>(F::kNanBits)));
-  return Select(x > V(T{0}), Select(x < V(F::kInfinity), finite, x), not_positive);
+  const auto [rest, exponent] = LogReduction<V>(x);
+  return WithLogLimits(
+      x, Fma(exponent, V(kLn2High<T>), Fma(exponent, V(kLn2Low<T>), LogNearOne(rest))));
 }
 
 // log(1 + x), of any float or double. Error: under 2 ulp.

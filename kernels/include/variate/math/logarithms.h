@@ -11,40 +11,6 @@
 
 namespace variate {
 
-// A positive, finite number as (1 + rest) * 2^exponent, with 1 + rest within a factor of sqrt(2)
-// of 1.
-template <typename V>
-struct LogReduction {
-  using T = Element<V>;
-
-  VARIATE_INLINE explicit LogReduction(V x) {
-    using F = Format<T>;
-    const auto subnormal = x < V(F::kMinNormal);
-    const auto bits = BitCast<UintOf<T>>(Select(subnormal, Mul(x, V(T{0x1p54})), x));
-    const auto from_root_half = bits - BitCast<UintOf<T>>(static_cast<T>(0x1.6a09e667f3bcdp-1));
-    rest = BitCast<T>(bits - (from_root_half & ~F::kFractionMask)) - T{1};
-    exponent = Convert<T>(BitCast<IntOf<T>>(from_root_half) >> F::kFractionBits) -
-               Select(subnormal, V(T{54}), V(T{0}));
-  }
-
-  // log(1 + rest) * (high + low).
-  VARIATE_INLINE V LogTimes(T high, T low) const {
-    return Fma(rest, V(high), Mul(rest, Fma(Mul(LogPolynomial(rest), rest), V(high), V(low))));
-  }
-
-  V rest;
-  V exponent;
-};
-
-// `finite` where x is positive and finite, and elsewhere what any logarithm of x is.
-template <typename V>
-VARIATE_INLINE V WithLogLimits(V x, V finite) {
-  using T = Element<V>;
-  using F = Format<T>;
-  const V not_positive = Select(x == V(T{0}), V(-F::kInfinity), V(BitCast<T>(F::kNanBits)));
-  return Select(x > V(T{0}), Select(x < V(F::kInfinity), finite, x), not_positive);
-}
-
 // The logarithm to base 2, of any float or double. Exact for powers of 2. Error: under 1.5 ulp.
 template <typename V>
 VARIATE_INLINE V Log2(V x) {
