@@ -29,7 +29,7 @@ T* As(const std::unique_ptr<Buffer>& buffer) {
 
 absl::Status ProgramLauncher::Launch(const Slice& slice) {
   ABSL_RETURN_IF_ERROR(device_.Enter());
-  if (scratch_ == nullptr) ABSL_RETURN_IF_ERROR(Allocate());
+  ABSL_RETURN_IF_ERROR(Allocate());
   const auto deadline = std::chrono::steady_clock::now() + kProgramTime;
   const Progress& progress = *slice.progress;
   do {
@@ -40,6 +40,7 @@ absl::Status ProgramLauncher::Launch(const Slice& slice) {
 }
 
 absl::Status ProgramLauncher::Allocate() {
+  if (scratch_ != nullptr) return absl::OkStatus();
   ABSL_ASSIGN_OR_RETURN(stopped_, device_.Allocate(sizeof(uint32_t), Memory::kHost));
   *As<uint32_t>(stopped_) = 0;
   ABSL_ASSIGN_OR_RETURN(stops_, device_.Upload(std::as_bytes(std::span(&kNoStops, 1))));
@@ -94,7 +95,9 @@ absl::Status ProgramLauncher::Pass(const CudaPlan& plan, const Slice& slice) {
   }
   const uint64_t finished =
       stops.skipped == Stops::kNone ? count : stops.skipped / kTileSize * kTileSize;
-  if (reduces) ABSL_RETURN_IF_ERROR(ReduceColumns(plan, slice, capacity, finished));
+  if (reduces) {
+    ABSL_RETURN_IF_ERROR(ReduceColumns(plan, slice, capacity, finished));
+  }
   progress.done += finished;
   return absl::OkStatus();
 }
