@@ -1,3 +1,8 @@
 # The language: from a program's text to its checked form.
-add_library(variate_program STATIC vocabulary.cc)
-target_link_libraries(variate_program PUBLIC variate_headers absl::statusor absl::strings)
+add_library(variate_program STATIC
+  builder.cc builtins.cc checker.cc compile.cc counted_loops.cc diagnostic.cc expression_checker.cc
+  lexer.cc literals.cc lowering.cc parser.cc scopes.cc simplify.cc step_budget.cc storage.cc
+  token_reader.cc typed_tree.cc vocabulary.cc)
+target_link_libraries(variate_program
+  PUBLIC variate_headers absl::statusor absl::strings
+  PRIVATE absl::flat_hash_map absl::flat_hash_set absl::int128)

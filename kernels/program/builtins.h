@@ -1,0 +1,31 @@
+// The values and functions that every program has.
+#ifndef VARIATE_KERNELS_PROGRAM_BUILTINS_H_
+#define VARIATE_KERNELS_PROGRAM_BUILTINS_H_
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/program/syntax.h"
+#include "kernels/program/typed_tree.h"
+
+namespace variate::program {
+
+// Null if there is none of that name.
+const Node* BuiltinValue(TypedTree& tree, const Expression& name);
+std::vector<std::string> BuiltinValueNames();
+
+// Null if there is none of that name. `len` is not here, since it takes an array.
+const Node* BuiltinCall(TypedTree& tree, const Expression& call,
+                        std::span<const Node* const> arguments);
+std::vector<std::string> BuiltinFunctionNames();
+
+void CheckArgumentCount(const Expression& call, size_t least, size_t most);
+
+// Whether the language's bound for the form is one past the distribution's.
+inline bool ExcludesHigh(const DrawForm& form) { return form.name == "integers"; }
+
+}  // namespace variate::program
+
+#endif  // VARIATE_KERNELS_PROGRAM_BUILTINS_H_

@@ -1,0 +1,32 @@
+// The names that a place in the program can see.
+#ifndef VARIATE_KERNELS_PROGRAM_SCOPES_H_
+#define VARIATE_KERNELS_PROGRAM_SCOPES_H_
+
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "kernels/program/syntax.h"
+#include "kernels/program/typed_tree.h"
+
+namespace variate::program {
+
+class Scopes {
+ public:
+  void Open() { scopes_.emplace_back(); }
+  void Close() { scopes_.pop_back(); }
+
+  void Declare(Symbol& symbol);
+  // The innermost, or null.
+  Symbol* Find(std::string_view name) const;
+
+  // For a name or a call that is neither declared nor built in. Suggests the nearest that is.
+  [[noreturn]] void FailUnknown(const Expression& use) const;
+
+ private:
+  std::vector<absl::flat_hash_map<std::string_view, Symbol*>> scopes_;
+};
+
+}  // namespace variate::program
+
+#endif  // VARIATE_KERNELS_PROGRAM_SCOPES_H_
