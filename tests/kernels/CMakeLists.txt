@@ -12,6 +12,7 @@ variate_test(definition_test SOURCES definition_test.cc LIBRARIES kernels_testin
 target_compile_options(definition_test PRIVATE -O2 -march=native -ffp-contract=fast)
 
 add_subdirectory(math)
+add_subdirectory(running)
 
 if(VARIATE_CUDA)
   target_sources(kernels_test PRIVATE cuda/cuda_test.cc cuda/user_kernels.cu)

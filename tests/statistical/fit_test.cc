@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/job/families.h"
 #include "tests/kernels/backends.h"
 #include "tests/statistical/oracles.h"
 #include "variate/reducers/extremes.h"
@@ -58,24 +59,60 @@ class FitTest : public BackendTest, public testing::WithParamInterface<size_t> {
 
 INSTANTIATE_TEST_SUITE_P(, FitTest, testing::Range<size_t>(0, Oracles().size()));
 
-TEST_P(FitTest, DrawnValuesFitAndSlightlyWrongOnesDoNot) {
+// `draw(source)` gives the values.
+void ExpectOnlyTheRightSourceFits(const Oracle& oracle, auto draw) {
   std::vector<double> edges;
   for (int percent = 1; percent < 100; ++percent) {
-    edges.push_back(Quantile(oracle_, percent / 100.0L));
+    edges.push_back(Quantile(oracle, percent / 100.0L));
   }
   for (long double tail = 0.005; tail > 1e-5; tail /= 2) {
-    edges.insert(edges.end(), {Quantile(oracle_, tail), Quantile(oracle_, 1 - tail)});
+    edges.insert(edges.end(), {Quantile(oracle, tail), Quantile(oracle, 1 - tail)});
   }
   std::ranges::sort(edges);
   const auto fit = [&](const DistributionSource& source) {
     std::vector<uint64_t> counts(edges.size() + 1);
-    for (const long double value : DrawWide(FastestCpu(), source, address_, 1 << 20)) {
+    for (const long double value : draw(source)) {
       ++counts[std::ranges::upper_bound(edges, value) - edges.begin()];
     }
-    return Fit(oracle_, edges, counts);
+    return Fit(oracle, edges, counts);
   };
-  EXPECT_GT(fit(oracle_.source), kFalseAlarm) << oracle_.name;
-  EXPECT_LT(fit(oracle_.slightly_wrong), kFalseAlarm) << oracle_.name;
+  EXPECT_GT(fit(oracle.source), kFalseAlarm) << oracle.name;
+  EXPECT_LT(fit(oracle.slightly_wrong), kFalseAlarm) << oracle.name;
+}
+
+TEST_P(FitTest, DrawnValuesFitAndSlightlyWrongOnesDoNot) {
+  ExpectOnlyTheRightSourceFits(oracle_, [&](const DistributionSource& source) {
+    return DrawWide(FastestCpu(), source, address_, 1 << 20);
+  });
+}
+
+// The draws of one long run.
+template <typename Distribution>
+std::vector<long double> DrawAgainAndAgain(const auto& family, const Arguments& arguments,
+                                           const Address& address) {
+  const auto read = [&](const auto&... parameter) {
+    using P = ParameterOf<Distribution>;
+    const auto number = [](auto x) { return static_cast<P>(x); };
+    return Distribution{std::visit(number, arguments.find(parameter.name)->second)...};
+  };
+  Distribution distribution = std::apply(read, family.parameters);
+  if constexpr (requires { distribution.highest; }) --distribution.highest;
+  std::vector<long double> values(1 << 20);
+  std::ranges::generate(values,
+                        [&, draw = Draws(address)]() mutable { return draw(distribution); });
+  return values;
+}
+
+TEST_P(FitTest, SoDoTheDrawsOfARun) {
+  ExpectOnlyTheRightSourceFits(oracle_, [&](const DistributionSource& source) {
+    const Dtype dtype = MustPrepare(FastestCpu(), {source, ValuesSink()})->dtype();
+    std::vector<long double> values;
+    ForEachForm([&]<typename Form>(const auto& family, Form) {
+      if (family.name != source.name || kDtypeOf<typename Form::type::Value> != dtype) return;
+      values = DrawAgainAndAgain<typename Form::type>(family, source.arguments, address_);
+    });
+    return values;
+  });
 }
 
 TEST_P(FitTest, TenBillionValuesFitOnTheGpu) {

@@ -97,7 +97,7 @@ std::vector<Oracle> Oracles() {
   AddIntegers(0, 3'000'000'000, kUint32, all);
   AddIntegers(absl::int128(-6e18), absl::int128(6e18), kInt64, all);
   AddIntegers(0, absl::int128(1) << 64, kUint64, all);
-  for (const double lam : {0.001, 10.7, 1000.0, 131072.0, 131072.5, 2.1e9}) {
+  for (const double lam : {0.001, 10.7, 31.9, 32.0, 1000.0, 131072.0, 131072.5, 2.1e9}) {
     AddPoisson(lam, kInt32, all);
   }
   for (const double lam : {1.0, 5000.0, 1e6, 1e10, 1e17, 9.2e18}) AddPoisson(lam, kInt64, all);

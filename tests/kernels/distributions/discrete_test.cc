@@ -136,9 +136,37 @@ TEST(PoissonTest, TheEscapeGivesEachValueWhatItIsStillDue) {
   }
 }
 
+TEST(PoissonTest, TheSearchSwitchesWhereTheProbabilitiesAddUpTo) {
+  // The words of a number in (0, 1), to 128 bits.
+  const auto script = [](long double level) {
+    const long double high = std::ldexp(level, 64);
+    const auto low = static_cast<uint64_t>(std::ldexp(high - std::floor(high), 64));
+    return std::pair(static_cast<uint64_t>(high),
+                     std::vector<uint32_t>{uint32_t(low >> 32), uint32_t(low), 0, 0});
+  };
+  for (const double lam : {1e-12, 1e-3, 0.7, 10.7, 31.999}) {
+    const samplers::SmallPoisson<int64_t> sampler = {lam, Exp(lam)};
+    for (int count = 0; Mass(lam, count + 1.0L - lam) > 1e-17; ++count) {
+      long double up_to = 0;
+      long double above = 0;
+      for (int i = 0; i < 300; ++i) (i <= count ? up_to : above) += Mass(lam, i - 0.0L - lam);
+      const long double margin =
+          2e-7 * std::min(Mass(lam, count - 0.0L - lam), Mass(lam, count + 1.0L - lam));
+      const auto at = [&](long double shift) {
+        const auto [bits, rest] = script(up_to < above ? up_to + shift : above - shift);
+        return SampleFrom(sampler, Then(Split(up_to < above ? bits : ~bits), rest));
+      };
+      EXPECT_EQ(at(-margin), count) << lam;
+      EXPECT_EQ(at(margin), count + 1) << lam;
+    }
+  }
+  EXPECT_EQ(SampleFrom(samplers::SmallPoisson<int64_t>{0, 1}, {~0u, ~0u}), 0);
+}
+
 TEST(PoissonTest, AtLargeRatesTheProbabilityLiesBetweenSqueezeAndHatAndDecides) {
   std::mt19937_64 random(1);
-  for (const double lam : {131072.001, 131073.9, 5e5 + 0.5, 1e6, 1e8, 1e10, 1e15, 1e17, 9.2e18}) {
+  for (const double lam : {32.0, 32.5, 47.3, 200.0, 5000.0, 131072.001, 131073.9, 5e5 + 0.5, 1e6,
+                           1e8, 1e10, 1e15, 1e17, 9.2e18}) {
     const auto sampler = samplers::LargePoisson<int64_t>::Of(lam);
     for (int i = 0; i < 40'000; ++i) {
       const uint64_t bits = random() | 1;
