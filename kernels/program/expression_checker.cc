@@ -54,7 +54,7 @@ void RequireInteger(const Expression& use, const Node& operand) {
   if (!Has(kReals, *operand.type)) return;
   std::string_view advice = "cast, as in int(x), or use to_bits(x)";
   if (use.text.starts_with('^')) advice = "write pow(x, y) for a power";
-  if (use.text.starts_with('%')) advice = "write x - y * floor(x / y) for reals";
+  if (use.text.starts_with('%')) advice = "write fmod(x, y) for reals";
   Fail(use.at, "'", use.text, "' takes integers, not a ", NameOf(*operand.type), "; ", advice);
 }
 

@@ -16,8 +16,6 @@ void ForEachInstruction(List& list, const Visitor& visit) {
   }
 }
 
-constexpr bool HasResult(Kind kind) { return kind <= Kind::kDraw; }
-
 // Whether it does nothing but give its result.
 constexpr bool IsPure(Kind kind) { return HasResult(kind) && kind != Kind::kDraw; }
 
