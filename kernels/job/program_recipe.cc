@@ -11,6 +11,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "kernels/job/argument_reader.h"
+#include "kernels/program/walk.h"
 
 namespace variate {
 namespace {
@@ -95,13 +96,6 @@ absl::StatusOr<BoundInput> Bind(const program::Input& input, const ProgramSource
   return bound;
 }
 
-bool AnyBudget(const std::vector<program::Instruction>& list) {
-  return std::ranges::any_of(list, [](const program::Instruction& each) {
-    return each.kind == program::Kind::kStepBudget || AnyBudget(each.body) ||
-           AnyBudget(each.otherwise);
-  });
-}
-
 unsigned char* Plain(std::byte* bytes) { return reinterpret_cast<unsigned char*>(bytes); }
 
 }  // namespace
@@ -141,7 +135,12 @@ absl::StatusOr<ProgramRecipe> BindProgram(const ProgramSource& source) {
   return recipe;
 }
 
-bool ProgramRecipe::CountsSteps() const { return AnyBudget(program->body); }
+bool ProgramRecipe::CountsSteps() const {
+  bool counts = false;
+  ForEachInstruction(program->body,
+                     [&](const auto& each) { counts |= each.kind == program::Kind::kStepBudget; });
+  return counts;
+}
 
 void ProgramRecipe::SendToSlice(const Slice& slice, uint64_t first, Bindings& to) const {
   const Progress& progress = *slice.progress;

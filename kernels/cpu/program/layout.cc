@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "kernels/program/walk.h"
+
 namespace variate::cpu {
 namespace {
 
@@ -27,7 +29,9 @@ class Analysis {
       : lives(program.registers.size()),
         writes_(program.registers.size()),
         fixed_(program.registers.size()) {
-    CountWrites(program.body);
+    ForEachInstruction(program.body, [&](const Instruction& each) {
+      if (HasResult(each.kind)) ++writes_[each.result];
+    });
     body = Hoist(program.body);
     Trace(body);
     for (const program::Output& output : program.outputs) {
@@ -50,14 +54,6 @@ class Analysis {
   uint32_t labels = 0;
 
  private:
-  void CountWrites(const List& list) {
-    for (const Instruction& each : list) {
-      if (HasResult(each.kind)) ++writes_[each.result];
-      CountWrites(each.body);
-      CountWrites(each.otherwise);
-    }
-  }
-
   bool IsFixed(const Instruction& each) const {
     switch (each.kind) {
       case Kind::kConstant:

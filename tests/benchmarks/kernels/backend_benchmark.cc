@@ -1,10 +1,12 @@
-// Variate's rows, through the interface that the server uses.
+// Variate's rows, through the interface that the server uses. Run it from the repository's root.
+#include <fstream>
 #include <future>
 #include <mutex>
 #include <vector>
 
 #include "kernels/job/reduction.h"
 #include "kernels/open_backend.h"
+#include "kernels/program/compile.h"
 #include "tests/benchmarks/kernels/timing.h"
 
 namespace variate {
@@ -44,9 +46,13 @@ bool Reduce(Backend& backend, const Plan& plan, uint64_t count) {
     while (const auto part =
                reduction.NextPart(static_cast<uint64_t>(5e5 / plan.nanoseconds_per_sample()))) {
       Partial partial;
-      const Slice slice = {&plan, {.offset = part->start}, part->count, nullptr, &partial};
+      Progress progress = {.first_row = part->start};
+      const Slice slice = {&plan,    {.offset = part->start}, part->count, nullptr, &partial,
+                           &progress};
       lock.unlock();
-      if (!backend.Launch({&slice, 1}).ok()) return;
+      do {
+        if (!backend.Launch({&slice, 1}).ok() || !progress.fault.ok()) return;
+      } while (plan.runs_program() && progress.done < slice.count);
       lock.lock();
       reduction.Add(*part, partial);
     }
@@ -85,6 +91,22 @@ void AddRows(const std::string& device, BackendChoice choice, uint64_t count) {
       return Reduce(backend, *plan, 8 * count);
     });
   };
+
+  // `units` is what one run counts for.
+  const auto add_program = [&](const std::string& work, const char* path, uint64_t runs,
+                               int units) {
+    std::ifstream file(path);
+    const std::string text(std::istreambuf_iterator<char>(file), {});
+    const Job job = {ProgramSource{program::Compile(text).value()},
+                     StatisticsSink{{Statistic::kMean, Statistic::kStandardError}, {}}};
+    AddRow(name(work), runs * units, [&backend, runs, plan = backend.Prepare(job).value()] {
+      return Reduce(backend, *plan, runs);
+    });
+  };
+  add_program("Asian option steps", "client/examples/asian_option.vc",
+              std::max<uint64_t>(count / 32, 1 << 14), 252);
+  add_program("branchy program", "tests/benchmarks/kernels/shielding.vc", count / kBranchyShare, 1);
+  add_program("pi program", "client/examples/pi.vc", count, 1);
 
   for (const auto& [work, source] : Sources()) {
     add_launch(work, source, 1, count, 0);

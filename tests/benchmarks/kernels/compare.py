@@ -2,13 +2,14 @@
 
     python tests/benchmarks/kernels/compare.py build/bin/kernel_benchmark
 
-The program times Variate, cuRAND, CUB and MKL. This script adds NumPy, and PyTorch if the program
-found a GPU.
+The program times Variate, cuRAND, CUB and MKL. This script adds NumPy, and PyTorch and JAX if
+the program found a GPU.
 """
 
 import argparse
 import collections
 import json
+import os
 import statistics
 import subprocess
 import timeit
@@ -19,6 +20,11 @@ import numpy as np
 GPU_COUNT = 2**30
 CPU_COUNT = 2**14
 REPETITIONS = 5
+
+# Those of client/examples/asian_option.vc.
+STEPS = 252
+DRIFT = (0.05 - 0.2**2 / 2) / STEPS
+DIFFUSION = 0.2 / STEPS**0.5
 
 # G values a second, by work and then by maker.
 Rates = dict[str, dict[str, float]]
@@ -33,12 +39,18 @@ GPU_AT_THE_LIMIT = {
     "integers 1000 int32",
     "poisson 10.7 int32",
 }
-GPU_MULTIPLES = {"normal float64": 1.5, "1024 streams of 1024": 100}
+GPU_MULTIPLES = {
+    "normal float64": 1.5,
+    "1024 streams of 1024": 100,
+    "branchy program": 1,
+    "Asian option steps": 2,
+}
 CPU_MULTIPLES = {
     "uniform float32": 1,
     "normal float32": 1,
     "poisson 10.7 int32": 10,
     "gamma 2.5 float32": 2,
+    "Asian option steps": 3,
 }
 
 
@@ -105,6 +117,36 @@ def add_numpy(rates: Rates) -> None:
     }
     add_rates(rates, "NumPy", calls, n, lambda: None)
 
+    def asian_option() -> object:
+        log_return, total = np.zeros(n, np.float32), np.zeros(n, np.float32)
+        for _ in range(STEPS):
+            log_return += DRIFT + DIFFUSION * rng.standard_normal(dtype=np.float32, out=narrow)
+            total += np.exp(log_return)
+        return np.maximum(100 * total / STEPS - 100, 0).mean()
+
+    add_rates(rates, "NumPy", {"Asian option steps": asian_option}, n * STEPS, lambda: None)
+
+
+def add_jax(rates: Rates) -> None:
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    import jax
+    import jax.numpy as jnp
+
+    paths = GPU_COUNT // 128
+
+    @jax.jit
+    def asian_option(key: jax.Array) -> jax.Array:
+        def step(state: tuple[jax.Array, jax.Array], key: jax.Array) -> tuple[object, None]:
+            log_return = state[0] + DRIFT + DIFFUSION * jax.random.normal(key, (paths,))
+            return (log_return, state[1] + jnp.exp(log_return)), None
+
+        start = jnp.zeros(paths), jnp.zeros(paths)
+        (_, total), _ = jax.lax.scan(step, start, jax.random.split(key, STEPS), unroll=12)
+        return jnp.maximum(100 * total / STEPS - 100, 0).mean()
+
+    calls: Calls = {"Asian option steps": lambda: float(asian_option(jax.random.key(1)))}
+    add_rates(rates, "JAX", calls, paths * STEPS, lambda: None)
+
 
 def add_torch(rates: Rates) -> None:
     import torch
@@ -146,7 +188,9 @@ def gpu_target(work: str, peer: float, limit: float) -> float:
 
 
 def print_table(rates: Rates, target: Callable[[str, float], float]) -> None:
-    print("\n| Work | Variate | Best peer | Ratio | Target | Of target |\n|---|--:|---|--:|--:|--:|")
+    print(
+        "\n| Work | Variate | Best peer | Ratio | Target | Of target |\n|---|--:|---|--:|--:|--:|"
+    )
     for work, peers in rates.items():
         ours = peers.pop("Variate")
         cells = [work, f"{ours:.3g}", "", "", "", ""]
@@ -165,6 +209,7 @@ def main() -> None:
     arguments = parser.parse_args()
     context, rates = run_program(arguments.program, f"{arguments.only}|^gpu/write")
     if gpu := rates.get("gpu"):
+        add_jax(gpu)
         add_torch(gpu)
         limit = max(gpu.pop("write").values())
         print(f"\n{context['gpu']}, G values/s. It writes {limit:.0f} G four-byte values/s.")

@@ -1,6 +1,8 @@
 // The rows of cuRAND's host API on Philox, of CUB, and of the memory's limit.
 #include <curand.h>
+#include <curand_kernel.h>
 
+#include <cub/block/block_reduce.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <vector>
 
@@ -12,6 +14,39 @@ namespace {
 __global__ void Write(uint4* to) {
   const uint32_t i = blockIdx.x * blockDim.x + threadIdx.x;
   to[i] = {i, i * 0x9E3779B9, i * 0xBB67AE85, ~i};
+}
+
+// shielding.vc, with the sum that its mean needs.
+__global__ void Shielding(float thickness, uint32_t runs, double* sum) {
+  const uint32_t thread = blockIdx.x * blockDim.x + threadIdx.x;
+  curandStatePhilox4_32_10_t state;
+  curand_init(1, thread, 0, &state);
+  double total = 0;
+  for (uint32_t run = thread; run < runs; run += gridDim.x * blockDim.x) {
+    float depth = 0, direction = 1, energy = 2;
+    while (true) {
+      depth += direction * -logf(curand_uniform(&state)) / (1 + 0.2f / sqrtf(energy));
+      if (depth < 0) break;
+      if (depth > thickness) {
+        total += energy;
+        break;
+      }
+      const float event = curand_uniform(&state);
+      if (event < 0.05f) break;
+      if (event < 0.7f) {
+        direction = 2 * curand_uniform(&state) - 1;
+        energy *= 0.8f + 0.2f * curand_uniform(&state);
+      } else if (event < 0.9f) {
+        direction = fmaxf(-1, fminf(1, direction + 0.3f * curand_normal(&state)));
+      } else {
+        energy *= expf(-fabsf(curand_normal(&state)));
+      }
+    }
+  }
+  using Reduce = cub::BlockReduce<double, 256>;
+  __shared__ Reduce::TempStorage storage;
+  total = Reduce(storage).Sum(total);
+  if (threadIdx.x == 0) atomicAdd(sum, total);
 }
 
 curandGenerator_t NewGenerator(uint64_t seed) {
@@ -64,6 +99,11 @@ void AddCudaPeers() {
             CURAND_STATUS_SUCCESS;
     }
     return Finished(ok);
+  });
+
+  AddRow("gpu/branchy program/CUDA on cuRAND", kN / kBranchyShare, [=] {
+    Shielding<<<8192, 256>>>(6, kN / kBranchyShare, doubles);
+    return Finished(true);
   });
 
   // The sum alone. The buffer's second half is CUB's scratch space.

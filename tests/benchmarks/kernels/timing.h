@@ -13,6 +13,8 @@ namespace variate {
 // Values a call. On the GPU they dwarf its cache and a launch; on the CPU they stay in cache.
 inline constexpr uint64_t kGpuCount = uint64_t{1} << 30;
 inline constexpr uint64_t kCpuCount = uint64_t{1} << 14;
+// The branchy program runs this many times fewer.
+inline constexpr uint64_t kBranchyShare = 4;
 inline constexpr uint64_t kStreams = 1024;
 inline constexpr uint64_t kStreamCount = 1024;
 
