@@ -92,10 +92,10 @@ VARIATE_INLINE T FromBits(uint64_t bits) {
 namespace variate::ops {
 
 using variate::Acos, variate::Asin, variate::Atan, variate::Atan2, variate::Ceil, variate::Cos,
-    variate::Cosh, variate::Erf, variate::Erfc, variate::Exp, variate::Exp2, variate::Expm1,
-    variate::Floor, variate::Fma, variate::Fmod, variate::Hypot, variate::Lgamma, variate::Log,
-    variate::Log10, variate::Log1p, variate::Log2, variate::Pow, variate::Sin, variate::Sinh,
-    variate::Sqrt, variate::Tan, variate::Tanh, variate::Trunc;
+    variate::Cosh, variate::Erf, variate::Erfc, variate::Exp2, variate::Expm1, variate::Floor,
+    variate::Fma, variate::Fmod, variate::Hypot, variate::Lgamma, variate::Log, variate::Log10,
+    variate::Log1p, variate::Log2, variate::Pow, variate::Sin, variate::Sinh, variate::Sqrt,
+    variate::Tan, variate::Tanh, variate::Trunc;
 
 // Integers are worked on without a sign, so that they wrap.
 template <typename V>
@@ -277,6 +277,20 @@ VARIATE_INLINE V Round(V x) {
   using T = Element<V>;
   const V whole = Trunc(x);
   return Select(Abs(x - whole) >= V(T{0.5}), whole + CopySign(V(T{1}), x), whole);
+}
+
+template <Real T>
+VARIATE_OUTLINE T FarExp(T x) {
+  return variate::Exp(x);
+}
+
+template <typename V>
+VARIATE_INLINE V Exp(V x) {
+  if constexpr (Real<V>) {
+    return Abs(x) <= (sizeof(V) == 4 ? 86 : 707) ? ModerateExp(x) : FarExp(x);
+  } else {
+    return variate::Exp(x);
+  }
 }
 
 template <typename V>

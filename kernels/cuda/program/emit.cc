@@ -1,6 +1,8 @@
 #include "kernels/cuda/program/emit.h"
 
+#include <algorithm>
 #include <format>
+#include <map>
 #include <set>
 #include <span>
 
@@ -21,6 +23,10 @@ using program::Type;
 // are called, which keeps the time to compile in proportion to the program.
 constexpr int kInlinedSteps = 3000;
 constexpr int kCostlySteps = 10;
+constexpr int kPhiloxSteps = 60;
+
+constexpr int kBlockWords = 4;
+constexpr int kManyWords = kBlockWords + 1;
 
 std::string_view CppName(Type type) {
   constexpr std::string_view kNames[] = {"bool",    "float",    "double",  "int32_t",
@@ -32,6 +38,22 @@ std::string ListOf(std::span<const Register> registers, std::string_view format 
   return absl::StrJoin(registers, ", ", [&](std::string* text, Register r) {
     *text += std::vformat(format, std::make_format_args(r));
   });
+}
+
+int MostWords(const Instruction& instruction);
+
+// The most words that the draws on any path take. Above kBlockWords it only says that they are
+// more.
+int MostWords(std::span<const Instruction> list) {
+  int words = 0;
+  for (size_t i = 0; i < list.size() && words <= kBlockWords; ++i) words += MostWords(list[i]);
+  return words > kBlockWords ? kManyWords : words;
+}
+
+int MostWords(const Instruction& instruction) {
+  if (instruction.kind == Kind::kDraw) return program::DrawForms()[instruction.index].words;
+  const int words = std::max(MostWords(instruction.body), MostWords(instruction.otherwise));
+  return instruction.kind == Kind::kLoop && words > 0 ? kManyWords : words;
 }
 
 class Emitter {
@@ -56,8 +78,7 @@ class Emitter {
 struct Program {{
 using Tables = ProgramTables<{}, {}>;
 {}static __device__ __forceinline__ void Run(const ProgramWork& work, uint32_t run,
-                                             const Tables& tables) {{
-RunWords words(Advance(work.address, run));
+                                             const Tables& tables, RunWords words) {{
 {}}}
 }};
 extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
@@ -80,12 +101,22 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
   std::string_view TypeOf(Register r) const { return CppName(program_.registers[r]); }
 
   void Write(const std::vector<Instruction>& list) {
-    for (const Instruction& each : list) {
+    for (size_t i = 0; i < list.size(); ++i) {
+      const Instruction& each = list[i];
+      const int words = MostWords(each);
+      // As early as may be, since more lanes are together before a branch than in it.
+      if (words > waiting_ && words <= kBlockWords) {
+        waiting_ = std::min(MostWords(std::span(list).subspan(i)), kBlockWords);
+        Line("words.Reserve{}({});", Inlines(kPhiloxSteps) ? "" : "Outlined", waiting_);
+      }
+      const int before = waiting_;
+      if (each.kind == Kind::kLoop && words > 0) waiting_ = 0;
       if (HasResult(each.kind)) {
         Line("r{} = {};", each.result, ValueOf(each));
       } else {
         WriteEffect(each);
       }
+      waiting_ = std::max(before - words, 0);
     }
   }
 
@@ -94,6 +125,7 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
     const std::vector<Register>& in = each.operands;
     switch (each.kind) {
       case Kind::kConstant:
+        constants_[each.result] = each.bits;
         return std::format("FromBits<{}>({:#x})", type, each.bits);
       case Kind::kParameter:
         return std::format("FromBits<{}>(work.bindings.parameters[{}])", type, each.index);
@@ -133,12 +165,15 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
         return Line("for (auto& each : a{}) each = 0;", each.index);
       case Kind::kRequire:
         return FailIf(std::format("!r{}", in[0]), each.index, in.subspan(1));
-      case Kind::kIf:
+      case Kind::kIf: {
         Line("if (r{}) {{", in[0]);
+        const int before = waiting_;
         Write(each.body);
         Line("}} else {{");
+        waiting_ = before;
         Write(each.otherwise);
         return Line("}}");
+      }
       case Kind::kLeave:
         return Line("goto after{};", each.index);
       default:
@@ -169,6 +204,16 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
     return std::format("{}({})", operation.name, ListOf(each.operands));
   }
 
+  // NVRTC does not work out such a check by itself.
+  bool IsKnownToPass(const program::DrawForm& form, std::span<const Register> operands) const {
+    std::vector<uint64_t> values;
+    for (const Register r : operands) {
+      if (!constants_.contains(r)) return false;
+      values.push_back(constants_.at(r));
+    }
+    return !form.check(values);
+  }
+
   std::string Draw(const Instruction& each) {
     const program::DrawForm& form = program::DrawForms()[each.index];
     includes_.insert(std::format("#include \"variate/distributions/{}.h\"\n", form.name));
@@ -181,8 +226,9 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
     }
     type = std::format("variate::{}<{}>", type, CppName(form.result));
     const std::string distribution = std::format("{}{{{}}}", type, ListOf(each.operands));
-    FailIf(distribution + ".Check()", each.bits, each.operands);
-    if (Inlines(form.steps + kPhiloxSteps)) {
+    if (!IsKnownToPass(form, each.operands))
+      FailIf(distribution + ".Check()", each.bits, each.operands);
+    if (Inlines(form.steps)) {
       return std::format("words.Draw({}, tables)", distribution);
     }
     functions_.insert(std::format(
@@ -192,14 +238,15 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
     return std::format("Draw(words, {}, tables)", distribution);
   }
 
-  static constexpr int kPhiloxSteps = 60;
-
   const program::Program& program_;
+  std::map<Register, uint64_t> constants_;
   std::set<std::string> includes_;
   std::set<Table> tables_;
   std::set<std::string> functions_;
   std::string body_;
   int inlined_ = 0;
+  // The words that are sure to wait in `RunWords` at this point.
+  int waiting_ = 0;
 };
 
 }  // namespace

@@ -62,38 +62,59 @@ struct ProgramTables : NeededTable<Table::kNormalRows, kNormalRows>,
   }
 };
 
+// A thread's eight words in shared memory. All threads construct it.
+class Ring {
+ public:
+  __device__ __forceinline__ Ring() {
+    __shared__ uint32_t rings[8][kBlockThreads];
+    first_ = InRegister(__cvta_generic_to_shared(&rings[0][threadIdx.x]));
+  }
+
+  __device__ __forceinline__ uint32_t* From(uint32_t index) const {
+    return static_cast<uint32_t*>(__cvta_shared_to_generic(first_ + index * kBlockThreads * 4));
+  }
+
+ private:
+  uint32_t first_;
+};
+
 // One run's words, as `Draws` deals them. They wait in a ring of two blocks, and when one lane runs
 // short, all that have room take a block. So lanes that branches have put out of step still share
 // the cost of Philox.
 class RunWords {
  public:
-  __device__ __forceinline__ explicit RunWords(const Address& address) : address_(address) {}
+  __device__ __forceinline__ RunWords(const Address& address, Ring ring)
+      : address_(address), ring_(ring) {}
 
+  // Afterwards at least `count` words wait. It is at most 4.
+  __device__ __forceinline__ void Reserve(uint32_t count) {
+    const uint32_t waiting = made_ - taken_;
+    const bool any_short = __any_sync(__activemask(), waiting < count);
+    if (waiting < count || (any_short && waiting <= 4)) {
+      const Block block = Philox(
+          Counter(address_.offset, address_.subsequence, Tag::kDraws, made_ / 4), address_.seed);
+      VARIATE_UNROLL
+      for (int i = 0; i < 4; ++i) ring_.From(made_ & 4)[i * kBlockThreads] = block.word[i];
+      made_ += 4;
+    }
+  }
+
+  __device__ __noinline__ void ReserveOutlined(uint32_t count) { Reserve(count); }
+
+  // Its words must be waiting.
   template <typename Distribution, typename Tables>
   __device__ __forceinline__ typename Distribution::Value Draw(const Distribution& distribution,
                                                                const Tables& tables) {
     constexpr int kCount = Distribution::kDrawWords;
-    const uint32_t waiting = made_ - taken_;
-    if (waiting < kCount || (__any_sync(__activemask(), waiting < kCount) && waiting <= 4)) {
-      const Block block = Philox(
-          Counter(address_.offset, address_.subsequence, Tag::kDraws, made_ / 4), address_.seed);
-      VARIATE_UNROLL
-      for (int i = 0; i < 4; ++i) Slot((made_ & 4) + i) = block.word[i];
-      made_ += 4;
-    }
     DrawStart<kCount> start = {{}, taken_};
     VARIATE_UNROLL
-    for (uint32_t& word : start.words) word = Slot(taken_++ % 8);
+    for (uint32_t& word : start.words) word = *ring_.From(taken_++ % 8);
     return MakeDraw(distribution, address_, start, tables);
   }
 
  private:
-  __device__ __forceinline__ static uint32_t& Slot(uint32_t index) {
-    __shared__ uint32_t rings[8][kBlockThreads];
-    return rings[index][threadIdx.x];
-  }
-
   const Address address_;
+  const Ring ring_;
   uint32_t taken_ = 0;
   uint32_t made_ = 0;
 };
@@ -101,10 +122,11 @@ class RunWords {
 template <typename Program>
 __device__ __forceinline__ void RunAll(const ProgramWork& work) {
   const typename Program::Tables tables;
+  const Ring ring;
   const int64_t deadline = clock64() + work.cycles;
   uint32_t run = blockIdx.x * kBlockThreads + threadIdx.x;
   while (run < work.count) {
-    Program::Run(work, run, tables);
+    Program::Run(work, run, tables, RunWords(Advance(work.address, run), ring));
     run += gridDim.x * kBlockThreads;
     if (clock64() > deadline && run < work.count) {
       atomicMin(&work.stops->skipped, run);

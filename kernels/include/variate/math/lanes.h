@@ -65,7 +65,9 @@ VARIATE_INLINE To Convert(From from) {
 
 template <Real T>
 VARIATE_INLINE T Mul(T a, T b) {
-#ifdef __CUDA_ARCH__
+#ifdef VARIATE_CONTRACTION_IS_OFF
+  return a * b;  // The compiler can fold this form.
+#elif defined(__CUDA_ARCH__)
   if constexpr (sizeof(T) == 4) {
     return __fmul_rn(a, b);
   } else {
