@@ -34,7 +34,7 @@ TEST(LoweringTest, ConstantsFoldThroughNamesAndCalls) {
 TEST(LoweringTest, OnlyWhatChangesIsAVariable) {
   EXPECT_EQ(Count(Kind::kAssign, "float b = p * p; float c = b; y = c + b;"), 1);
   EXPECT_EQ(Count(Kind::kAssign, "float b = p; b *= b; y = b + b;"), 3);
-  EXPECT_EQ(Count(Kind::kAssign, "float b = p; y = b + (b = 3);"), 3);
+  EXPECT_EQ(Count(Kind::kAssign, "float b = p; y = b + (b = 3) + b;"), 4);
 }
 
 TEST(LoweringTest, BlocksAreOnlyForJumpsThatSkipSomething) {
