@@ -7,6 +7,7 @@
 
 #include "absl/base/no_destructor.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_join.h"
 
 namespace variate::program {
 namespace {
@@ -156,6 +157,19 @@ const Node* CallBitCast(TypedTree& tree, const Expression& call, bool to_bits, c
 }
 
 }  // namespace
+
+void RefuseNamedArguments(const Expression& call) {
+  const auto found = Builtins().find(call.text);
+  if (found == Builtins().end() || found->second.kind != Builtin::kDraw) return;
+  for (const Expression* argument : call.operands) {
+    if (argument->text != "=") continue;
+    const auto name = [](std::string* out, const FamilyParameter& parameter) {
+      *out += parameter.name;
+    };
+    Fail(argument->at, "arguments have no names; give them in order: ", call.text, "(",
+         absl::StrJoin(DrawForms()[found->second.index].parameters, ", ", name), ")");
+  }
+}
 
 void CheckArgumentCount(const Expression& call, size_t least, size_t most) {
   const size_t count = call.operands.size();

@@ -21,6 +21,9 @@ const Node* BuiltinCall(TypedTree& tree, const Expression& call,
                         std::span<const Node* const> arguments);
 std::vector<std::string> BuiltinFunctionNames();
 
+// Refuses `normal(scale = 2)`, which C would read as an assignment and a first argument.
+void RefuseNamedArguments(const Expression& call);
+
 void CheckArgumentCount(const Expression& call, size_t least, size_t most);
 
 // Whether the language's bound for the form is one past the distribution's.

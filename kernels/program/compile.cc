@@ -17,10 +17,14 @@
 namespace variate::program {
 namespace {
 
-void CheckLength(const Program& program, const TypedTree& tree) {
+// The search for counted loops reads each loop's body, so its time is the length times the depth.
+// It also removes checks, so it is given more than the final limit.
+constexpr size_t kMaxAnalyzedInstructions = 4 * kMaxInstructions;
+
+void CheckLength(const Program& program, const TypedTree& tree, size_t most) {
   size_t count = 0;
   ForEachInstruction(program.body, [&](const Instruction&) { ++count; });
-  if (count <= kMaxInstructions) return;
+  if (count <= most) return;
   const Node* largest = std::ranges::max(tree.main.body->children, {}, &Node::size);
   Fail(largest->at, "the program has ", count, " instructions with each call expanded, and the ",
        "limit is ", kMaxInstructions,
@@ -33,10 +37,11 @@ Program Translate(std::string_view text) {
   RemoveNeedlessJumps(program);
   RemoveNeedlessCopies(program);
   RemoveUnusedValues(program);
+  CheckLength(program, tree, kMaxAnalyzedInstructions);
   const PassCounts passes = ExploitCountedLoops(program);
   RemoveUnusedValues(program);
   EnforceStepBudget(program, passes, label_lines);
-  CheckLength(program, tree);
+  CheckLength(program, tree, kMaxInstructions);
   Renumber(program);
   return std::move(program);
 }

@@ -238,6 +238,7 @@ const Node* ExpressionChecker::Call(const Expression& call) {
   Symbol* symbol = scopes_.Find(call.text);
   if (symbol != nullptr && symbol->kind == Symbol::kFunction) return CallDefined(call, *symbol);
   if (call.text == "len") return Length(call);
+  RefuseNamedArguments(call);
   std::vector<const Node*> arguments;
   arguments.reserve(call.operands.size());
   for (const Expression* operand : call.operands) arguments.push_back(Value(*operand));

@@ -271,6 +271,11 @@ class Lowering {
 
   ABSL_ATTRIBUTE_NOINLINE void If(const Node& node) {
     const Register condition = Lower(*node.children[0]);
+    if (const std::optional<uint64_t> holds = builder_.ConstantOf(condition)) {
+      const size_t taken = *holds != 0 ? 1 : 2;
+      if (taken < node.children.size()) Lower(*node.children[taken]);
+      return;
+    }
     Instructions branches[2];
     for (size_t i = 1; i < node.children.size(); ++i) {
       builder_.Open();

@@ -265,6 +265,7 @@ class StatementParser {
         next.kind == Token::kWord && next.at.line == first.at.line) {
       Fail(first.at, "'", first.text, "' is no type; use ", kTypeList);
     }
+    if (next.text == ",") Fail(next.at, "only a 'for' has the comma operator; write ';'");
     reader_.Expect(";");
   }
 

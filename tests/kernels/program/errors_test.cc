@@ -41,6 +41,9 @@ constexpr Mistake kMistakes[] = {
     {"y = std`::exp(y);", "no namespace"},
     {"y = x`.size();", "len(a)"},
     {"y = grid[0`, 1];", "a[i][j]"},
+    {"if (n `and y) {}", "write &&"},
+    {"y = 1`, y = 2;", "write ';'"},
+    {"float scale; y = normal(scale `= 2);", "give them in order: normal(loc, scale)"},
     {"y = `rand();", "uniform()"},
     {"float f(float a)`;", "no prototypes"},
     // Characters and numbers.

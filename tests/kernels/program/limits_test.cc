@@ -120,6 +120,15 @@ TEST(LimitsTest, InliningCannotExplode) {
   EXPECT_THAT(Verdict(doubling("while (y) y--;", 12)), HasSubstr("the limit is 10000"));
 }
 
+TEST(LimitsTest, DepthDoesNotMultiplyTheWork) {
+  const std::string large = absl::StrCat(kHead, "void g0() { a[a[a[a[a[n]]]]]++; }\n",
+                                         Repeat("void g$1() { g$0(); g$0(); }\n", 12));
+  for (const std::string_view level :
+       {"if (true) ", "if (n) ", "for (int i = 0; i < 2; ++i) ", "while (n) "}) {
+    EXPECT_THAT(Verdict(large + Repeat(level, 100) + "g12();"), HasSubstr("the limit is 10000"));
+  }
+}
+
 TEST(LimitsTest, InstructionsAreLimited) {
   EXPECT_EQ(Verdict(kHead + Repeat("y*=n;", 4900)), "accepted");
   EXPECT_THAT(Verdict(kHead + Repeat("y*=n;", 5001)), HasSubstr("the limit is 10000"));
