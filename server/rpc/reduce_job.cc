@@ -55,14 +55,14 @@ class ReduceJob final : public StreamedJob<v1::ReduceResponse> {
 
   absl::StatusOr<Step> Next(v1::ReduceResponse& response) override {
     ABSL_ASSIGN_OR_RETURN(const ReduceTask::Progress progress, task_->progress());
-    if (!progress.result && reported_ == progress.completed) return Step::kWait;
+    if (!progress.results && reported_ == progress.completed) return Step::kWait;
     reported_ = progress.completed;
     WriteAddress(address_, *response.mutable_address());
     response.set_dtype(static_cast<v1::Dtype>(plan_->dtype()));
     response.set_completed(progress.completed);
-    if (!progress.result) return Step::kMore;
-    WriteResult(std::get<StatisticsSink>(plan_->job().sink), *progress.result,
-                *response.mutable_result());
+    if (!progress.results) return Step::kMore;
+    WriteResult(std::get<StatisticsSink>(plan_->job().sink), progress.results->front(),
+                *response.add_results());
     return Step::kLast;
   }
 

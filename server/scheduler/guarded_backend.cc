@@ -31,6 +31,13 @@ absl::StatusOr<std::unique_ptr<Buffer>> GuardedBackend::Allocate(size_t bytes, M
   return buffer;
 }
 
+absl::Status GuardedBackend::Write(std::span<const std::byte> from, std::byte* to) {
+  ABSL_RETURN_IF_ERROR(status());
+  absl::Status outcome = backend_->Write(from, to);
+  ABSL_RETURN_IF_ERROR(Watch(outcome));
+  return outcome;
+}
+
 absl::Status GuardedBackend::Watch(const absl::Status& outcome) {
   std::unique_lock lock(mutex_);
   if (!status_.ok() || !absl::IsUnavailable(outcome)) return status_;

@@ -26,6 +26,7 @@ class GuardedBackend final : public Backend {
   absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job) override;
   absl::Status Launch(std::span<const Slice> slices) override;
   absl::StatusOr<std::unique_ptr<Buffer>> Allocate(size_t bytes, Memory memory) override;
+  absl::Status Write(std::span<const std::byte> from, std::byte* to) override;
 
  private:
   // Takes note of a call's status, and returns the device's.

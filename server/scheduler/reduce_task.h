@@ -21,7 +21,8 @@ class ReduceTask final : public Task {
  public:
   struct Progress {
     uint64_t completed = 0;
-    std::optional<ReductionResult> result;
+    // At the end: one for each column.
+    std::optional<std::vector<ReductionResult>> results;
   };
 
   // `notify` is called on a launch thread: ten times a second, and at the end. A reduction of no
