@@ -12,6 +12,7 @@ variate_test(definition_test SOURCES definition_test.cc LIBRARIES kernels_testin
 target_compile_options(definition_test PRIVATE -O2 -march=native -ffp-contract=fast)
 
 add_subdirectory(math)
+add_subdirectory(program)
 add_subdirectory(running)
 
 if(VARIATE_CUDA)
