@@ -15,7 +15,8 @@ namespace {
 TEST(GoldenCasesTest, UseEverySampler) {
   std::set<int> kernels;
   for (const GoldenCase& golden : GoldenCases()) {
-    kernels.insert(MakeRecipe({golden.source, ValuesSink()}).value().source.kernel);
+    kernels.insert(
+        std::get<SamplerRecipe>(MakeRecipe({golden.source, ValuesSink()}).value().source).kernel);
   }
   EXPECT_EQ(kernels.size(), samplers::All::kSize);
 }

@@ -92,7 +92,7 @@ std::vector<long double> DrawAgainAndAgain(const auto& family, const Arguments& 
                                            const Address& address) {
   const auto read = [&](const auto&... parameter) {
     using P = ParameterOf<Distribution>;
-    const auto number = [](auto x) { return static_cast<P>(x); };
+    [[maybe_unused]] const auto number = [](auto x) { return static_cast<P>(x); };
     return Distribution{std::visit(number, arguments.find(parameter.name)->second)...};
   };
   Distribution distribution = std::apply(read, family.parameters);
