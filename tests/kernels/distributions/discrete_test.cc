@@ -165,10 +165,13 @@ TEST(PoissonTest, TheSearchSwitchesWhereTheProbabilitiesAddUpTo) {
 
 TEST(PoissonTest, AtLargeRatesTheProbabilityLiesBetweenSqueezeAndHatAndDecides) {
   std::mt19937_64 random(1);
-  for (const double lam : {32.0, 32.5, 47.3, 200.0, 5000.0, 131072.001, 131073.9, 5e5 + 0.5, 1e6,
-                           1e8, 1e10, 1e15, 1e17, 9.2e18}) {
+  std::vector<double> rates = {5000, 131072.001, 131073.9, 5e5 + 0.5, 1e6,
+                               1e8,  1e10,       1e15,     1e17,      9.2e18};
+  for (int i = 0; i < 150; ++i)
+    rates.push_back(Poisson<int64_t>::kMaxSearchedRate + 0.0113 * i * i);
+  for (const double lam : rates) {
     const auto sampler = samplers::LargePoisson<int64_t>::Of(lam);
-    for (int i = 0; i < 40'000; ++i) {
+    for (int i = 0; i < (lam > 1000 ? 40'000 : 2000); ++i) {
       const uint64_t bits = random() | 1;
       const auto script = [&](uint32_t level) { return Then(Split(bits), {level, 5}); };
       const auto [count, squeezable] = TryFrom(sampler, script(0));

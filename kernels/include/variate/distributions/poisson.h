@@ -118,16 +118,16 @@ struct LargePoisson {
 
   VARIATE_INLINE static LargePoisson Of(double lam) {
     const double b = Fma(2.53, Sqrt(lam), 0.931);
-    // The paper's hat and squeeze touch the probabilities to within its four decimals, so both get
-    // a margin.
+    // At rates near 32 the probabilities pass the paper's hat by up to 0.42%, and fall 0.56% below
+    // its squeeze. So both get a margin.
     return {lam,
             lam - Floor(lam),
             Fma(0.02483, b, -0.059),
             b,
-            Mul(1.1239 + 1.1328 / (b - 3.4), 1.001),
+            Mul(1.1239 + 1.1328 / (b - 3.4), 1.001 + 0.1 / b),
             Floor(Mul(64.0, Sqrt(lam))),
             static_cast<T>(lam),
-            static_cast<uint32_t>(Mul(0.9277 - 3.6224 / (b - 2), 0.998 * 0x1p32)),
+            static_cast<uint32_t>(Mul(0.9277 - 3.6224 / (b - 2), Mul(0.998 - 0.25 / b, 0x1p32))),
             lam > 0x1p54 ? 15u : 0u};
   }
 
