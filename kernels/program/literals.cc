@@ -18,10 +18,11 @@ namespace {
 template <typename T>
 Node* ReadReal(TypedTree& tree, const Expression& number, std::string_view digits, bool is_hex) {
   T value = 0;
-  const char* const end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(
-      digits.data(), end, value, is_hex ? std::chars_format::hex : std::chars_format::general);
-  if (stop != end || error == std::errc::invalid_argument) FailMalformed(number);
+  const auto [stop, error] =
+      std::from_chars(digits.data(), digits.data() + digits.size(), value,
+                      is_hex ? std::chars_format::hex : std::chars_format::general);
+  if (stop != digits.data() + digits.size() || error == std::errc::invalid_argument)
+    FailMalformed(number);
   if (error != std::errc()) {
     Fail(number.at, "'", number.text, "' is outside the range of a ", NameOf(kTypeOf<T>));
   }
