@@ -5,4 +5,4 @@ add_library(variate_program STATIC
   token_reader.cc typed_tree.cc vocabulary.cc)
 target_link_libraries(variate_program
   PUBLIC variate_headers absl::statusor absl::strings
-  PRIVATE absl::flat_hash_map absl::flat_hash_set absl::int128)
+  PRIVATE absl::int128)

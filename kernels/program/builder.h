@@ -2,14 +2,14 @@
 #ifndef VARIATE_KERNELS_PROGRAM_BUILDER_H_
 #define VARIATE_KERNELS_PROGRAM_BUILDER_H_
 
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "kernels/program/ir.h"
 
 namespace variate::program {
@@ -61,9 +61,9 @@ class Builder {
   Program& program_;
   Instructions leaves_;
   std::vector<Instructions> lists_ = {{}};
-  absl::flat_hash_map<std::tuple<Kind, Type, uint32_t, uint64_t>, Register> known_leaves_;
-  absl::flat_hash_set<Register> leaf_results_;
-  absl::flat_hash_map<Register, uint64_t> constants_;
+  std::map<std::tuple<Kind, Type, uint32_t, uint64_t>, Register> known_leaves_;
+  std::set<Register> leaf_results_;
+  std::map<Register, uint64_t> constants_;
 };
 
 }  // namespace variate::program

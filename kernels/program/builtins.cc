@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <numbers>
 #include <optional>
 
 #include "absl/base/no_destructor.h"
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_join.h"
 
 namespace variate::program {
@@ -38,12 +38,14 @@ struct Builtin {
   TypeSet types = kNumbers;
 };
 
+using BuiltinTable = std::map<std::string, Builtin, std::less<>>;
+
 constexpr auto kOnlyFloat = static_cast<TypeSet>(1 << static_cast<int>(Type::kFloat32));
 
-absl::flat_hash_map<std::string, Builtin> ListBuiltins() {
-  absl::flat_hash_map<std::string, Builtin> table = {{"to_bits", {Builtin::kToBits}},
-                                                     {"from_bits", {Builtin::kFromBits}},
-                                                     {"assert", {Builtin::kAssert}}};
+BuiltinTable ListBuiltins() {
+  BuiltinTable table = {{"to_bits", {Builtin::kToBits}},
+                        {"from_bits", {Builtin::kFromBits}},
+                        {"assert", {Builtin::kAssert}}};
   for (size_t i = 0; i < std::size(kOperations); ++i) {
     const Operation& operation = kOperations[i];
     if (operation.function.empty()) continue;
@@ -58,14 +60,14 @@ absl::flat_hash_map<std::string, Builtin> ListBuiltins() {
   for (size_t i = 0; i < DrawForms().size(); ++i) {
     const DrawForm& form = DrawForms()[i];
     const Builtin draw = {Builtin::kDraw, i};
-    const bool is_default = table.try_emplace(form.name, draw).second;
+    const bool is_default = table.try_emplace(std::string(form.name), draw).second;
     if (is_default || IsWide(form.result) || ExcludesHigh(form)) continue;
     table.try_emplace(absl::StrCat(form.name, Has(kReals, form.result) ? "f" : "32"), draw);
   }
   return table;
 }
 
-const absl::flat_hash_map<std::string, Builtin>& Builtins() {
+const BuiltinTable& Builtins() {
   static const absl::NoDestructor kTable(ListBuiltins());
   return *kTable;
 }

@@ -1,8 +1,8 @@
 #include "kernels/program/lowering.h"
 
+#include <map>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "kernels/program/builder.h"
 #include "kernels/program/builtins.h"
 #include "kernels/program/step_budget.h"
@@ -313,7 +313,7 @@ class Lowering {
   std::vector<int>& label_lines_;
   Builder builder_;
   Storage storage_;
-  absl::flat_hash_map<const Symbol*, Place> places_;
+  std::map<const Symbol*, Place> places_;
   Exits exits_;
   Register old_value_ = kNoValue;
 };

@@ -2,10 +2,10 @@
 #ifndef VARIATE_KERNELS_PROGRAM_SCOPES_H_
 #define VARIATE_KERNELS_PROGRAM_SCOPES_H_
 
+#include <map>
 #include <string_view>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "kernels/program/syntax.h"
 #include "kernels/program/typed_tree.h"
 
@@ -24,7 +24,7 @@ class Scopes {
   [[noreturn]] void FailUnknown(const Expression& use) const;
 
  private:
-  std::vector<absl::flat_hash_map<std::string_view, Symbol*>> scopes_;
+  std::vector<std::map<std::string_view, Symbol*>> scopes_;
 };
 
 }  // namespace variate::program

@@ -1,13 +1,13 @@
 #include "kernels/program/simplify.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
 #include "kernels/program/walk.h"
 
 namespace variate::program {
@@ -69,7 +69,7 @@ class JumpRemover {
     }
   }
 
-  absl::flat_hash_map<uint32_t, int> leaves_;
+  std::map<uint32_t, int> leaves_;
 };
 
 // Numbers the instructions in the order of the text. All jumps but a loop's go forwards, so a copy
@@ -132,7 +132,7 @@ class CopyAnalysis {
 // Goes backwards, so that what only dead instructions read dies too.
 void Sweep(List& list, std::vector<int>& reads) {
   // Variables that are assigned further on, before any read or jump.
-  absl::flat_hash_set<Register> overwritten;
+  std::set<Register> overwritten;
   auto kept = list.rbegin();
   for (auto next = list.rbegin(); next != list.rend(); ++next) {
     Instruction& instruction = *next;

@@ -3,9 +3,9 @@
 #define VARIATE_KERNELS_PROGRAM_STORAGE_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 
-#include "absl/container/flat_hash_map.h"
 #include "kernels/program/builder.h"
 #include "kernels/program/typed_tree.h"
 
@@ -45,7 +45,7 @@ class Storage {
  private:
   Program& program_;
   Builder& builder_;
-  absl::flat_hash_map<const Symbol*, uint32_t> locals_;
+  std::map<const Symbol*, uint32_t> locals_;
   size_t local_bytes_ = 0;
 };
 

@@ -101,8 +101,8 @@ class Generator {
   List Block(int depth, List list = {}) {
     const size_t outer = random_.visible.size();
     for (int count = 1 + random_.Below(3); count > 0; --count) Add(list, depth);
-    ObserveFrom(outer, list);
-    if (random_.OneIn(10)) list.push_back(Jump());
+    if (!random_.OneIn(5)) ObserveFrom(outer, list);
+    if (random_.OneIn(in_function_ ? 4 : 10)) list.push_back(Jump());
     random_.visible.resize(outer);
     return list;
   }
@@ -113,7 +113,7 @@ class Generator {
   }
 
   Statement Jump() {
-    if (in_loop_ && !random_.OneIn(5)) {
+    if (in_loop_ && !random_.OneIn(in_function_ ? 2 : 5)) {
       return {random_.Among({Statement::kBreak, Statement::kContinue})};
     }
     // Most runs should see most of the program.
@@ -146,8 +146,22 @@ class Generator {
     return {.kind = Statement::kDefine, .number = model_.functions.size() - 1};
   }
 
+  // Declares a copy of a variable in `list`, and gives statements that read the copy and change the
+  // variable. In a loop, they tell the two apart.
+  List UseCopy(List& list) {
+    const std::optional<size_t> source = random_.AnyVariable(
+        [](const Variable& variable) { return variable.is_writable && variable.shape.empty(); });
+    if (!source) return {};
+    const Expression original = random_.Place(*source, 0);
+    list.push_back(Declare({Variable::kLocal, original.type, {}, false}, {original}));
+    random_.visible.pop_back();
+    return {Observe(random_.Place(list.back().number, 0)),
+            Do(Assignment("+=", original, Integer(1)))};
+  }
+
   // The counter stays from 0 to 5 in the body, unless the body hurries it.
   void AddLoop(List& list, int depth) {
+    List body = random_.OneIn(4) ? UseCopy(list) : List();
     const bool was_in_loop = std::exchange(in_loop_, true);
     random_.repeats *= kMaxPasses;
     const Type type = random_.Among({Type::kInt32, Type::kInt32, Type::kInt64, Type::kUint32});
@@ -161,7 +175,6 @@ class Generator {
     if (random_.OneIn(4) || descends) bound = Cast(Type::kInt64, std::move(bound));
 
     Statement loop;
-    List body;
     if (is_for) {
       const std::string test = descends ? random_.Among({">", ">="}) : random_.Among({"<", "<="});
       loop = {Statement::kFor, {Binary(test, counter, std::move(bound))}, {}, {start}};
@@ -169,7 +182,8 @@ class Generator {
           Assignment(descends ? "-=" : "+=", counter, Integer(1 + random_.Below(2))));
       if (random_.OneIn(4)) loop.expressions.push_back(random_.Change(1));
       if (!descends && random_.OneIn(random_.fault_odds)) {
-        body.push_back(Do(Assignment("+=", counter, Cast(Type::kInt32, random_.Rarely()))));
+        const Expression leap = Binary("*", random_.Rarely(), Integer(2 * kMaxPasses));
+        body.push_back(Do(Assignment("+=", counter, leap)));
       }
     } else {
       list.push_back(start);
