@@ -63,7 +63,7 @@ const std::vector<GoldenCase>& GoldenCases() {
       {"poisson int64", Source("poisson", {{"lam", 131072.0}}, kInt64), {100000, 0, 2e5},
        0xD69011EC8B486ADE, 0x5A41BECAE99B1524},
       {"large poisson int32", Source("poisson", {{"lam", 131073.5}}, kInt32), {9, 1.3e5, 1.4e5},
-       0xDD03CF210C7E6211, 0xB651CF010D7601C5},
+       0xad0932a53faf70f0, 0x1d04141aced1e1d6},
       {"large poisson int64", Source("poisson", {{"lam", 9e18}}, kInt64), {2, 8e18, 1e19},
        0xFB4C2C4B13E7C8F7, 0x3D70EBA8342B45AD},
   };

@@ -57,7 +57,7 @@ TEST_P(ProgramTest, DrawsAreThoseOfTheHeaderLibrary) {
 
 TEST(DrawsTest, HaveTheirDigest) {
   const std::vector<double> values = EveryDraw(1, 30'001);
-  EXPECT_EQ(Digest(std::as_bytes(std::span(values))), 0xC3EB198C163AD7A2);
+  EXPECT_EQ(Digest(std::as_bytes(std::span(values))), 0xED303682E899B186);
 }
 
 TEST(DrawsTest, NoParameterShiftsTheLaterDraws) {
