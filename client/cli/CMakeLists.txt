@@ -5,8 +5,9 @@ find_package(indicators CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 
 add_library(variate_commands STATIC
-  bench_command.cc draw_arguments.cc exact_probability.cc load.cc names.cc output_file.cc plot.cc
-  progress.cc reduce_command.cc report.cc sample_command.cc server_commands.cc stream_commands.cc
+  array_commands.cc bench_command.cc draw_arguments.cc exact_probability.cc failure.cc
+  fill_command.cc load.cc names.cc npy.cc output_file.cc plot.cc program_command.cc progress.cc
+  reduce_command.cc report.cc sample_command.cc server_commands.cc stream_commands.cc
   stream_json.cc terminal.cc value_formats.cc)
 target_link_libraries(variate_commands
   PUBLIC variate_client nlohmann_json::nlohmann_json
@@ -19,5 +20,6 @@ target_compile_definitions(variate PRIVATE VARIATE_VERSION="${PROJECT_VERSION}")
 
 # These are mostly templates that run once, and optimising them doubles their compile time.
 set_source_files_properties(
-  bench_command.cc exact_probability.cc main.cc progress.cc reduce_command.cc server_commands.cc
+  array_commands.cc bench_command.cc exact_probability.cc fill_command.cc main.cc
+  program_command.cc progress.cc reduce_command.cc server_commands.cc
   PROPERTIES COMPILE_OPTIONS -O0)

@@ -61,7 +61,7 @@ absl::Status CheckSize(const BenchArguments& arguments) {
 absl::Status CheckMemory(const Load& load, uint32_t clients) {
   constexpr double kBytesPerRequest = 256;
   const double needed =
-      (static_cast<double>(load.LargestDraw()) * static_cast<double>(SizeOf(load.dtype)) +
+      (static_cast<double>(load.LargestDraw()) * static_cast<double>(client::BytesOf(load.fields)) +
        kBytesPerRequest) *
       load.in_flight * load.callers_per_client * clients;
   const double half = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * getpagesize() / 2;
@@ -141,7 +141,9 @@ Json Describe(const LoadResult& result) {
 }  // namespace
 
 absl::Status Bench(const Context& context, const BenchArguments& arguments) {
-  ABSL_ASSIGN_OR_RETURN(const TypedSource typed, ParseSource(arguments.source));
+  SourceArguments source = arguments.source;
+  if (source.words.empty() && !source.program) source.words = {"normal"};
+  ABSL_ASSIGN_OR_RETURN(const TypedSource typed, ParseSource(source));
   ABSL_ASSIGN_OR_RETURN(const Weights weights, ParseMix(arguments.mix));
   ABSL_RETURN_IF_ERROR(CheckSize(arguments));
   client::ClientOptions options = context.client;
@@ -151,10 +153,10 @@ absl::Status Bench(const Context& context, const BenchArguments& arguments) {
     ABSL_ASSIGN_OR_RETURN(Client client, Client::Connect(options));
     clients.push_back(std::move(client));
   }
-  ABSL_ASSIGN_OR_RETURN(const Dtype dtype,
-                        typed.dtype ? *typed.dtype : clients[0].DefaultDtype(typed.source));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<client::Field> fields,
+                        clients[0].Describe(typed.source, typed.dtype));
   Load load = {.source = typed.source,
-               .dtype = dtype,
+               .fields = fields,
                .weights = weights,
                .counts = arguments.counts,
                .streams = {},

@@ -19,15 +19,20 @@ struct Context {
 };
 
 struct SourceArguments {
-  std::string distribution = "normal";
-  // Each is NAME=VALUE.
-  std::vector<std::string> parameters;
+  // A distribution's name unless there is a program or an array, and then each NAME=VALUE.
+  std::vector<std::string> words;
   std::string dtype;
+  // A path.
+  std::optional<std::string> program;
+  std::vector<std::string> select;
+  // Each is INPUT=ARRAY.
+  std::vector<std::string> bind;
+  std::optional<std::string> array;
 };
 
 struct DrawArguments {
   SourceArguments source;
-  uint64_t count = 1;
+  std::optional<uint64_t> count;
   std::string engine;
   std::optional<uint64_t> seed;
   std::optional<uint32_t> subsequence;
@@ -48,6 +53,23 @@ struct ReduceArguments {
   DrawArguments draw;
   std::vector<std::string> statistics;
   std::optional<std::string> histogram;
+};
+
+struct FillArguments {
+  // Without a program, the array's name comes before the source's words.
+  DrawArguments draw;
+  std::vector<uint64_t> shape;
+  // Each is OUTPUT=ARRAY.
+  std::vector<std::string> into;
+  uint64_t repeat = 1;
+};
+
+// Each array command reads those that it offers.
+struct ArrayArguments {
+  std::string name;
+  std::string input;
+  std::optional<std::string> output;
+  std::string format;
 };
 
 // Each stream command reads those that it offers.
@@ -87,6 +109,15 @@ struct BenchArguments {
 absl::Status Sample(const Context& context, const SampleArguments& arguments);
 absl::Status Reduce(const Context& context, const ReduceArguments& arguments);
 absl::Status Bench(const Context& context, const BenchArguments& arguments);
+
+absl::Status CheckProgram(const Context& context, const std::string& path);
+
+absl::Status UploadArray(const Context& context, const ArrayArguments& arguments);
+absl::Status DownloadArray(const Context& context, const ArrayArguments& arguments);
+absl::Status FillArrays(const Context& context, const FillArguments& arguments);
+absl::Status GetArray(const Context& context, const ArrayArguments& arguments);
+absl::Status ListArrays(const Context& context, const ArrayArguments& arguments);
+absl::Status DeleteArray(const Context& context, const ArrayArguments& arguments);
 
 absl::Status CreateStream(const Context& context, const StreamArguments& arguments);
 absl::Status GetStream(const Context& context, const StreamArguments& arguments);

@@ -1,5 +1,7 @@
 #include "client/cli/draw_arguments.h"
 
+#include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status_macros.h"
@@ -7,24 +9,29 @@
 #include "client/cli/names.h"
 
 namespace variate::cli {
+namespace {
 
-absl::StatusOr<TypedSource> ParseSource(const SourceArguments& arguments) {
-  std::vector<client::Argument> parameters;
-  for (const std::string& text : arguments.parameters) {
-    const size_t equals = text.find('=');
-    if (equals == std::string::npos) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("parameter ", text, " is not allowed: it must be NAME=VALUE"));
-    }
-    parameters.emplace_back(text.substr(0, equals), text.substr(equals + 1));
+absl::StatusOr<client::Source> ParseUntypedSource(const SourceArguments& arguments) {
+  std::vector<std::string> words = arguments.words;
+  if (arguments.array) {
+    if (words.empty()) return client::Elements(*arguments.array);
+    return absl::InvalidArgumentError(absl::StrCat(words[0], " is not allowed with --from-array"));
   }
-  const client::Source source = client::Distribution(arguments.distribution, parameters);
-  ABSL_RETURN_IF_ERROR(source.status());
-  ABSL_ASSIGN_OR_RETURN(const std::optional<Dtype> dtype, ParseDtype(arguments.dtype));
-  return TypedSource{source, dtype};
+  if (!arguments.program) {
+    if (words.empty()) return absl::InvalidArgumentError("a distribution or --program is required");
+    words.erase(words.begin());
+  }
+  ABSL_ASSIGN_OR_RETURN(const auto values, ParsePairs(words, "parameter", "NAME=VALUE"));
+  std::vector<client::Argument> parameters;
+  parameters.reserve(values.size());
+  for (const auto& [name, value] : values) parameters.emplace_back(name, value);
+  if (!arguments.program) return client::Distribution(arguments.words[0], parameters);
+  ABSL_ASSIGN_OR_RETURN(const auto inputs, ParsePairs(arguments.bind, "--bind", "INPUT=ARRAY"));
+  return client::ProgramFile(*arguments.program, {parameters, inputs, arguments.select});
 }
 
 absl::StatusOr<client::Origin> ParseOrigin(const DrawArguments& arguments) {
+  if (arguments.source.array) return client::FromIndex(arguments.offset.value_or(0));
   if (const std::optional<std::string>& id = arguments.stream) {
     if (arguments.offset) return client::Replay(*id, *arguments.offset);
     if (arguments.expected_offset) return client::FromStream(*id, *arguments.expected_offset);
@@ -41,11 +48,72 @@ absl::StatusOr<client::Origin> ParseOrigin(const DrawArguments& arguments) {
   return client::FromNewSeed(engine, subsequence);
 }
 
+absl::StatusOr<std::optional<uint64_t>> RowsOfFirstInput(client::Client& client,
+                                                         const client::Source& program) {
+  ABSL_ASSIGN_OR_RETURN(const v1::CheckProgramResponse checked, client.CheckProgram(program));
+  if (checked.inputs().empty()) return std::nullopt;
+  const std::string& input = checked.inputs(0).name();
+  const auto& bound = program.message().program().inputs();
+  ABSL_ASSIGN_OR_RETURN(const client::Array array,
+                        client.GetArray(bound.contains(input) ? bound.at(input).name() : input),
+                        _.SetPrepend() << "input " << input << ": ");
+  return array.shape.at(0);
+}
+
+}  // namespace
+
+absl::StatusOr<std::map<std::string, std::string>> ParsePairs(const std::vector<std::string>& texts,
+                                                              std::string_view option,
+                                                              std::string_view form) {
+  std::map<std::string, std::string> pairs;
+  for (const std::string& text : texts) {
+    const size_t equals = text.find('=');
+    if (equals == std::string::npos) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(option, " ", text, " is not allowed: it must be ", form));
+    }
+    const std::string name = text.substr(0, equals);
+    if (!pairs.emplace(name, text.substr(equals + 1)).second) {
+      return absl::InvalidArgumentError(absl::StrCat(option, " ", name, " is given twice"));
+    }
+  }
+  return pairs;
+}
+
+absl::StatusOr<TypedSource> ParseSource(const SourceArguments& arguments) {
+  ABSL_ASSIGN_OR_RETURN(const client::Source source, ParseUntypedSource(arguments));
+  ABSL_RETURN_IF_ERROR(source.status());
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Dtype> dtype, ParseDtype(arguments.dtype));
+  return TypedSource{source, dtype};
+}
+
+absl::StatusOr<Draw> ParseDraw(const DrawArguments& arguments) {
+  ABSL_ASSIGN_OR_RETURN(const TypedSource typed, ParseSource(arguments.source));
+  ABSL_ASSIGN_OR_RETURN(client::Origin origin, ParseOrigin(arguments));
+  return Draw{typed.source, typed.dtype, std::move(origin), arguments.count};
+}
+
+absl::Status Resolve(client::Client& client, Draw& draw) {
+  if (draw.source.message().has_array()) {
+    ABSL_ASSIGN_OR_RETURN(const client::Array array,
+                          client.GetArray(draw.source.message().array().name()));
+    const uint64_t elements = client::ElementsOf(array.shape);
+    draw.source = client::Elements(array.name, array.version);
+    draw.dtype = draw.dtype.value_or(array.dtype);
+    draw.count = draw.count.value_or(elements - std::min(elements, draw.origin.address().offset()));
+    draw.array = array;
+  } else if (draw.source.message().has_program() && !draw.count) {
+    ABSL_ASSIGN_OR_RETURN(draw.count, RowsOfFirstInput(client, draw.source));
+  }
+  return absl::OkStatus();
+}
+
 std::string OptionsThatReplay(const client::Range& range) {
   const client::VersionedAddress& address = range.address;
-  return absl::StrCat("--engine ", NameOf(address.engine), " --seed ", address.seed,
-                      " --subsequence ", address.subsequence, " --offset ", address.offset,
-                      " --count ", range.count, " --dtype ", variate::NameOf(range.dtype));
+  return absl::StrCat(
+      "--engine ", NameOf(address.engine), " --seed ", address.seed, " --subsequence ",
+      address.subsequence, " --offset ", address.offset, " --count ", range.count,
+      range.fields.empty() ? absl::StrCat(" --dtype ", variate::NameOf(range.dtype)) : "");
 }
 
 }  // namespace variate::cli

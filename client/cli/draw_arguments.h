@@ -2,13 +2,16 @@
 #ifndef VARIATE_CLIENT_CLI_DRAW_ARGUMENTS_H_
 #define VARIATE_CLIENT_CLI_DRAW_ARGUMENTS_H_
 
+#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "client/cli/commands.h"
-#include "variate/client/range.h"
-#include "variate/client/source.h"
+#include "variate/client/client.h"
 
 namespace variate::cli {
 
@@ -18,8 +21,28 @@ struct TypedSource {
   std::optional<Dtype> dtype;
 };
 
+struct Draw {
+  client::Source source;
+  std::optional<Dtype> dtype;
+  client::Origin origin;
+  // Absent if neither the user nor the source gives one.
+  std::optional<uint64_t> count;
+  // If the source is an array.
+  std::optional<client::Array> array = {};
+};
+
+// Splits each of `texts` at its "=". `option` and `form` are for the message.
+absl::StatusOr<std::map<std::string, std::string>> ParsePairs(const std::vector<std::string>& texts,
+                                                              std::string_view option,
+                                                              std::string_view form);
+
+// Neither needs a server.
 absl::StatusOr<TypedSource> ParseSource(const SourceArguments& arguments);
-absl::StatusOr<client::Origin> ParseOrigin(const DrawArguments& arguments);
+absl::StatusOr<Draw> ParseDraw(const DrawArguments& arguments);
+
+// Adds what only the server knows. An array is held to its present version, and is read to its end
+// by default. A program with inputs runs by default once for each row of the first.
+absl::Status Resolve(client::Client& client, Draw& draw);
 
 // The options that draw the range again.
 std::string OptionsThatReplay(const client::Range& range);

@@ -20,12 +20,14 @@ class Caller {
   Caller(client::Client& client, const Load& load, uint64_t seed)
       : client_(client),
         load_(load),
+        dtype_(client::CommonDtype(load.fields)),
+        sample_bytes_(client::BytesOf(load.fields)),
         seed_(seed),
         choices_(seed + 1),
         kinds_(load.weights.begin(), load.weights.end()),
         requests_(load.in_flight) {
     for (Request& request : requests_) {
-      request.values.resize(load.LargestDraw() * SizeOf(load.dtype));
+      request.values.resize(load.LargestDraw() * sample_bytes_);
     }
   }
 
@@ -74,10 +76,13 @@ class Caller {
     if (kind == kReduction) {
       finish(client_.Reduce(
           load_.source, origin, count,
-          {.statistics = {v1::STATISTIC_MEAN, v1::STATISTIC_VARIANCE}, .dtype = load_.dtype}));
+          {.statistics = {v1::STATISTIC_MEAN, v1::STATISTIC_VARIANCE}, .dtype = dtype_}));
       return;
     }
-    const client::Destination values(load_.dtype, request.values.data(), count);
+    const client::Destination values =
+        dtype_ ? client::Destination(*dtype_, request.values.data(),
+                                     count * sample_bytes_ / SizeOf(*dtype_))
+               : client::Destination(sample_bytes_, request.values.data(), count);
     tally_.bytes += values.bytes();
     if (requests_.size() == 1) {
       finish(client_.Draw(load_.source, origin, values));
@@ -88,6 +93,8 @@ class Caller {
 
   client::Client& client_;
   const Load& load_;
+  const std::optional<Dtype> dtype_;
+  const size_t sample_bytes_;
   const uint64_t seed_;
   std::minstd_rand choices_;
   std::discrete_distribution<int> kinds_;

@@ -22,11 +22,12 @@ inline constexpr std::array<std::string_view, 3> kRequestKinds = {"seeded", "str
 // Each caller starts `in_flight` requests, waits for them all, and starts again. Each request takes
 // its kind by `weights`, and its size and stream at random.
 struct Load {
-  // The memory for one draw.
+  // The samples of one draw.
   uint64_t LargestDraw() const;
 
   client::Source source;
-  Dtype dtype;
+  // What a sample is made of.
+  std::vector<client::Field> fields;
   std::array<double, kRequestKinds.size()> weights;
   std::vector<uint64_t> counts;
   std::vector<std::string> streams;

@@ -3,20 +3,19 @@
 #include <cstdio>
 #include <exception>
 #include <functional>
-#include <limits>
 #include <string>
 #include <vector>
 
 #include "CLI/CLI.hpp"
 #include "absl/log/globals.h"
 #include "absl/log/initialize.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "client/cli/commands.h"
+#include "client/cli/failure.h"
+#include "client/cli/option_types.h"
 #include "client/cli/terminal.h"
-#include "client/cpp/whole_number.h"
 #include "variate/client/source.h"
 
 namespace variate::cli {
@@ -26,66 +25,6 @@ constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
 
 using Action = std::function<absl::Status()>;
-
-// CLI11's own integers take no "1e9", and read "010" as octal.
-template <typename T>
-T ReadWhole(const std::string& option, const std::string& text, T low = 0) {
-  const std::optional<T> number = client::ParseWholeNumber<T>(text);
-  if (number && *number >= low) return *number;
-  throw CLI::ValidationError(absl::StrCat(option.substr(option.find("--")), " ", text,
-                                          " is not allowed: it must be a whole number from ", low,
-                                          " to ", std::numeric_limits<T>::max()));
-}
-
-CLI::Option* AddText(CLI::App& app, const std::string& name, const std::string& help,
-                     const std::function<void(const std::string&)>& store) {
-  return app.add_option_function<std::string>(name, store, help);
-}
-
-CLI::Option* AddText(CLI::App& app, const std::string& name, std::optional<std::string>& target,
-                     const std::string& help) {
-  return AddText(app, name, help, [&target](const std::string& text) { target = text; });
-}
-
-template <typename T>
-CLI::Option* AddWhole(CLI::App& app, const std::string& name, std::optional<T>& target,
-                      const std::string& help) {
-  const auto store = [&target, name](const std::string& text) {
-    target = ReadWhole<T>(name, text);
-  };
-  return AddText(app, name, help, store)->type_name("N");
-}
-
-template <typename T>
-CLI::Option* AddWhole(CLI::App& app, const std::string& name, T& target, const std::string& help,
-                      std::type_identity_t<T> low = 0) {
-  const auto store = [=, &target](const std::string& text) { target = ReadWhole(name, text, low); };
-  return AddText(app, name, help, store)
-      ->type_name("N")
-      ->default_str(target == 0 ? "" : std::to_string(target));
-}
-
-CLI::Option* AddSeconds(CLI::App& app, const std::string& name, absl::Duration& target,
-                        const std::string& help) {
-  const auto store = [&target, name](const std::string& text) {
-    double seconds = 0;
-    if (!absl::SimpleAtod(text, &seconds) || !(seconds >= 0)) {
-      throw CLI::ValidationError(
-          absl::StrCat(name, " ", text, " is not allowed: it must be 0 or more seconds"));
-    }
-    target = absl::Seconds(seconds);
-  };
-  return AddText(app, name, help, store)
-      ->type_name("SECONDS")
-      ->default_str(absl::StrCat(absl::ToDoubleSeconds(target)));
-}
-
-CLI::Option* AddList(CLI::App& app, const std::string& name, const std::string& help,
-                     const std::function<void(const std::vector<std::string>&)>& store) {
-  return app.add_option_function<std::vector<std::string>>(name, store, help)
-      ->delimiter(',')
-      ->allow_extra_args(false);
-}
 
 class Grammar {
  public:
@@ -102,6 +41,8 @@ class Grammar {
     AddCommand(app_, "info", "Describe the server and its device", [&] { return Info(context_); });
     AddSample();
     AddReduce();
+    AddProgramCommands();
+    AddArrayCommands();
     AddStreamCommands();
     AddJobCommands();
     AddBench();
@@ -123,8 +64,7 @@ class Grammar {
       status.Update(absl::ErrnoToStatus(errno == 0 ? EIO : errno, "cannot write the output"));
     }
     if (status.ok()) return 0;
-    PrintNote(absl::StrCat("variate: ", status.message(), " (",
-                           absl::StatusCodeToString(status.code()), ")"));
+    PrintFailure(status, program_);
     return kFailed;
   }
 
@@ -151,18 +91,25 @@ class Grammar {
     AddWhole(app_, "--piece-bytes", client.piece_bytes, "The least that one connection fetches");
   }
 
-  static CLI::Option* AddSourceOptions(CLI::App& command, SourceArguments& source) {
+  void AddSourceOptions(
+      CLI::App& command, SourceArguments& source,
+      const std::string& words = "A distribution, and each parameter as NAME=VALUE") {
     command.footer(
         absl::StrCat("Distributions: ", absl::StrJoin(client::DescribeDistributions(), "; "), "."));
-    CLI::Option* name = command.add_option("distribution", source.distribution, "See below");
-    command.add_option("parameters", source.parameters, "Each NAME=VALUE");
+    command.add_option("source", source.words, words);
     command.add_option("--dtype", source.dtype, "float32, float64, int32, int64, uint32 or uint64");
-    return name;
+    CLI::Option* program =
+        AddText(command, "--program", "A .vc file, in place of a distribution",
+                [&](const std::string& path) { source.program = program_ = path; });
+    AddList(command, "--select", source.select, "The program's outputs. Default: all")
+        ->needs(program);
+    AddList(command, "--bind", source.bind, "INPUT=ARRAY. Default: the array of the input's name")
+        ->needs(program);
   }
 
-  static CLI::Option* AddDrawOptions(CLI::App& command, DrawArguments& draw) {
-    AddSourceOptions(command, draw.source)->required();
-    CLI::Option* count = AddWhole(command, "-n,--count", draw.count, "The samples, such as 1e9");
+  static void AddRangeOptions(CLI::App& command, DrawArguments& draw) {
+    AddWhole(command, "-n,--count", draw.count,
+             "The samples, such as 1e9. Default for a program: the rows of its first input");
     CLI::Option* stream =
         AddText(command, "--stream", draw.stream, "Draw this stream's next range");
     AddWhole(command, "--seed", draw.seed, "Default: a new one")->excludes(stream);
@@ -173,27 +120,75 @@ class Grammar {
     AddWhole(command, "--expected-offset", draw.expected_offset, "Fail unless the stream is here")
         ->needs(stream)
         ->excludes(offset);
+  }
+
+  void AddDrawOptions(CLI::App& command, DrawArguments& draw) {
+    AddSourceOptions(command, draw.source);
+    AddRangeOptions(command, draw);
+    AddText(command, "--from-array", draw.source.array, "Read this array on the server")
+        ->excludes("--program", "--stream", "--seed", "--engine", "--subsequence");
     command.add_flag("--plot", draw.plot, "Draw a histogram beside the exact probabilities");
-    return count;
+  }
+
+  static void AddOutputOptions(CLI::App& command, auto& arguments) {
+    AddText(command, "-o,--output", arguments.output, "A .npy, .csv, .txt, .raw or .bin file");
+    command.add_option("--format", arguments.format, "text, csv, npy, raw or json");
   }
 
   void AddSample() {
     CLI::App& command =
         AddCommand(app_, "sample", "Draw values", [&] { return Sample(context_, sample_); });
     AddDrawOptions(command, sample_.draw);
-    AddText(command, "-o,--output", sample_.output, "A .npy, .csv, .txt, .raw or .bin file");
-    command.add_option("--format", sample_.format, "text, csv, npy, raw or json");
+    AddOutputOptions(command, sample_);
     AddWhole(command, "--bins", sample_.bins, "The most bins of the plot", 1)->needs("--plot");
   }
 
   void AddReduce() {
     CLI::App& command = AddCommand(app_, "reduce", "Summarise values on the server",
                                    [&] { return Reduce(context_, reduce_); });
-    AddDrawOptions(command, reduce_.draw)->required()->default_str("");
-    AddList(command, "--stat", "Of sum, mean, variance, min and max. Default: all",
-            [&](const auto& names) { reduce_.statistics = names; });
+    AddDrawOptions(command, reduce_.draw);
+    AddList(command, "--stat", reduce_.statistics,
+            "Of sum, mean, variance, min, max and stderr. Default: the first five");
     command.get_option("--plot")->needs(
         AddText(command, "--histogram", reduce_.histogram, "BINS:LOW:HIGH"));
+  }
+
+  void AddProgramCommands() {
+    CLI::App& group = *app_.add_subcommand("program", "Work with programs")->require_subcommand(1);
+    AddCommand(group, "check", "Show a program's parameters, inputs and outputs, or its error",
+               [&] { return CheckProgram(context_, program_); })
+        .add_option("file", program_, "A .vc file")
+        ->required();
+  }
+
+  void AddArrayCommands() {
+    CLI::App& group =
+        *app_.add_subcommand("array", "Keep arrays on the server")->require_subcommand(1);
+    const auto add_named = [&](const char* name, const char* help, auto* run) -> CLI::App& {
+      CLI::App& command =
+          AddCommand(group, name, help, [this, run] { return run(context_, array_); });
+      command.add_option("name", array_.name, "The array")->required();
+      return command;
+    };
+    add_named("upload", "Create or replace an array from a file", UploadArray)
+        .add_option("file", array_.input, "A .npy file, or - for standard input")
+        ->required();
+    AddOutputOptions(add_named("download", "Write an array's values", DownloadArray), array_);
+    CLI::App& fill = AddCommand(group, "fill", "Create or replace arrays from a source",
+                                [&] { return FillArrays(context_, fill_); });
+    add_named("get", "Show an array's dtype, shape and version", GetArray);
+    AddCommand(group, "list", "List the arrays", [&] { return ListArrays(context_, array_); });
+    add_named("delete", "Delete an array", DeleteArray);
+
+    AddSourceOptions(fill, fill_.draw.source,
+                     "The array and a distribution, and each parameter as NAME=VALUE");
+    AddRangeOptions(fill, fill_.draw);
+    AddList(fill, "--shape", fill_.shape, "The sizes of the axes, such as 1000,3")
+        ->excludes("--count");
+    AddList(fill, "--into", fill_.into, "OUTPUT=ARRAY. Default: the array of the output's name")
+        ->needs("--program");
+    AddWhole(fill, "--repeat", fill_.repeat, "Run it this often, each time on the next range", 1)
+        ->needs("--program");
   }
 
   void AddStreamCommands() {
@@ -254,16 +249,13 @@ class Grammar {
   void AddBench() {
     CLI::App& command = AddCommand(app_, "bench", "Load the server and report its speed",
                                    [&] { return Bench(context_, bench_); });
-    AddSourceOptions(command, bench_.source)->capture_default_str();
+    AddSourceOptions(command, bench_.source, "A distribution and its parameters. Default: normal");
     AddWhole(command, "--clients", bench_.clients, "Clients, each with its own connections", 1);
     AddWhole(command, "--callers", bench_.callers, "Threads on each client", 1);
     AddWhole(command, "--in-flight", bench_.in_flight, "Draws that a caller starts at once", 1);
-    AddList(command, "-n,--count", "The sizes of the requests", [&](const auto& sizes) {
-      bench_.counts.clear();
-      for (const auto& size : sizes) bench_.counts.push_back(ReadWhole<uint64_t>("--count", size));
-    })->default_str("256");
-    AddList(command, "--mix", "Of seeded, stream and reduce, each with an optional =WEIGHT",
-            [&](const auto& mix) { bench_.mix = mix; })
+    AddList(command, "-n,--count", bench_.counts, "The sizes of the requests")->default_str("256");
+    AddList(command, "--mix", bench_.mix,
+            "Of seeded, stream and reduce, each with an optional =WEIGHT")
         ->default_str("seeded");
     AddWhole(command, "--streams", bench_.streams, "The temporary streams to draw on", 1);
     AddSeconds(command, "--seconds", bench_.duration, "How long to measure");
@@ -274,9 +266,13 @@ class Grammar {
   Context context_ = {.client = client::ClientOptions::FromEnvironment()};
   SampleArguments sample_;
   ReduceArguments reduce_;
+  FillArguments fill_;
+  ArrayArguments array_;
   StreamArguments stream_;
   BenchArguments bench_;
   uint64_t job_ = 0;
+  // The path of the program that the command names.
+  std::string program_;
   Action action_;
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -67,6 +68,15 @@ std::string Bar(double observed, double exact, double tallest) {
 
 }  // namespace
 
+absl::Status CheckPlottable(client::Client& client, const client::Source& source) {
+  if (!source.message().has_program()) return absl::OkStatus();
+  ABSL_ASSIGN_OR_RETURN(const std::vector<client::Field> fields, client.Describe(source));
+  if (client::NumbersOf(fields) == 1) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("--plot needs one number a sample, and the program gives ",
+                   client::NumbersOf(fields), ": choose an output with --select"));
+}
+
 std::optional<client::Reduction::Bins> ChooseBins(const client::Reduced& summary, uint32_t most) {
   const double reach = kDeviationsShown * std::sqrt(summary[v1::STATISTIC_VARIANCE]);
   double low = summary[v1::STATISTIC_MIN];
@@ -105,13 +115,16 @@ std::vector<std::string> PlotHistogram(const client::Source& source,
     label_width = std::max(label_width, row.label.size());
   }
   const int width = static_cast<int>(label_width);
+  const bool has_exact = source.message().has_distribution();
   std::vector<std::string> lines = {
-      absl::StrFormat("%*s  %8s  %8s  ▒ observed  ● exact", width, "value", "observed", "exact")};
+      absl::StrFormat("%*s  %8s%s", width, "value", "observed",
+                      has_exact ? "     exact  ▒ observed  ● exact" : "")};
   for (const Row& row : rows) {
-    lines.push_back(absl::StrFormat(
-        "%*s  %8.5f  %8s  %s", width, row.label, share(row),
-        std::isnan(row.exact) ? "unknown" : absl::StrFormat("%.5f", std::max(row.exact, 0.0)),
-        Bar(share(row), row.exact, tallest)));
+    const std::string exact =
+        std::isnan(row.exact) ? " unknown  " : absl::StrFormat("%8.5f  ", std::max(row.exact, 0.0));
+    lines.push_back(absl::StrFormat("%*s  %8.5f  %s%s", width, row.label, share(row),
+                                    has_exact ? exact : "",
+                                    Bar(share(row), has_exact ? row.exact : NAN, tallest)));
     absl::StripTrailingAsciiWhitespace(&lines.back());
   }
   return lines;

@@ -73,6 +73,48 @@ void AddHistogramTable(const v1::Histogram& histogram, Json& report) {
   }
 }
 
+Json StatisticsOf(const v1::ReduceResult& result, Json report = Json::object()) {
+  for (const v1::StatisticValue& value : result.statistics()) {
+    report[NameOf(value.statistic())] = ValueOf(value);
+  }
+  return report;
+}
+
+Json ColumnJson(const v1::ReduceResult& result) {
+  Json report = StatisticsOf(result);
+  if (result.has_histogram()) report["histogram"] = HistogramJson(result.histogram());
+  return report;
+}
+
+void PrintJson(const client::Reduced& reduced, const Draw& draw) {
+  Json report = Json::object();
+  if (reduced.columns.size() == 1) {
+    report = ColumnJson(reduced.result);
+  } else {
+    for (const v1::ReduceResult& column : reduced.columns) {
+      report["outputs"][column.name()] = ColumnJson(column);
+    }
+  }
+  report.update(ToJson(reduced.range, draw.array));
+  PrintReport(report, /*as_json=*/true);
+}
+
+// Several columns make one table, unless each has a table of bins.
+void PrintText(const client::Reduced& reduced, bool with_bins) {
+  const bool several = reduced.columns.size() > 1;
+  Json table = Json::array();
+  for (const v1::ReduceResult& column : reduced.columns) {
+    Json report = StatisticsOf(column, several ? Json{{"output", column.name()}} : Json::object());
+    if (with_bins) AddHistogramTable(column.histogram(), report);
+    if (several && !with_bins) {
+      table.push_back(report);
+    } else {
+      PrintReport(report, /*as_json=*/false);
+    }
+  }
+  PrintReport({{"outputs", table}}, /*as_json=*/false);
+}
+
 }  // namespace
 
 absl::Status Reduce(const Context& context, const ReduceArguments& arguments) {
@@ -80,28 +122,23 @@ absl::Status Reduce(const Context& context, const ReduceArguments& arguments) {
   if (plot && context.json) {
     return absl::InvalidArgumentError("--plot and --json both take standard output");
   }
-  ABSL_ASSIGN_OR_RETURN(const TypedSource typed, ParseSource(arguments.draw.source));
-  ABSL_ASSIGN_OR_RETURN(const client::Origin origin, ParseOrigin(arguments.draw));
+  ABSL_ASSIGN_OR_RETURN(Draw draw, ParseDraw(arguments.draw));
   ABSL_ASSIGN_OR_RETURN(client::Reduction reduction, ParseReduction(arguments));
-  reduction.dtype = typed.dtype;
   ABSL_ASSIGN_OR_RETURN(client::Client client, client::Client::Connect(context.client));
-  ABSL_ASSIGN_OR_RETURN(
-      const client::Reduced reduced,
-      client.Reduce(typed.source, origin, arguments.draw.count, reduction, ShowProgress()));
-
-  Json report = Json::object();
-  for (const v1::StatisticValue& value : reduced.result.statistics()) {
-    report[NameOf(value.statistic())] = ValueOf(value);
-  }
+  ABSL_RETURN_IF_ERROR(Resolve(client, draw));
+  if (!draw.count) return absl::InvalidArgumentError("--count is required");
+  ABSL_RETURN_IF_ERROR(plot ? CheckPlottable(client, draw.source) : absl::OkStatus());
+  reduction.dtype = draw.dtype;
+  ABSL_ASSIGN_OR_RETURN(const client::Reduced reduced,
+                        client.Reduce(draw.source, draw.origin, *draw.count, reduction,
+                                      ShowProgress({.address = !draw.array})));
   if (context.json) {
-    if (reduction.histogram) report["histogram"] = HistogramJson(reduced.result.histogram());
-    report.update(ToJson(reduced.range));
-  } else if (reduction.histogram && !plot) {
-    AddHistogramTable(reduced.result.histogram(), report);
+    PrintJson(reduced, draw);
+  } else {
+    PrintText(reduced, reduction.histogram && !plot);
   }
-  PrintReport(report, context.json);
   if (plot) {
-    for (const std::string& line : PlotHistogram(typed.source, reduced)) PrintLine(line);
+    for (const std::string& line : PlotHistogram(draw.source, reduced)) PrintLine(line);
   }
   return absl::OkStatus();
 }

@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/names.h"
 #include "client/cli/terminal.h"
 #include "nlohmann/json.hpp"
@@ -15,15 +16,6 @@ namespace variate::cli {
 namespace {
 
 using Row = std::vector<std::string>;
-
-std::string TextOf(const Json& value) {
-  if (value.is_string()) return value;
-  // JSON has no words for these.
-  if (value.is_number_float() && !std::isfinite(value.get<double>())) {
-    return absl::StrCat(value.get<double>());
-  }
-  return Serialize(value);
-}
 
 void PrintAligned(const std::vector<Row>& rows) {
   std::vector<size_t> widths;
@@ -75,13 +67,47 @@ Json ToJson(const client::VersionedAddress& address) {
 Json ToJson(const client::Range& range) {
   Json json = ToJson(range.address);
   json["count"] = range.count;
-  json["dtype"] = variate::NameOf(range.dtype);
+  if (range.fields.empty() || client::CommonDtype(range.fields))
+    json["dtype"] = variate::NameOf(range.dtype);
+  for (const auto& [name, dtype, shape] : range.fields) {
+    json["fields"].push_back({{"name", name}, {"dtype", variate::NameOf(dtype)}, {"shape", shape}});
+  }
   return json;
 }
 
-std::string JsonMembers(const client::Range& range) {
-  const std::string object = Serialize(ToJson(range));
+Json ToJson(const client::Array& array, bool as_json) {
+  return {{"name", array.name},
+          {"dtype", variate::NameOf(array.dtype)},
+          {"shape", as_json ? Json(array.shape) : Json(absl::StrJoin(array.shape, ","))},
+          {"version", std::to_string(array.version)}};
+}
+
+Json ToJson(std::span<const client::Array> arrays, bool as_json) {
+  Json list = Json::array();
+  for (const client::Array& array : arrays) list.push_back(ToJson(array, as_json));
+  return list;
+}
+
+Json ToJson(const client::Range& range, const std::optional<client::Array>& array) {
+  if (!array) return ToJson(range);
+  Json json = ToJson(*array, /*as_json=*/true);
+  json["offset"] = std::to_string(range.address.offset);
+  json["count"] = range.count;
+  return json;
+}
+
+std::string JsonMembers(const client::Range& range, const std::optional<client::Array>& array) {
+  const std::string object = Serialize(ToJson(range, array));
   return object.substr(1, object.size() - 2);
+}
+
+std::string TextOf(const Json& value) {
+  if (value.is_string()) return value;
+  // JSON has no words for these.
+  if (value.is_number_float() && !std::isfinite(value.get<double>())) {
+    return absl::StrCat(value.get<double>());
+  }
+  return Serialize(value);
 }
 
 std::string Serialize(const Json& value) { return value.dump(-1, ' ', /*ensure_ascii=*/true); }

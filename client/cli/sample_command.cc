@@ -1,11 +1,13 @@
 #include <unistd.h>
 
 #include <utility>
+#include <vector>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/commands.h"
 #include "client/cli/draw_arguments.h"
+#include "client/cli/npy.h"
 #include "client/cli/output_file.h"
 #include "client/cli/plot.h"
 #include "client/cli/progress.h"
@@ -21,60 +23,76 @@ namespace {
 using client::Client;
 using client::Range;
 
-struct Draw {
-  client::Source source;
-  client::Origin origin;
-  Dtype dtype;
-  uint64_t count;
+// How the values are laid out in the output.
+struct Table {
+  uint64_t samples;
+  std::vector<client::Field> row;
+  uint64_t rows;
 };
+
+// A sample is a row, but a whole array keeps its shape.
+absl::StatusOr<Table> TableOf(Client& client, Draw& draw) {
+  const uint64_t count = draw.count.value_or(1);
+  ABSL_ASSIGN_OR_RETURN(std::vector<client::Field> fields,
+                        client.Describe(draw.source, draw.dtype));
+  draw.dtype = client::CommonDtype(fields);
+  if (!draw.array || count != client::ElementsOf(draw.array->shape))
+    return Table{count, fields, count};
+  fields[0].shape.assign(draw.array->shape.begin() + 1, draw.array->shape.end());
+  return Table{count, fields, draw.array->shape[0]};
+}
 
 // Several connections write at once. The header comes last, so that what a killed run leaves behind
 // does not load.
-absl::StatusOr<Range> WriteInPlace(Client& client, const Draw& draw, std::string_view header,
-                                   OutputFile& file) {
+absl::StatusOr<Range> WriteInPlace(Client& client, const Draw& draw, const Table& table,
+                                   std::string_view header, OutputFile& file) {
   ABSL_RETURN_IF_ERROR(
-      file.Reserve(absl::uint128(draw.count) * SizeOf(draw.dtype) + header.size()));
+      file.Reserve(absl::uint128(table.rows) * client::BytesOf(table.row) + header.size()));
   lseek(file.descriptor(), std::ssize(header), SEEK_SET);
-  ABSL_ASSIGN_OR_RETURN(const Range range,
-                        client.DrawToFile(draw.source, draw.origin, draw.dtype, draw.count,
-                                          file.descriptor(), ShowProgress()));
+  ABSL_ASSIGN_OR_RETURN(
+      const Range range,
+      client.DrawToFile(draw.source, draw.origin, draw.dtype, table.samples, file.descriptor(),
+                        ShowProgress({.address = !draw.array})));
   ABSL_RETURN_IF_ERROR(client::WriteAll(file.descriptor(), header, 0));
   return range;
 }
 
-absl::StatusOr<Range> WriteValues(Client& client, const Draw& draw, Format format,
-                                  OutputFile& file) {
+absl::StatusOr<Range> WriteValues(Client& client, const Draw& draw, const Table& table,
+                                  Format format, OutputFile& file) {
   const bool binary = format == Format::kNpy || format == Format::kRaw;
   std::string header;
-  if (format == Format::kNpy) header = NpyHeader(draw.dtype, draw.count);
+  if (format == Format::kNpy) header = NpyHeader(table.row, table.rows);
+  if (format == Format::kCsv) header = CsvHeader(table.row);
   if (format == Format::kJson) header = R"({"values":[)";
-  if (binary && file.is_staged()) return WriteInPlace(client, draw, header, file);
+  if (binary && file.is_staged()) return WriteInPlace(client, draw, table, header, file);
 
   // Each value takes at least a digit and a separator.
-  ABSL_RETURN_IF_ERROR(file.Reserve(absl::uint128(draw.count) * 2));
+  ABSL_RETURN_IF_ERROR(file.Reserve(absl::uint128(table.samples) * 2));
   // The header waits for the first values, so that a refused draw prints nothing.
   const auto write = [&](const auto& bytes) -> absl::Status {
     ABSL_RETURN_IF_ERROR(client::WriteAll(file.descriptor(), std::exchange(header, "")));
     return client::WriteAll(file.descriptor(), bytes);
   };
-  TextEncoder encoder(format);
+  TextEncoder encoder(format, table.row);
   const auto write_chunk = [&](const client::Chunk& chunk) {
-    return binary ? write(chunk.values) : write(encoder.Encode(chunk));
+    return binary ? write(chunk.values) : write(encoder.Encode(chunk.values));
   };
   ABSL_ASSIGN_OR_RETURN(const Range range,
-                        client.DrawChunks(draw.source, draw.origin, draw.dtype, draw.count,
+                        client.DrawChunks(draw.source, draw.origin, draw.dtype, table.samples,
                                           client::Delivery::kInOrder, write_chunk,
-                                          ShowProgress({.bar = isatty(file.descriptor()) == 0})));
-  ABSL_RETURN_IF_ERROR(
-      write(format == Format::kJson ? absl::StrCat("],", JsonMembers(range), "}\n") : ""));
+                                          ShowProgress({.address = !draw.array,
+                                                        .bar = isatty(file.descriptor()) == 0})));
+  ABSL_RETURN_IF_ERROR(write(
+      format == Format::kJson ? absl::StrCat("],", JsonMembers(range, draw.array), "}\n") : ""));
   return range;
 }
 
 // The server makes the histogram, in one pass for the bins and one for the counts, so a plot of any
 // number of samples downloads none of them.
-absl::Status Plot(Client& client, const Draw& draw, uint32_t most_bins, bool announce) {
+absl::Status Plot(Client& client, const Draw& draw, uint64_t count, uint32_t most_bins,
+                  bool announce) {
   ABSL_ASSIGN_OR_RETURN(const client::Reduced summary,
-                        client.Reduce(draw.source, draw.origin, draw.count,
+                        client.Reduce(draw.source, draw.origin, count,
                                       {.statistics = {v1::STATISTIC_MEAN, v1::STATISTIC_VARIANCE,
                                                       v1::STATISTIC_MIN, v1::STATISTIC_MAX},
                                        .dtype = draw.dtype},
@@ -84,7 +102,7 @@ absl::Status Plot(Client& client, const Draw& draw, uint32_t most_bins, bool ann
     return absl::OutOfRangeError("the values cannot be plotted: their range is not finite");
   ABSL_ASSIGN_OR_RETURN(
       const client::Reduced counted,
-      client.Reduce(draw.source, client::FromAddress(summary.range.address), draw.count,
+      client.Reduce(draw.source, client::FromAddress(summary.range.address), count,
                     {.histogram = bins, .dtype = draw.dtype}, ShowProgress({.address = false})));
   for (const std::string& line : PlotHistogram(draw.source, counted)) PrintLine(line);
   return absl::OkStatus();
@@ -110,8 +128,7 @@ absl::Status CheckPlot(const Context& context, const SampleArguments& arguments)
 absl::Status Sample(const Context& context, const SampleArguments& arguments) {
   const bool plot = arguments.draw.plot;
   const bool to_file = arguments.output.value_or("-") != "-";
-  ABSL_ASSIGN_OR_RETURN(TypedSource typed, ParseSource(arguments.draw.source));
-  ABSL_ASSIGN_OR_RETURN(const client::Origin origin, ParseOrigin(arguments.draw));
+  ABSL_ASSIGN_OR_RETURN(Draw draw, ParseDraw(arguments.draw));
   ABSL_ASSIGN_OR_RETURN(Format format,
                         ChooseFormat(arguments.format, arguments.output.value_or("")));
   ABSL_RETURN_IF_ERROR(plot ? CheckPlot(context, arguments) : absl::OkStatus());
@@ -124,16 +141,18 @@ absl::Status Sample(const Context& context, const SampleArguments& arguments) {
   }
   ABSL_ASSIGN_OR_RETURN(OutputFile file, OutputFile::Open(arguments.output));
   ABSL_ASSIGN_OR_RETURN(Client client, Client::Connect(context.client));
-  ABSL_ASSIGN_OR_RETURN(const Dtype dtype,
-                        typed.dtype ? *typed.dtype : client.DefaultDtype(typed.source));
-  Draw draw = {typed.source, origin, dtype, arguments.draw.count};
-  if (plot && !to_file) return Plot(client, draw, arguments.bins, /*announce=*/true);
+  ABSL_RETURN_IF_ERROR(Resolve(client, draw));
+  ABSL_RETURN_IF_ERROR(plot ? CheckPlottable(client, draw.source) : absl::OkStatus());
+  ABSL_ASSIGN_OR_RETURN(const Table table, TableOf(client, draw));
+  if (plot && !to_file)
+    return Plot(client, draw, table.samples, arguments.bins, /*announce=*/!draw.array);
 
-  ABSL_ASSIGN_OR_RETURN(const Range range, WriteValues(client, draw, format, file));
+  ABSL_ASSIGN_OR_RETURN(const Range range, WriteValues(client, draw, table, format, file));
   ABSL_RETURN_IF_ERROR(file.Commit());
-  if (context.json && to_file) PrintLine(absl::StrCat("{", JsonMembers(range), "}"));
+  if (context.json && to_file) PrintLine(absl::StrCat("{", JsonMembers(range, draw.array), "}"));
   draw.origin = client::FromAddress(range.address);
-  return plot ? Plot(client, draw, arguments.bins, /*announce=*/false) : absl::OkStatus();
+  return plot ? Plot(client, draw, table.samples, arguments.bins, /*announce=*/false)
+              : absl::OkStatus();
 }
 
 }  // namespace variate::cli

@@ -9,18 +9,30 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 
 namespace variate::cli {
 namespace {
 
 constexpr std::pair<std::string_view, Format> kFormats[] = {
-    {"", Format::kText},    {"text", Format::kText}, {"txt", Format::kText},
-    {"csv", Format::kText}, {"json", Format::kJson}, {"npy", Format::kNpy},
-    {"raw", Format::kRaw},  {"bin", Format::kRaw}};
+    {"", Format::kText},   {"text", Format::kText}, {"txt", Format::kText},
+    {"csv", Format::kCsv}, {"json", Format::kJson}, {"npy", Format::kNpy},
+    {"raw", Format::kRaw}, {"bin", Format::kRaw}};
 
-// Such as -2.2250738585072014e-308, with its separator.
-constexpr size_t kLongestValue = 25;
+// Such as -2.2250738585072014e-308, and the punctuation of a row and a field.
+constexpr size_t kLongestNumber = 24;
+constexpr size_t kLongestPunctuation = 8;
+
+// How many of the last axes begin at this element, and so how many end before it.
+size_t AxesThatBeginAt(const client::Shape& shape, uint64_t element) {
+  size_t axes = 0;
+  for (auto size = shape.rbegin(); size != shape.rend() && element % *size == 0; ++size, ++axes) {
+    element /= *size;
+  }
+  return axes;
+}
+
+char* Put(std::string_view text, char* out) { return std::ranges::copy(text, out).out; }
 
 }  // namespace
 
@@ -36,30 +48,64 @@ absl::StatusOr<Format> ChooseFormat(std::string_view name, std::string_view path
                    ": --format must be one of text, csv, json, npy, raw"));
 }
 
-// Version 1.0 of the format that `numpy.lib.format` describes.
-std::string NpyHeader(Dtype dtype, uint64_t count) {
-  constexpr std::string_view kMagic("\x93NUMPY\x01\x00", 8);
-  constexpr int kLength = 128 - kMagic.size() - sizeof(uint16_t);
-  const std::string fields =
-      absl::StrFormat("{'descr': '<%c%d', 'fortran_order': False, 'shape': (%d,), }",
-                      NameOf(dtype).front(), SizeOf(dtype), count);
-  return absl::StrFormat("%s%c%c%-*s\n", kMagic, kLength, 0, kLength - 1, fields);
+std::string CsvHeader(std::span<const client::Field> fields) {
+  if (fields.front().name.empty()) return "";
+  std::vector<std::string> names;
+  for (const client::Field& field : fields) {
+    for (uint64_t element = 0; element < client::ElementsOf(field.shape); ++element) {
+      std::string& name = names.emplace_back(field.name);
+      uint64_t stride = client::ElementsOf(field.shape);
+      for (const uint64_t size : field.shape) {
+        stride /= size;
+        absl::StrAppend(&name, "[", element / stride % size, "]");
+      }
+    }
+  }
+  return absl::StrCat(absl::StrJoin(names, ","), "\n");
 }
 
-std::string_view TextEncoder::Encode(const client::Chunk& chunk) {
-  absl::CopyCordToString(chunk.values, &bytes_);
-  text_.resize(std::max(text_.size(), bytes_.size() / SizeOf(chunk.range.dtype) * kLongestValue));
-  char* end = text_.data();
-  VisitDtype(chunk.range.dtype, [&](auto value) {
-    for (size_t at = 0; at < bytes_.size(); at += sizeof(value)) {
-      std::memcpy(&value, &bytes_[at], sizeof(value));
-      if (json_ && (at != 0 || chunk.index != 0)) *end++ = ',';
-      end = json_ && !std::isfinite(value) ? std::copy_n("null", 4, end)
-                                           : std::to_chars(end, end + kLongestValue - 1, value).ptr;
-      if (!json_) *end++ = '\n';
-    }
+TextEncoder::TextEncoder(Format format, std::span<const client::Field> fields)
+    : format_(format), fields_(fields.begin(), fields.end()) {
+  for (const client::Field& field : fields) {
+    room_ = std::max(
+        room_, kLongestNumber + kLongestPunctuation + field.name.size() + 2 * field.shape.size());
+  }
+}
+
+std::string_view TextEncoder::Encode(const absl::Cord& values) {
+  absl::CopyCordToString(values, &bytes_);
+  size_t written = 0;
+  for (size_t at = 0; at < bytes_.size();) {
+    if (text_.size() < written + room_) text_.resize(2 * (written + room_));
+    const char* number = &bytes_[at];
+    at += SizeOf(fields_[field_].dtype);
+    written = WriteNumber(number, &text_[written]) - text_.data();
+  }
+  return {text_.data(), written};
+}
+
+char* TextEncoder::WriteNumber(const char* bytes, char* out) {
+  const client::Field& field = fields_[field_];
+  const bool json = format_ == Format::kJson;
+  const bool object = json && fields_.size() > 1;
+  const bool opens_row = field_ == 0 && element_ == 0;
+  if (!opens_row || (json && !first_row_)) *out++ = format_ == Format::kText ? ' ' : ',';
+  if (object && element_ == 0)
+    out = Put("\":", Put(field.name, Put(opens_row ? "{\"" : "\"", out)));
+  if (json) out = std::fill_n(out, AxesThatBeginAt(field.shape, element_), '[');
+  out = VisitDtype(field.dtype, [&](auto value) {
+    std::memcpy(&value, bytes, sizeof(value));
+    return json && !std::isfinite(value) ? Put("null", out)
+                                         : std::to_chars(out, out + kLongestNumber, value).ptr;
   });
-  return {text_.data(), end};
+  const size_t closed = AxesThatBeginAt(field.shape, ++element_);
+  if (json) out = std::fill_n(out, closed, ']');
+  if (closed < field.shape.size()) return out;
+  element_ = 0;
+  if (++field_ < fields_.size()) return out;
+  field_ = 0;
+  first_row_ = false;
+  return Put(object ? "}" : json ? "" : "\n", out);
 }
 
 }  // namespace variate::cli

@@ -3,35 +3,48 @@
 #define VARIATE_CLIENT_CLI_VALUE_FORMATS_H_
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
-#include "variate/client/values.h"
+#include "absl/strings/cord.h"
+#include "variate/client/field.h"
 
 namespace variate::cli {
 
-// A value a line is also a CSV file of one column.
-enum class Format : uint8_t { kText, kJson, kNpy, kRaw };
+enum class Format : uint8_t { kText, kCsv, kJson, kNpy, kRaw };
 
 // The format of the given name, or else that of the path's extension. With neither, text.
 absl::StatusOr<Format> ChooseFormat(std::string_view name, std::string_view path);
 
-// Everything in a .npy file before the values.
-std::string NpyHeader(Dtype dtype, uint64_t count);
+// A line with the name of each number, such as "payoff,path[0],path[1]". Empty for an unnamed
+// field.
+std::string CsvHeader(std::span<const client::Field> fields);
 
-// Writes chunks in the shortest decimals that read back to the same bits in their dtype.
+// Writes rows of `fields` in the shortest decimals that read back to the same bits in their dtype.
 class TextEncoder {
  public:
-  // kText ends each value with a newline. kJson makes the items of an array, with null for what is
-  // not finite.
-  explicit TextEncoder(Format format) : json_(format == Format::kJson) {}
+  // kText and kCsv make a line of each row, with spaces or commas. kJson makes the items of an
+  // array: an object for several fields, nested lists for a field's axes, and null for what is not
+  // finite.
+  TextEncoder(Format format, std::span<const client::Field> fields);
 
-  // Valid until the next call.
-  std::string_view Encode(const client::Chunk& chunk);
+  // Takes the next whole numbers, which may end within a row. Valid until the next call.
+  std::string_view Encode(const absl::Cord& values);
 
  private:
-  bool json_;
+  char* WriteNumber(const char* bytes, char* out);
+
+  Format format_;
+  std::vector<client::Field> fields_;
+  // More than any number takes, with its punctuation.
+  size_t room_ = 0;
+  // Where the next number stands.
+  bool first_row_ = true;
+  size_t field_ = 0;
+  uint64_t element_ = 0;
   std::string bytes_;
   std::string text_;
 };

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <tuple>
 #include <utility>
@@ -14,6 +13,7 @@
 #include "client/cpp/download.h"
 #include "client/cpp/draw_lanes.h"
 #include "client/cpp/file_writer.h"
+#include "client/cpp/layouts.h"
 #include "client/cpp/session.h"
 #include "client/cpp/wire.h"
 
@@ -65,14 +65,22 @@ std::future<absl::StatusOr<Range>> Client::DrawAsync(const Source& source, Origi
   return future;
 }
 
-absl::StatusOr<Range> Client::DrawChunks(const Source& source, const Origin& origin, Dtype dtype,
-                                         uint64_t count, Delivery delivery,
-                                         const ChunkHandler& handler, const CallOptions& options) {
+absl::StatusOr<Range> Client::DrawChunks(const Source& source, const Origin& origin,
+                                         std::optional<Dtype> dtype, uint64_t count,
+                                         Delivery delivery, const ChunkHandler& handler,
+                                         const CallOptions& options) {
   return Download(*session_, source, origin, dtype, count, delivery, handler, options);
 }
 
-absl::StatusOr<Range> Client::DrawToFile(const Source& source, const Origin& origin, Dtype dtype,
-                                         uint64_t count, int descriptor,
+absl::Status Client::CheckFit(const Source& source, const Destination& values,
+                              const CallOptions& options) {
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Field> fields,
+                        FieldsOf(*session_, source, values.demanded_dtype(), options));
+  return SamplesThatFill(values, fields).status();
+}
+
+absl::StatusOr<Range> Client::DrawToFile(const Source& source, const Origin& origin,
+                                         std::optional<Dtype> dtype, uint64_t count, int descriptor,
                                          const CallOptions& options) {
   struct stat file = {};
   const int flags = fcntl(descriptor, F_GETFL);
@@ -84,32 +92,44 @@ absl::StatusOr<Range> Client::DrawToFile(const Source& source, const Origin& ori
     const auto append = [=](const Chunk& chunk) { return WriteAll(descriptor, chunk.values); };
     return DrawChunks(source, origin, dtype, count, Delivery::kInOrder, append, options);
   }
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Field> fields,
+                        FieldsOf(*session_, source, dtype, options));
+  const size_t sample_bytes = BytesOf(fields);
   const off_t start = lseek(descriptor, 0, SEEK_CUR);
   const auto position = [=](uint64_t index) {
-    return static_cast<off_t>(start + index * SizeOf(dtype));
+    return static_cast<off_t>(start + index * sample_bytes);
   };
   PlacedWriter writer(descriptor);
   const auto place = [&](const Chunk& chunk) {
     return writer.Write(chunk.values, position(chunk.index));
   };
-  ABSL_ASSIGN_OR_RETURN(const Range range, DrawChunks(source, origin, dtype, count,
+  ABSL_ASSIGN_OR_RETURN(const Range range, DrawChunks(source, origin, CommonDtype(fields), count,
                                                       Delivery::kInPlace, place, options));
   lseek(descriptor, position(count), SEEK_SET);
   return range;
 }
 
 absl::StatusOr<Dtype> Client::DefaultDtype(const Source& source) {
-  ABSL_RETURN_IF_ERROR(source.status());
-  v1::SampleRequest request;
-  *request.mutable_source() = source.message();
-  *request.mutable_origin() = FromSeed(0);
-  v1::SampleResponse response;
-  ABSL_RETURN_IF_ERROR(session_->Ask(request, response));
-  const auto dtype = static_cast<Dtype>(response.dtype());
-  if (std::ranges::count(kDtypes, dtype) == 0) {
-    return absl::UnimplementedError("the source's dtype is newer than this client");
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Field> fields, Describe(source));
+  if (const std::optional<Dtype> dtype = CommonDtype(fields)) return *dtype;
+  return absl::InvalidArgumentError("the program's outputs have several dtypes");
+}
+
+absl::StatusOr<std::vector<Field>> Client::Describe(const Source& source,
+                                                    std::optional<Dtype> dtype) {
+  return FieldsOf(*session_, source, dtype, {});
+}
+
+absl::StatusOr<v1::CheckProgramResponse> Client::CheckProgram(const Source& program) {
+  ABSL_RETURN_IF_ERROR(program.status());
+  if (!program.message().has_program()) {
+    return absl::InvalidArgumentError("the source is not a program");
   }
-  return dtype;
+  v1::CheckProgramRequest request;
+  request.set_text(program.message().program().text());
+  v1::CheckProgramResponse response;
+  ABSL_RETURN_IF_ERROR(session_->Ask(request, response));
+  return response;
 }
 
 absl::StatusOr<v1::GetServerInfoResponse> Client::GetServerInfo() {

@@ -1,9 +1,11 @@
 // The client's reductions.
 #include <limits>
+#include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/numbers.h"
-#include "client/cpp/backoff.h"
+#include "client/cpp/layouts.h"
+#include "client/cpp/long_job.h"
 #include "client/cpp/session.h"
 #include "client/cpp/wire.h"
 #include "variate/client/client.h"
@@ -22,9 +24,7 @@ v1::ReduceRequest ToMessage(const Reduction& reduction) {
   return request;
 }
 
-}  // namespace
-
-double Reduced::operator[](v1::Statistic statistic) const {
+double ValueOf(const v1::ReduceResult& result, v1::Statistic statistic) {
   for (const v1::StatisticValue& value : result.statistics()) {
     double real = value.real();
     if (value.statistic() == statistic &&
@@ -35,44 +35,52 @@ double Reduced::operator[](v1::Statistic statistic) const {
   return std::numeric_limits<double>::quiet_NaN();
 }
 
+}  // namespace
+
+double Reduced::operator[](v1::Statistic statistic) const { return ValueOf(result, statistic); }
+
+double Reduced::Of(std::string_view column, v1::Statistic statistic) const {
+  for (const v1::ReduceResult& each : columns) {
+    if (each.name() == column) return ValueOf(each, statistic);
+  }
+  return std::numeric_limits<double>::quiet_NaN();
+}
+
 absl::StatusOr<Reduced> Client::Reduce(const Source& source, const Origin& origin, uint64_t count,
                                        const Reduction& reduction, const CallOptions& options) {
   ABSL_RETURN_IF_ERROR(source.status());
+  // The responses name the dtype, but not a program's fields.
+  std::vector<Field> fields(1);
+  if (source.message().has_program()) {
+    ABSL_ASSIGN_OR_RETURN(fields, FieldsOf(*session_, source, reduction.dtype, options));
+  }
   v1::ReduceRequest request = ToMessage(reduction);
   *request.mutable_source() = ToMessage(source, reduction.dtype);
   *request.mutable_origin() = origin;
   request.set_count(count);
   if (Reserves(origin)) *request.mutable_request_id() = session_->NextRequestId();
 
-  Backoff backoff(session_->options().retry_for, options);
-  v1::ReduceResponse response;
-  std::optional<Range> range;
-  uint64_t furthest = 0;
-  const auto on_response = [&] {
-    if (!range) {
-      range = {FromMessage(response.address()), count, static_cast<Dtype>(response.dtype())};
-      if (options.progress) options.progress(*range, 0);
+  Reduced reduced;
+  const auto take = [&](v1::ReduceResponse& response, bool first) {
+    if (first) {
+      reduced.columns.clear();
       // From here on a retry goes by address, which needs no id to be remembered.
-      *request.mutable_origin() = FromAddress(range->address);
+      *request.mutable_origin() = FromAddress(FromMessage(response.address()));
       request.clear_request_id();
+      PinVersions(response.versions(), *request.mutable_source());
     }
-    // A retry starts from the beginning, so only new ground is progress.
-    if (response.completed() > furthest) {
-      furthest = response.completed();
-      backoff.Reset();
-      if (options.progress) options.progress(*range, furthest);
+    for (v1::ReduceResult& result : *response.mutable_results()) {
+      reduced.columns.push_back(std::move(result));
     }
-    return absl::OkStatus();
   };
-  absl::Status status;
-  do {
-    status = session_->Attempt(ThreadNumber(), request, response, options, on_response);
-  } while (backoff.Retry(status));
-  ABSL_RETURN_IF_ERROR(status);
-  if (!range || !response.has_result()) {
-    return absl::DataLossError("the server ended the reduction without a result");
+  ABSL_ASSIGN_OR_RETURN(
+      reduced.range,
+      FollowJob<v1::ReduceResponse>(*session_, request, RangeOf(fields, count), options, take));
+  if (reduced.columns.size() != NumbersOf(fields)) {
+    return absl::DataLossError("the server ended the reduction without its results");
   }
-  return Reduced{*range, std::move(*response.mutable_result())};
+  reduced.result = reduced.columns.front();
+  return reduced;
 }
 
 }  // namespace variate::client

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <limits>
 #include <stop_token>
 #include <thread>
 #include <tuple>
@@ -11,6 +12,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/synchronization/mutex.h"
 #include "client/cpp/backoff.h"
+#include "client/cpp/layouts.h"
 #include "client/cpp/wire.h"
 #include "variate/v1/samples.pb.h"
 
@@ -21,20 +23,22 @@ uint64_t DivideUp(uint64_t a, uint64_t b) { return a / b + (a % b != 0 ? 1 : 0);
 
 class Transfer {
  public:
-  Transfer(Session& session, const Source& source, Dtype dtype, uint64_t count,
+  Transfer(Session& session, const Source& source, const std::vector<Field>& fields, uint64_t count,
            const ChunkHandler& handler, const CallOptions& options)
       : session_(session),
-        source_(ToMessage(source, dtype)),
+        sample_bytes_(BytesOf(fields)),
         handler_(handler),
         options_(options),
         attempt_options_{.deadline = options.deadline, .stop = stop_.get_token()},
-        range_{.address = {}, .count = count, .dtype = dtype} {}
+        source_(ToMessage(source, CommonDtype(fields))),
+        range_(RangeOf(fields, count)) {}
 
   absl::StatusOr<Range> Run(const Origin& origin, Delivery delivery) {
+    if (options_.stop.stop_requested()) return absl::CancelledError("the draw was stopped");
     const std::stop_callback on_stop(
         options_.stop, [this] { Fail(absl::CancelledError("the draw was stopped")); });
     const uint64_t connections = session_.options().connections;
-    uint64_t piece = session_.options().piece_bytes / SizeOf(range_.dtype);
+    uint64_t piece = std::max<uint64_t>(session_.options().piece_bytes / sample_bytes_, 1);
     if (delivery == Delivery::kInPlace || connections == 1) {
       piece = std::max(piece, DivideUp(range_.count, connections));
     }
@@ -61,6 +65,7 @@ class Transfer {
     }
     const absl::MutexLock lock(mutex_);
     ABSL_RETURN_IF_ERROR(failure_);
+    ABSL_RETURN_IF_ERROR(fault_);
     return range_;
   }
 
@@ -87,14 +92,14 @@ class Transfer {
     v1::SampleResponse response;
     absl::Status refusal;
     const auto on_response = [&] {
-      if (!located_) Locate(FromMessage(response.address()));
+      if (!located_) Locate(response);
       const Chunk chunk = {
-          {FromMessage(response.address()), response.count(), static_cast<Dtype>(response.dtype())},
+          {FromMessage(response.address()), response.count(), range_.dtype, range_.fields},
           begin,
           response.values()};
-      if (chunk.range.address != AddressOf(begin) || chunk.range.dtype != range_.dtype ||
+      if (chunk.range.address != AddressOf(begin) || response.dtype() != source_.dtype() ||
           chunk.range.count > end - begin ||
-          chunk.values.size() != chunk.range.count * SizeOf(range_.dtype)) {
+          chunk.values.size() != chunk.range.count * sample_bytes_) {
         return absl::DataLossError("the server sent a chunk that is not the next of this draw");
       }
       if (chunk.range.count == 0) return absl::OkStatus();
@@ -122,14 +127,26 @@ class Transfer {
     const uint64_t pieces = DivideUp(range_.count, piece);
     std::vector<Chunk> held;
     const auto receive = [&](const Chunk& chunk) {
-      if (delivery == Delivery::kInPlace) return Deliver(chunk);
-      held.push_back(chunk);
-      return absl::OkStatus();
+      if (chunk.index >= fault_index_) return absl::OutOfRangeError("an earlier run failed");
+      if (delivery == Delivery::kInOrder) {
+        held.push_back(chunk);
+        return absl::OkStatus();
+      }
+      const absl::Status status = Deliver(chunk);
+      Fail(status);
+      return status;
     };
     for (uint64_t i = first; i < pieces && !stop_.stop_requested(); i = next_piece_++) {
       const uint64_t begin = i * piece;
       const uint64_t end = begin + std::min(piece, range_.count - begin);
-      Fail(Fetch(connection, RequestByAddress(begin, end), begin, end, receive));
+      if (begin >= fault_index_) return;
+      const absl::Status status =
+          Fetch(connection, RequestByAddress(begin, end), begin, end, receive);
+      if (absl::IsOutOfRange(status)) {
+        NoteFault(begin, status);
+        return;
+      }
+      Fail(status);
       for (const Chunk& chunk : held) {
         if (AwaitTurn(chunk.index)) Fail(Deliver(chunk));
       }
@@ -137,17 +154,23 @@ class Transfer {
     }
   }
 
-  void Locate(const VersionedAddress& address) {
-    range_.address = address;
+  void Locate(const v1::SampleResponse& first) {
+    range_.address = FromMessage(first.address());
+    PinVersions(first.versions(), source_);
+    if (source_.has_program() && !source_.program().has_row_origin()) {
+      source_.mutable_program()->set_row_origin(range_.address.offset);
+    }
     located_ = true;
     if (options_.progress) options_.progress(range_, 0);
   }
 
-  // Waits until `index` samples are delivered. Returns false if the draw has failed.
+  // Waits until `index` samples are delivered. Returns false if they never will be.
   bool AwaitTurn(uint64_t index) {
-    const auto ready = [&] { return delivered_ == index || !failure_.ok(); };
+    const auto ready = [&] {
+      return delivered_ == index || !failure_.ok() || index >= fault_index_;
+    };
     const absl::MutexLock lock(mutex_, absl::Condition(&ready));
-    return failure_.ok();
+    return failure_.ok() && index < fault_index_;
   }
 
   absl::Status Deliver(const Chunk& chunk) {
@@ -162,6 +185,15 @@ class Transfer {
     return absl::OkStatus();
   }
 
+  // A run has failed in the piece that begins at `index`. The pieces before it go on, since one of
+  // them may hold an earlier failure.
+  void NoteFault(uint64_t index, const absl::Status& status) {
+    const absl::MutexLock lock(mutex_);
+    if (index >= fault_index_) return;
+    fault_index_ = index;
+    fault_ = status;
+  }
+
   // Keeps the first error, and cancels the other calls.
   void Fail(const absl::Status& status) {
     if (status.ok()) return;
@@ -173,13 +205,14 @@ class Transfer {
   }
 
   Session& session_;
-  const v1::Source source_;
+  const size_t sample_bytes_;
   const ChunkHandler& handler_;
   const CallOptions& options_;
   std::stop_source stop_;
   const CallOptions attempt_options_;
 
   // Set before a second thread starts.
+  v1::Source source_;
   Range range_;
   bool located_ = false;
 
@@ -187,6 +220,9 @@ class Transfer {
   absl::Mutex mutex_;
   uint64_t delivered_ = 0;
   absl::Status failure_;
+  // Both change under `mutex_`.
+  std::atomic<uint64_t> fault_index_ = std::numeric_limits<uint64_t>::max();
+  absl::Status fault_;
   absl::Mutex progress_mutex_;
   uint64_t reported_ = 0;
 };
@@ -198,21 +234,22 @@ void Chunk::CopyTo(void* target) const {
 }
 
 absl::StatusOr<Range> Download(Session& session, const Source& source, const Origin& origin,
-                               Dtype dtype, uint64_t count, Delivery delivery,
+                               std::optional<Dtype> dtype, uint64_t count, Delivery delivery,
                                const ChunkHandler& handler, const CallOptions& options) {
-  ABSL_RETURN_IF_ERROR(source.status());
-  if (options.stop.stop_requested()) return absl::CancelledError("the draw was stopped");
-  return Transfer(session, source, dtype, count, handler, options).Run(origin, delivery);
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Field> fields, FieldsOf(session, source, dtype, options));
+  return Transfer(session, source, fields, count, handler, options).Run(origin, delivery);
 }
 
 absl::StatusOr<Range> Download(Session& session, const Source& source, const Origin& origin,
                                Destination values, const CallOptions& options) {
-  const auto copy = [values](const Chunk& chunk) {
-    chunk.CopyTo(values.data + chunk.index * SizeOf(values.dtype));
+  ABSL_ASSIGN_OR_RETURN(const std::vector<Field> fields,
+                        FieldsOf(session, source, values.demanded_dtype(), options));
+  ABSL_ASSIGN_OR_RETURN(const uint64_t count, SamplesThatFill(values, fields));
+  const ChunkHandler copy = [values, sample_bytes = BytesOf(fields)](const Chunk& chunk) {
+    chunk.CopyTo(values.data + chunk.index * sample_bytes);
     return absl::OkStatus();
   };
-  return Download(session, source, origin, values.dtype, values.count, Delivery::kInPlace, copy,
-                  options);
+  return Transfer(session, source, fields, count, copy, options).Run(origin, Delivery::kInPlace);
 }
 
 }  // namespace variate::client

@@ -3,6 +3,7 @@
 #define VARIATE_CLIENT_CPP_DOWNLOAD_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "client/cpp/session.h"
@@ -13,9 +14,10 @@ namespace variate::client {
 
 // A small range takes one call. A large one is reserved first, and then fetched by address over
 // several connections. Either way a broken call resumes at the address that it had reached, and
-// `handler` sees each sample once.
+// `handler` sees each sample once. Every call sees the same rows and versions of arrays as the
+// first, and a program that fails reports its lowest failing offset.
 absl::StatusOr<Range> Download(Session& session, const Source& source, const Origin& origin,
-                               Dtype dtype, uint64_t count, Delivery delivery,
+                               std::optional<Dtype> dtype, uint64_t count, Delivery delivery,
                                const ChunkHandler& handler, const CallOptions& options);
 
 // The same, in place into an array.

@@ -79,6 +79,7 @@ bool IsMergeable(const Session& session, const Source& source, const Origin& ori
                  const Destination& values) {
   const v1::Limits& limits = session.limits();
   return session.options().merge_small_draws && source.status().ok() &&
+         source.message().has_distribution() && values.record_bytes == 0 &&
          values.count <= kSmallDrawBytes / SizeOf(values.dtype) &&
          ResponseBytes(values) <= limits.draw_bytes_per_message() &&
          origin.stream().id().size() <= limits.stream_id_bytes() &&

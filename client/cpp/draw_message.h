@@ -23,7 +23,8 @@ struct PendingDraw {
   DrawCallback done;
 };
 
-// Whether a draw may share a message: it is small, and nothing in it can spoil the others.
+// Whether a draw may share a message: it is a small one from a distribution, and nothing in it can
+// spoil the others.
 bool IsMergeable(const Session& session, const Source& source, const Origin& origin,
                  const Destination& values);
 

@@ -106,12 +106,17 @@ v1::RequestId Session::NextRequestId() {
 
 absl::Status Session::Attempt(size_t connection, const Message& request, Message& response,
                               const CallOptions& options,
-                              absl::FunctionRef<absl::Status()> on_response) {
+                              absl::FunctionRef<absl::Status()> on_response,
+                              const std::function<void(Call&)>& send_rest) {
   ABSL_RETURN_IF_ERROR(CheckProcess());
   ABSL_RETURN_IF_ERROR(CheckText(request));
   const std::unique_ptr<Call> call =
       transport_.Start(connection, *request.GetDescriptor(), options);
-  call->SendLast(request);
+  if (!send_rest) {
+    call->SendLast(request);
+  } else if (call->Send(request)) {
+    send_rest(*call);
+  }
   bool answered = false;
   while (call->Receive(response)) {
     answered = true;
@@ -121,12 +126,11 @@ absl::Status Session::Attempt(size_t connection, const Message& request, Message
   return answered ? absl::OkStatus() : absl::DataLossError("the server sent no readable reply");
 }
 
-absl::Status Session::Ask(const Message& request, Message& response) {
-  const CallOptions unlimited;
-  Backoff backoff(options_.retry_for, unlimited);
+absl::Status Session::Ask(const Message& request, Message& response, const CallOptions& options) {
+  Backoff backoff(options_.retry_for, options);
   absl::Status status;
   do {
-    status = Attempt(ThreadNumber(), request, response, unlimited, absl::OkStatus);
+    status = Attempt(ThreadNumber(), request, response, options, absl::OkStatus);
   } while (backoff.Retry(status));
   return status;
 }

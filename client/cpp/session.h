@@ -4,11 +4,13 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "client/cpp/known_fields.h"
 #include "client/cpp/transport.h"
 #include "variate/client/options.h"
 #include "variate/v1/address.pb.h"
@@ -28,6 +30,7 @@ class Session {
   const ClientOptions& options() const { return options_; }
   const v1::Limits& limits() const { return limits_; }
   Transport& transport() { return transport_; }
+  KnownFields& known_fields() { return known_fields_; }
 
   // Fails in the child of a fork, which shares its parent's sockets and request ids and has none of
   // its threads.
@@ -35,13 +38,15 @@ class Session {
 
   v1::RequestId NextRequestId();
 
-  // Makes one attempt at a method that takes one request. `on_response` runs after each response is
-  // read into `response`, and an error from it ends the call.
+  // Makes one attempt at a method. `on_response` runs after each response is
+  // read into `response`, and an error from it ends the call. For a method that takes several
+  // requests, `send_rest` sends those after the first.
   absl::Status Attempt(size_t connection, const Message& request, Message& response,
-                       const CallOptions& options, absl::FunctionRef<absl::Status()> on_response);
+                       const CallOptions& options, absl::FunctionRef<absl::Status()> on_response,
+                       const std::function<void(Call&)>& send_rest = {});
 
   // Calls a unary method, with retries. A request that changes state must carry its id.
-  absl::Status Ask(const Message& request, Message& response);
+  absl::Status Ask(const Message& request, Message& response, const CallOptions& options = {});
 
  private:
   Session(const ClientOptions& options, const Credentials& credentials);
@@ -54,6 +59,7 @@ class Session {
   std::atomic<uint64_t> sequence_ = 0;
   Transport transport_;
   v1::Limits limits_;
+  KnownFields known_fields_;
 };
 
 }  // namespace variate::client

@@ -37,6 +37,13 @@ Source Distribution(std::string_view name, const std::vector<Argument>& argument
   return Source(std::move(source));
 }
 
+Source Elements(std::string_view array, std::optional<uint64_t> version) {
+  v1::Source source;
+  source.mutable_array()->set_name(array);
+  if (version) source.mutable_array()->set_version(*version);
+  return Source(std::move(source));
+}
+
 std::vector<std::string> DescribeDistributions() {
   const Descriptor& kinds = *v1::Distribution::descriptor();
   std::vector<std::string> lines(kinds.field_count());

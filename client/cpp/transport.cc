@@ -56,9 +56,9 @@ class GrpcCall final : public Call {
     Await();
   }
 
-  void Send(const Message& request) override {
+  bool Send(const Message& request) override {
     stream_->Write(request, this);
-    Await();
+    return Await();
   }
 
   void SendLast(const Message& request) override {

@@ -20,8 +20,8 @@ class Call {
  public:
   virtual ~Call() = default;
 
-  // If the call has ended, these do nothing, and `Receive` then returns false.
-  virtual void Send(const Message& request) = 0;
+  // If the call has ended, these do nothing, and `Receive` then returns false. So does `Send`.
+  virtual bool Send(const Message& request) = 0;
   virtual void SendLast(const Message& request) = 0;
   virtual bool Receive(Message& response) = 0;
   // To be called once, when no response is left to receive.

@@ -1,5 +1,6 @@
 #include "client/cpp/wire.h"
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -28,10 +29,29 @@ VersionedAddress FromMessage(const v1::Address& message) {
           message.values_version()};
 }
 
+absl::StatusOr<Dtype> FromMessage(v1::Dtype dtype) {
+  if (std::ranges::count(kDtypes, static_cast<Dtype>(dtype)) == 0) {
+    return absl::UnimplementedError("the server's dtype is newer than this client");
+  }
+  return static_cast<Dtype>(dtype);
+}
+
 v1::Source ToMessage(const Source& source, std::optional<Dtype> dtype) {
   v1::Source message = source.message();
   if (dtype) message.set_dtype(static_cast<v1::Dtype>(*dtype));
   return message;
+}
+
+void PinVersions(const google::protobuf::Map<std::string, uint64_t>& versions, v1::Source& source) {
+  for (const auto& [name, version] : versions) {
+    if (source.has_array()) {
+      source.mutable_array()->set_version(version);
+    } else if (source.has_program()) {
+      v1::ArrayReference& input = (*source.mutable_program()->mutable_inputs())[name];
+      if (input.name().empty()) input.set_name(name);
+      input.set_version(version);
+    }
+  }
 }
 
 bool Reserves(const Origin& origin) {
@@ -43,18 +63,20 @@ absl::Status CheckText(const google::protobuf::Message& message) {
   std::vector<const FieldDescriptor*> fields;
   reflection.ListFields(message, &fields);
   for (const FieldDescriptor* field : fields) {
-    if (field->type() == FieldDescriptor::TYPE_STRING && !field->is_repeated()) {
-      const std::string text = reflection.GetString(message, field);
-      if (!utf8_range::IsStructurallyValid(text)) {
-        return absl::InvalidArgumentError(absl::StrCat(
-            field->name(), " = \"", absl::CHexEscape(text), "\" is not allowed: it must be UTF-8"));
+    const bool list = field->is_repeated();
+    for (int i = 0; i < (list ? reflection.FieldSize(message, field) : 1); ++i) {
+      if (field->type() == FieldDescriptor::TYPE_MESSAGE) {
+        ABSL_RETURN_IF_ERROR(CheckText(list ? reflection.GetRepeatedMessage(message, field, i)
+                                            : reflection.GetMessage(message, field)));
+      } else if (field->type() == FieldDescriptor::TYPE_STRING) {
+        const std::string text = list ? reflection.GetRepeatedString(message, field, i)
+                                      : reflection.GetString(message, field);
+        if (!utf8_range::IsStructurallyValid(text)) {
+          return absl::InvalidArgumentError(absl::StrCat(field->name(), " = \"",
+                                                         absl::CHexEscape(text),
+                                                         "\" is not allowed: it must be UTF-8"));
+        }
       }
-    } else if (field->type() == FieldDescriptor::TYPE_MESSAGE && field->is_repeated()) {
-      for (int i = 0; i < reflection.FieldSize(message, field); ++i) {
-        ABSL_RETURN_IF_ERROR(CheckText(reflection.GetRepeatedMessage(message, field, i)));
-      }
-    } else if (field->type() == FieldDescriptor::TYPE_MESSAGE) {
-      ABSL_RETURN_IF_ERROR(CheckText(reflection.GetMessage(message, field)));
     }
   }
   return absl::OkStatus();

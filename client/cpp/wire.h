@@ -2,9 +2,13 @@
 #ifndef VARIATE_CLIENT_CPP_WIRE_H_
 #define VARIATE_CLIENT_CPP_WIRE_H_
 
+#include <cstdint>
 #include <optional>
+#include <string>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "google/protobuf/map.h"
 #include "google/protobuf/message.h"
 #include "variate/client/range.h"
 #include "variate/client/source.h"
@@ -14,8 +18,14 @@ namespace variate::client {
 v1::Address ToMessage(const VersionedAddress& address);
 VersionedAddress FromMessage(const v1::Address& message);
 
+// Fails for a dtype that this client does not know.
+absl::StatusOr<Dtype> FromMessage(v1::Dtype dtype);
+
 // Without a dtype, the source keeps its default.
 v1::Source ToMessage(const Source& source, std::optional<Dtype> dtype);
+
+// Makes `source` insist on the versions of arrays that a response reported.
+void PinVersions(const google::protobuf::Map<std::string, uint64_t>& versions, v1::Source& source);
 
 // Whether a draw from here moves a stream, and so needs a request id.
 bool Reserves(const Origin& origin);

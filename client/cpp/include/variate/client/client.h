@@ -16,10 +16,13 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "variate/client/array.h"
+#include "variate/client/field.h"
 #include "variate/client/options.h"
 #include "variate/client/range.h"
 #include "variate/client/source.h"
 #include "variate/client/values.h"
+#include "variate/v1/programs.pb.h"
 #include "variate/v1/reductions.pb.h"
 #include "variate/v1/server.pb.h"
 #include "variate/v1/streams.pb.h"
@@ -54,9 +57,14 @@ struct Reduction {
 struct Reduced {
   // The statistic as a double, or NaN if it was not asked for. `result` holds integers exactly.
   double operator[](v1::Statistic statistic) const;
+  // The same for one of a program's columns, such as "payoff" or "path[3]".
+  double Of(std::string_view column, v1::Statistic statistic) const;
 
   Range range;
+  // Of a sample's first number.
   v1::ReduceResult result;
+  // Of each of a sample's numbers, in order.
+  std::vector<v1::ReduceResult> columns = {};
 };
 
 using DrawCallback = absl::AnyInvocable<void(absl::StatusOr<Range>) &&>;
@@ -74,7 +82,7 @@ class Client {
   // Waits for the asynchronous draws.
   ~Client();
 
-  // Fills `values`: any contiguous array of float, double, or 32- or 64-bit integers.
+  // Fills `values`: any contiguous array of float, double, 32- or 64-bit integers, or records.
   absl::StatusOr<Range> Draw(const Source& source, const Origin& origin, Destination values,
                              const CallOptions& options = {});
 
@@ -85,7 +93,8 @@ class Client {
   std::future<absl::StatusOr<Range>> DrawAsync(const Source& source, Origin origin,
                                                Destination values);
 
-  // Draws any number of samples in constant memory, and passes them to `handler` in order.
+  // Draws any number of samples in constant memory, and passes them to `handler` in order. T is
+  // a number or a record, as in a `Destination`. No sample is split between two calls.
   template <typename T>
   absl::StatusOr<Range> DrawEach(const Source& source, const Origin& origin, uint64_t count,
                                  absl::FunctionRef<absl::Status(std::span<const T>)> handler,
@@ -96,26 +105,50 @@ class Client {
       chunk.CopyTo(values.data());
       return handler(values);
     };
-    return DrawChunks(source, origin, kDtypeOf<T>, count, Delivery::kInOrder, unpack, options);
+    const Destination kind(values);
+    if (absl::Status status = CheckFit(source, kind, options); !status.ok()) return status;
+    return DrawChunks(source, origin, kind.demanded_dtype(), count, Delivery::kInOrder, unpack,
+                      options);
   }
 
-  // The same without a copy, for a dtype that is known only at run time.
-  absl::StatusOr<Range> DrawChunks(const Source& source, const Origin& origin, Dtype dtype,
-                                   uint64_t count, Delivery delivery, const ChunkHandler& handler,
-                                   const CallOptions& options = {});
+  // The same without a copy, for a dtype that is known only at run time. Default: the source's.
+  absl::StatusOr<Range> DrawChunks(const Source& source, const Origin& origin,
+                                   std::optional<Dtype> dtype, uint64_t count, Delivery delivery,
+                                   const ChunkHandler& handler, const CallOptions& options = {});
 
   // Writes raw values at the position of the open file `descriptor` and advances it: in place if it
   // is a regular file, and in order if it is a pipe, a socket or a device, or appends. It is
   // fastest if the file is open for reading too, and its space was claimed with `fallocate`.
-  absl::StatusOr<Range> DrawToFile(const Source& source, const Origin& origin, Dtype dtype,
-                                   uint64_t count, int descriptor, const CallOptions& options = {});
+  absl::StatusOr<Range> DrawToFile(const Source& source, const Origin& origin,
+                                   std::optional<Dtype> dtype, uint64_t count, int descriptor,
+                                   const CallOptions& options = {});
 
   // The dtype that the source has unless told otherwise. Draws nothing.
   absl::StatusOr<Dtype> DefaultDtype(const Source& source);
+  // What each sample is made of: a program's chosen outputs, or one number. Draws nothing.
+  absl::StatusOr<std::vector<Field>> Describe(const Source& source,
+                                              std::optional<Dtype> dtype = {});
+  // A program's declarations, or the line and column of its first error. Runs nothing.
+  absl::StatusOr<v1::CheckProgramResponse> CheckProgram(const Source& program);
 
   // Summarises on the server the values that a draw of the same range would return.
   absl::StatusOr<Reduced> Reduce(const Source& source, const Origin& origin, uint64_t count,
                                  const Reduction& reduction, const CallOptions& options = {});
+
+  // Creates or replaces an array. Default shape: one axis. Reports no progress.
+  absl::StatusOr<Array> UploadArray(std::string_view name, Values values, Shape shape = {},
+                                    const CallOptions& options = {});
+  // Draws into new versions of arrays, all or none. A program may write to an array that it reads,
+  // and sees the old version throughout.
+  absl::StatusOr<Filled> FillArrays(const Source& source, const Origin& origin, const Fill& fill,
+                                    const CallOptions& options = {});
+  // Copies one whole version of an array into `values`, which must have its size and dtype. To read
+  // a part, or chunk by chunk, draw from `Elements`.
+  absl::StatusOr<Array> DownloadArray(std::string_view name, Destination values,
+                                      const CallOptions& options = {});
+  absl::StatusOr<Array> GetArray(std::string_view name, const CallOptions& options = {});
+  absl::StatusOr<ArrayList> ListArrays();
+  absl::Status DeleteArray(std::string_view name);
 
   absl::StatusOr<Stream> CreateStream(std::string_view id, const StreamOptions& options = {});
   // Creates the stream at `Child(parent's address, index)`. The options give no seed or
@@ -145,6 +178,10 @@ class Client {
 
  private:
   explicit Client(std::unique_ptr<Session> session);
+
+  // Whether the elements of `values` can hold the source's samples.
+  absl::Status CheckFit(const Source& source, const Destination& values,
+                        const CallOptions& options);
 
   std::unique_ptr<Session> session_;
   std::unique_ptr<DrawLanes> lanes_;

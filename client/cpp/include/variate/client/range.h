@@ -4,8 +4,10 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "variate/address.h"
+#include "variate/client/field.h"
 #include "variate/dtype.h"
 #include "variate/v1/address.pb.h"
 
@@ -23,7 +25,10 @@ struct VersionedAddress : Address {
 struct Range {
   VersionedAddress address;
   uint64_t count = 0;
+  // For a program, that of its first field.
   Dtype dtype = Dtype::kFloat64;
+  // For a program, what each sample is made of.
+  std::vector<Field> fields = {};
 
   friend bool operator==(const Range&, const Range&) = default;
 };
@@ -43,6 +48,9 @@ Origin FromStream(std::string id);
 Origin FromStream(std::string id, uint64_t expected_offset);
 // The stream's values from `offset` on. The stream does not move.
 Origin Replay(std::string id, uint64_t offset);
+
+// For the elements of an array, in row-major order.
+inline Origin FromIndex(uint64_t index) { return FromSeed(0, index); }
 
 }  // namespace variate::client
 

@@ -4,7 +4,10 @@
 
 #include <array>
 #include <charconv>
+#include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -16,7 +19,7 @@
 
 namespace variate::client {
 
-// One parameter of a distribution. Numbers are kept as text that reads back exactly.
+// One parameter of a distribution or a program. Numbers are kept as text that reads back exactly.
 struct Argument {
   // `value` is a number such as "10.7" or "3e9", "true" or "false", or a list such as "1,2,3".
   Argument(std::string name, std::string value) : name(std::move(name)), value(std::move(value)) {}
@@ -64,6 +67,24 @@ Source Distribution(std::string_view name, const std::vector<Argument>& argument
 
 // Each distribution with its parameters and their defaults, such as "normal loc=0 scale=1".
 std::vector<std::string> DescribeDistributions();
+
+struct ProgramOptions {
+  // Values for its `param`s. Changing them compiles nothing.
+  std::vector<Argument> parameters = {};
+  // The name of the array for each `input`. Default: the input's own name.
+  std::map<std::string, std::string> inputs = {};
+  // The outputs that make up a sample, in order. Default: all.
+  std::vector<std::string> outputs = {};
+};
+
+// A program in the language of docs/programs.md, of which one run is one sample. The server checks
+// the text.
+Source Program(std::string_view text, const ProgramOptions& options = {});
+Source ProgramFile(const std::string& path, const ProgramOptions& options = {});
+
+// The elements of an array on the server, to be drawn or reduced from `FromIndex`. With a version,
+// any other is refused.
+Source Elements(std::string_view array, std::optional<uint64_t> version = {});
 
 }  // namespace variate::client
 

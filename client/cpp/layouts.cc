@@ -1,0 +1,95 @@
+#include "client/cpp/layouts.h"
+
+#include <string>
+#include <utility>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/cpp/wire.h"
+#include "variate/v1/samples.pb.h"
+
+namespace variate::client {
+namespace {
+
+// Such as "float32 genome[16], int64 count".
+std::string Describe(std::span<const Field> fields) {
+  return absl::StrJoin(fields, ", ", [](std::string* text, const Field& field) {
+    absl::StrAppend(text, NameOf(field.dtype), field.name.empty() ? "" : " ", field.name);
+    for (const uint64_t size : field.shape) absl::StrAppend(text, "[", size, "]");
+  });
+}
+
+// An empty draw reports them.
+absl::StatusOr<std::vector<Field>> AskForFields(Session& session, const Source& source,
+                                                const CallOptions& options) {
+  v1::SampleRequest request;
+  *request.mutable_source() = source.message();
+  *request.mutable_origin() = FromSeed(0, source.message().program().row_origin());
+  v1::SampleResponse response;
+  ABSL_RETURN_IF_ERROR(session.Ask(request, response, options));
+  if (response.fields().empty()) response.add_fields()->set_dtype(response.dtype());
+  std::vector<Field> fields;
+  for (const v1::Field& field : response.fields()) {
+    ABSL_ASSIGN_OR_RETURN(const Dtype dtype, FromMessage(field.dtype()));
+    fields.push_back({field.name(), dtype, {field.shape().begin(), field.shape().end()}});
+  }
+  if (BytesOf(fields) == 0) return absl::DataLossError("the server described an empty sample");
+  return fields;
+}
+
+absl::StatusOr<std::vector<Field>> FieldsOfProgram(Session& session, const Source& source,
+                                                   const CallOptions& options) {
+  // Parameters and inputs cannot change the outputs.
+  v1::Program shaping;
+  shaping.set_text(source.message().program().text());
+  *shaping.mutable_outputs() = source.message().program().outputs();
+  std::string key = shaping.SerializeAsString();
+  if (std::optional<std::vector<Field>> known = session.known_fields().Find(key)) return *known;
+  ABSL_ASSIGN_OR_RETURN(std::vector<Field> fields, AskForFields(session, source, options));
+  session.known_fields().Add(std::move(key), fields);
+  return fields;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Field>> FieldsOf(Session& session, const Source& source,
+                                            std::optional<Dtype> dtype,
+                                            const CallOptions& options) {
+  ABSL_RETURN_IF_ERROR(source.status());
+  if (!source.message().has_program()) {
+    if (dtype) return std::vector<Field>{{"", *dtype}};
+    return AskForFields(session, source, options);
+  }
+  // A lock that another thread held at a fork is never released in the child.
+  ABSL_RETURN_IF_ERROR(session.CheckProcess());
+  ABSL_ASSIGN_OR_RETURN(std::vector<Field> fields, FieldsOfProgram(session, source, options));
+  if (dtype && CommonDtype(fields) != dtype) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "dtype ", NameOf(*dtype), " is not allowed: the program gives ", Describe(fields)));
+  }
+  return fields;
+}
+
+absl::StatusOr<uint64_t> SamplesThatFill(const Destination& values, std::span<const Field> fields) {
+  const size_t bytes = BytesOf(fields);
+  if (values.record_bytes != 0 && values.record_bytes != bytes) {
+    return absl::InvalidArgumentError(absl::StrCat("a record of ", values.record_bytes,
+                                                   " bytes is not allowed: a sample has ", bytes,
+                                                   " (", Describe(fields), ", without padding)"));
+  }
+  if (values.bytes() % bytes != 0) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "room for ", values.count, " numbers is not allowed: it must be a multiple of ",
+        NumbersOf(fields), " (", Describe(fields), ")"));
+  }
+  return values.bytes() / bytes;
+}
+
+Range RangeOf(std::vector<Field> fields, uint64_t count) {
+  const Dtype dtype = fields.front().dtype;
+  if (fields.front().name.empty()) fields.clear();
+  return {.address = {}, .count = count, .dtype = dtype, .fields = std::move(fields)};
+}
+
+}  // namespace variate::client
