@@ -20,11 +20,16 @@ namespace {
 using ::testing::HasSubstr;
 
 template <typename T>
-std::string Encode(Format format, const std::vector<T>& values) {
+std::string Encode(Format format, const std::vector<T>& values, const client::Shape& shape = {}) {
   const std::string_view bytes(reinterpret_cast<const char*>(values.data()),
                                values.size() * sizeof(T));
-  return std::string(TextEncoder(format).Encode(
-      {.range = {{}, values.size(), kDtypeOf<T>}, .values = absl::Cord(bytes)}));
+  // A number at a time, since a chunk may end within a row.
+  TextEncoder encoder(format, {{{"", kDtypeOf<T>, shape}}});
+  std::string text;
+  for (size_t at = 0; at < bytes.size(); at += sizeof(T)) {
+    text += encoder.Encode(absl::Cord(bytes.substr(at, sizeof(T))));
+  }
+  return text;
 }
 
 TEST(ValueFormats, TextHasTheFewestDigitsThatReadBack) {
@@ -37,11 +42,13 @@ TEST(ValueFormats, TextHasTheFewestDigitsThatReadBack) {
             "0.5,null");
 }
 
-TEST(ValueFormats, TheNpyHeaderIsTheOneThatNumPyWrites) {
-  EXPECT_EQ(NpyHeader(Dtype::kUint32, 3),
-            std::string("\x93NUMPY\x01\x00v\x00", 10) +
-                "{'descr': '<u4', 'fortran_order': False, 'shape': (3,), }" + std::string(60, ' ') +
-                "\n");
+TEST(ValueFormats, ARowKeepsItsAxes) {
+  const std::vector<int> values = {1, 2, 3, 4, 5, 6, 7, 8};
+  EXPECT_EQ(Encode(Format::kText, values, {2, 2}), "1 2 3 4\n5 6 7 8\n");
+  EXPECT_EQ(Encode(Format::kCsv, values, {4}), "1,2,3,4\n5,6,7,8\n");
+  EXPECT_EQ(Encode(Format::kJson, values, {2, 1, 2}), "[[[1,2]],[[3,4]]],[[[5,6]],[[7,8]]]");
+  EXPECT_EQ(CsvHeader({{{"x", Dtype::kInt32}, {"m", Dtype::kInt32, {2, 2}}}}),
+            "x,m[0][0],m[0][1],m[1][0],m[1][1]\n");
 }
 
 TEST(ValueFormats, ANameOverridesTheExtension) {

@@ -90,6 +90,7 @@ using Manual = WithServer;
 
 // The tests run in the repository's root.
 TEST_F(Manual, EveryCommandOfTheCommandLinePageRuns) {
+  workspace_.LinkExamples();
   std::ifstream page("docs/command-line.md");
   int commands = 0;
   bool in_block = false;
@@ -97,6 +98,7 @@ TEST_F(Manual, EveryCommandOfTheCommandLinePageRuns) {
     if (line.starts_with("```")) {
       in_block = line == "```sh";
     } else if (in_block) {
+      for (std::string more; line.ends_with('\\') && std::getline(page, more);) line += "\n" + more;
       Shell(line);
       ++commands;
     }

@@ -71,6 +71,11 @@ std::vector<std::string> Workspace::List() const {
   return names;
 }
 
+void Workspace::LinkExamples() const {
+  fs::create_directory(folder_ / "client");
+  fs::create_directory_symlink(fs::absolute("client/examples"), folder_ / "client/examples");
+}
+
 Outcome Workspace::Run(const std::string& command) const { return Process(*this, command).Wait(); }
 
 Process::Process(const Workspace& workspace, const std::string& command) : workspace_(workspace) {

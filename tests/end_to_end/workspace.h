@@ -41,6 +41,8 @@ class Workspace {
   void Write(std::string_view name, std::string_view contents) const;
   // The names in the folder, sorted, without those that start with a dot.
   std::vector<std::string> List() const;
+  // Makes client/examples/ reachable as it is from the repository's root, where the tests run.
+  void LinkExamples() const;
 
   // Runs a line of bash to its end.
   Outcome Run(const std::string& command) const;

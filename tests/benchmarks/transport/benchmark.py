@@ -12,28 +12,18 @@ import functools
 import itertools
 import json
 import os
-import re
 import statistics
 import time
-import urllib.request
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 from flight_peer import time_flight
-from rig import Figures, Rig
+from rig import Figures, Rig, add_rig_options, show
 
 MEGA = 1e6
 LATENCY_ROUNDS = 5
 ON_A_STREAM = ["--mix=stream", "--streams=1"]
-
-
-def show(
-    work: str, connections: int, measured: str, beside: str = "", ratio: float | None = None
-) -> None:
-    """Print one row of the table."""
-    verdict = "" if ratio is None else f"{ratio:5.2f}"
-    print(f"{work:42} {connections:4}  {measured:>14}  {verdict:5}  {beside}".rstrip(), flush=True)
 
 
 def timed(work: Callable[[], object], output: Path) -> float:
@@ -45,18 +35,6 @@ def timed(work: Callable[[], object], output: Path) -> float:
         work()
         seconds.append(time.perf_counter() - start)
     return min(seconds)
-
-
-def metrics_port(log: Path) -> int:
-    """Return the port of the metrics of the server that started last."""
-    return int(re.findall(r'"metrics_port":(\d+)', log.read_text())[-1])
-
-
-def samples_made(port: int) -> float:
-    """Return a server's count of samples."""
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with opener.open(f"http://127.0.0.1:{port}/metrics") as page:
-        return float(re.findall(rb"\nvariate_samples_total (\S+)", page.read())[0])
 
 
 def disk_sync_microseconds(folder: Path, pause: float) -> float:
@@ -115,7 +93,7 @@ class Rows(Rig):
         count = self.options.count // 4
         peer = time_flight(8, count, self.options.seconds)
         server = self.serve("eight", "--metrics-listen", "127.0.0.1:0")
-        samples = functools.partial(samples_made, metrics_port(self.folder / "log"))
+        samples = functools.partial(self.metric, "variate_samples_total")
         connections = int(self.client_flags.get("connections", 2))
         # As with Flight, each client is a process. The server counts while all of them are busy.
         load = [f"--count={count}", "--dtype=float32", "--callers=1", "--seconds=600"]
@@ -266,13 +244,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("binaries", type=Path, help="the folder of the built programs")
+    add_rig_options(parser, seconds=1.0)
     parser.add_argument("rows", nargs="*", help=f"of {', '.join(ROWS)}; default: all")
-    parser.add_argument("--backend", default="auto", choices=["auto", "cuda", "cpu"])
-    parser.add_argument("--seconds", type=float, default=1.0, help="of each measurement")
     parser.add_argument("--count", type=int, default=1 << 27, help="the values of a large draw")
     parser.add_argument("--in-flight", type=int, default=4000, help="for each caller on streams")
-    parser.add_argument("--scratch", type=Path, help="a folder on the disk to measure")
     parser.add_argument(
         "--sweep",
         action="append",
@@ -284,7 +259,6 @@ def main() -> None:
     options = parser.parse_intermixed_args()
     if unknown := set(options.rows) - set(ROWS):
         parser.error(f"no row is named {', '.join(sorted(unknown))}")
-    options.binaries = options.binaries.resolve()
 
     start = time.perf_counter()
     for tuning in tunings(options.sweep):

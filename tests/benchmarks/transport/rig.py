@@ -1,15 +1,35 @@
-"""Starts Variate's programs for the transport benchmark."""
+"""Starts Variate's programs for the transport benchmarks."""
 
 import argparse
 import contextlib
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
+import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+
+def show(
+    work: str, connections: int, measured: str, beside: str = "", ratio: float | None = None
+) -> None:
+    """Print one row of the table."""
+    verdict = "" if ratio is None else f"{ratio:5.2f}"
+    print(f"{work:42} {connections:4}  {measured:>14}  {verdict:5}  {beside}".rstrip(), flush=True)
+
+
+def add_rig_options(parser: argparse.ArgumentParser, seconds: float) -> None:
+    """Add the options that a `Rig` reads."""
+    parser.add_argument(
+        "binaries", type=lambda path: Path(path).resolve(), help="the folder of the built programs"
+    )
+    parser.add_argument("--backend", default="auto", choices=["auto", "cuda", "cpu"])
+    parser.add_argument("--seconds", type=float, default=seconds, help="of each measurement")
+    parser.add_argument("--scratch", type=Path, help="a folder on the disk to measure")
 
 
 @dataclass(frozen=True)
@@ -75,6 +95,13 @@ class Rig:
         """Start a Variate server on the state folder `name`."""
         state = ["--state", str(self.folder / name), "--listen", listen]
         return self.listen("variate-server", *state, *self.server_flags, *flags)
+
+    def metric(self, name: str) -> float:
+        """Return a metric of the last server that was started with `--metrics-listen`."""
+        port = re.findall(r'"metrics_port":([1-9]\d*)', (self.folder / "log").read_text())[-1]
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with opener.open(f"http://127.0.0.1:{port}/metrics") as page:
+            return float(re.findall(rf"\n{name} (\S+)", page.read().decode())[0])
 
     def run(self, program: str, *arguments: str) -> str:
         """Run a program to its end and return its output."""

@@ -1,4 +1,4 @@
-// Runs the examples that check.sh cuts out of docs/cpp-client.md.
+// Runs the examples that client.sh cuts out of docs/cpp-client.md.
 #include <algorithm>
 #include <array>
 #include <functional>

@@ -1,0 +1,20 @@
+# Continues the CMake project of docs/header-library.md.
+if(TARGET protobuf::libprotobuf)
+  message(FATAL_ERROR "The header library must need no other package.")
+endif()
+link_libraries(variate::headers)
+
+add_executable(served served.cc)
+add_executable(served-native served.cc)
+target_compile_options(served-native PRIVATE -O3 -march=native)
+add_executable(fast-math EXCLUDE_FROM_ALL counts.cc)
+target_compile_options(fast-math PRIVATE -ffast-math)
+
+if(CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  add_executable(kernels fill.cu claims.cu)
+  target_compile_features(kernels PRIVATE cuda_std_20)
+  add_executable(with-nvrtc with_nvrtc.cc)
+  target_link_libraries(with-nvrtc PRIVATE CUDA::nvrtc)
+endif()
