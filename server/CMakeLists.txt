@@ -5,6 +5,7 @@ add_compile_definitions(VARIATE_VERSION="${PROJECT_VERSION}")
 add_library(variate_errors STATIC errors.cc)
 target_link_libraries(variate_errors PUBLIC absl::status_macros absl::statusor absl::strings)
 
+add_subdirectory(arrays)
 add_subdirectory(auth)
 add_subdirectory(rpc)
 add_subdirectory(scheduler)

@@ -28,14 +28,15 @@ std::string ReasonOf(const absl::Status& status) {
   return reason ? std::string(*reason) : absl::StatusCodeToString(status.code());
 }
 
+std::string Shortened(std::string_view text, size_t bytes) {
+  if (text.size() <= bytes) return std::string(text);
+  while (bytes > 0 && ContinuesCharacter(text[bytes])) --bytes;
+  return absl::StrCat(text.substr(0, bytes), "...");
+}
+
 std::string Quoted(std::string_view text) {
-  std::string escaped = absl::Utf8SafeCHexEscape(text.substr(0, kQuotedBytes + 1));
-  if (escaped.size() > kQuotedBytes) {
-    size_t end = kQuotedBytes;
-    while (end > 0 && ContinuesCharacter(escaped[end])) --end;
-    escaped.replace(end, std::string::npos, "...");
-  }
-  return absl::StrCat("\"", escaped, "\"");
+  const std::string escaped = absl::Utf8SafeCHexEscape(text.substr(0, kQuotedBytes + 1));
+  return absl::StrCat("\"", Shortened(escaped, kQuotedBytes), "\"");
 }
 
 absl::Status NotAllowed(std::string_view field, std::string_view value,

@@ -2,6 +2,7 @@
 #ifndef VARIATE_SERVER_ERRORS_H_
 #define VARIATE_SERVER_ERRORS_H_
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,9 @@ absl::Status WithReason(absl::Status status, std::string_view reason);
 
 // The reason that was added, or else the name of the code.
 std::string ReasonOf(const absl::Status& status);
+
+// UTF-8 text, cut after at most `bytes` with "..." if it is longer.
+std::string Shortened(std::string_view text, size_t bytes);
 
 // A user's UTF-8 text, fit for a message: quoted, escaped, and cut short if it is long.
 std::string Quoted(std::string_view text);

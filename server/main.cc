@@ -82,6 +82,11 @@ void AddLimitOptions(CLI::App& app, Limits& limits) {
         "Unfinished requests of one tenant");
   count("--max-connections", limits.connections, 1, 100'000'000, "Open connections");
   count("--max-launch-requests", limits.launch_requests, 1, 4096, "Requests in one launch");
+  count("--max-program-steps", limits.program_steps, program::kLeastStepBudget,
+        program::kMostStepBudget, "Steps that one run of a program may spend in loops");
+  count("--max-arrays", limits.arrays.arrays, 1, 1'000'000, "Arrays of one tenant");
+  bytes("--max-array-bytes", limits.arrays.bytes, 0, 64 * kMiB * kMiB,
+        "Memory for one tenant's arrays; 0 for a quarter of the device's");
   bytes("--max-message-bytes", limits.message_bytes, 1024, 1024 * kMiB, "Size of a request");
   bytes("--max-buffer-bytes", limits.buffer_bytes, 16 * kMiB, kMiB * kMiB,
         "Memory for values that wait to be sent");
@@ -91,9 +96,11 @@ void AddLimitOptions(CLI::App& app, Limits& limits) {
         "Disk for one tenant's answers to request ids");
 }
 
-void AddSeconds(CLI::App& app, const char* name, std::chrono::seconds& target, const char* help) {
-  app.add_option_function<uint32_t>(
-         name, [&target](uint32_t seconds) { target = std::chrono::seconds(seconds); }, help)
+CLI::Option* AddSeconds(CLI::App& app, const char* name, std::chrono::seconds& target,
+                        const char* help) {
+  return app
+      .add_option_function<uint32_t>(
+          name, [&target](uint32_t seconds) { target = std::chrono::seconds(seconds); }, help)
       ->default_str(std::to_string(target.count()));
 }
 
@@ -150,7 +157,9 @@ int Main(int argc, char** argv) {
   app.option_defaults()->always_capture_default();
   app.require_subcommand(0, 1);
   const auto add_state = [&](CLI::App& command) {
-    command.add_option("--state", options.state, "The folder of the streams and access files")
+    command
+        .add_option("--state", options.state,
+                    "The folder of the streams, access files and compiled programs")
         ->check(CheckStateFolder);
   };
   CLI::App& init = *app.add_subcommand("init", "Make a certificate and a first token");
@@ -180,6 +189,9 @@ int Main(int argc, char** argv) {
   AddSeconds(app, "--drain-seconds", options.drain_time, "Time for open calls after SIGTERM");
   AddSeconds(app, "--retry-window-seconds", options.limits.store.retry_window,
              "How long the answer to a request id is kept");
+  AddSeconds(app, "--array-idle-seconds", options.limits.arrays.idle_time,
+             "How long an array is kept without use")
+      ->check(CLI::PositiveNumber);
   AddAccessOptions(app, options);
   AddLimitOptions(app, options.limits);
   try {
@@ -198,6 +210,7 @@ int Main(int argc, char** argv) {
   } else if (token.parsed()) {
     status = PrintNewToken(options.state, tenant);
   } else {
+    backend.cache_folder = options.state + "/kernels";
     status = Serve(options, backend);
   }
   if (status.ok()) return EXIT_SUCCESS;

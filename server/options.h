@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <string>
 
+#include "kernels/program/bounds.h"
+#include "server/arrays/array_info.h"
 #include "server/auth/access_files.h"
 #include "server/streams/stream_store.h"
 
@@ -20,7 +22,9 @@ struct Limits {
   uint64_t buffer_bytes = uint64_t{2} << 30;
   uint64_t transport_bytes = uint64_t{4} << 30;
   uint32_t launch_requests = 4096;
+  uint32_t program_steps = program::kDefaultStepBudget;
   StorePolicy store;
+  ArrayPolicy arrays;
 };
 
 struct ServerOptions {

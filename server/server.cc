@@ -139,9 +139,12 @@ absl::Status Server::ServeMetrics() {
     return NotAllowed("--metrics-listen", Quoted(options_.metrics_listen), "be HOST:PORT or off");
   }
   const auto read_levels = [&runtime = *runtime_] {
+    const ArrayStore::Totals arrays = runtime.arrays.totals();
     return Levels{.open_requests = runtime.admission.open_requests(),
                   .buffer_bytes = runtime.buffers.leased_bytes(),
-                  .device_memory_bytes = runtime.backend.UsedMemoryBytes()};
+                  .device_memory_bytes = runtime.backend.UsedMemoryBytes(),
+                  .arrays = arrays.arrays,
+                  .array_bytes = arrays.bytes};
   };
   ABSL_ASSIGN_OR_RETURN(metrics_, runtime_->metrics.Serve(address.ToString(), read_levels));
   return absl::OkStatus();
@@ -157,8 +160,8 @@ absl::Status Server::Listen(ListenAddress address) {
   grpc::ServerBuilder builder;
   Configure(options_.limits, builder);
   builder.AddListeningPort(address.ToString(), std::move(credentials), &address.port);
-  for (const auto make :
-       {MakeSampleService, MakeReduceService, MakeStreamService, MakeServerService}) {
+  for (const auto make : {MakeSampleService, MakeReduceService, MakeProgramService,
+                          MakeArrayService, MakeStreamService, MakeServerService}) {
     builder.RegisterService(services_.emplace_back(make(*runtime_)).get());
   }
   const std::scoped_lock lock(mutex_);

@@ -1,6 +1,9 @@
 add_library(variate_rpc STATIC
-  admission.cc draw_batch.cc draw_call.cc fields.cc job_list.cc job_services.cc plan_cache.cc
-  plans.cc reduce_job.cc reply_threads.cc runtime.cc sample_job.cc server_service.cc
-  stream_requests.cc stream_service.cc visit.cc)
+  admission.cc array_requests.cc array_service.cc check.cc draw_batch.cc draw_call.cc fields.cc
+  fill_job.cc job_list.cc job_services.cc job_source.cc plan_cache.cc plans.cc program_cache.cc
+  program_plans.cc program_service.cc reduce_job.cc reply_threads.cc runtime.cc sample_job.cc
+  server_service.cc stream_requests.cc stream_service.cc unary_calls.cc upload.cc upload_call.cc
+  visit.cc)
 target_link_libraries(variate_rpc
-  PUBLIC variate_auth variate_grpc variate_scheduler variate_streams variate_telemetry)
+  PUBLIC variate_arrays variate_auth variate_grpc variate_scheduler variate_streams
+         variate_telemetry absl::crc32c)

@@ -72,6 +72,11 @@ absl::StatusOr<Message> DrawBatch::Check(const std::string& tenant) {
 
 absl::Status DrawBatch::PlanSources() {
   for (const v1::Source& source : request_->sources()) {
+    if (!IsBuiltIn(source)) {
+      plans_.emplace_back(
+          NotAllowed("source", KindOf(source), "be a distribution in Draw, or go to Sample"));
+      continue;
+    }
     const auto& plan = plans_.emplace_back(
         PlanValues(is_inline_ ? runtime_.inline_plans : runtime_.plans, source));
     if (plan.ok()) table_bytes_ += (*plan)->table_bytes();

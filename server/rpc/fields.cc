@@ -7,6 +7,8 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "google/protobuf/io/coded_stream.h"
+#include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "server/auth/sha256.h"
 #include "server/errors.h"
 #include "server/streams/addresses.h"
@@ -19,6 +21,9 @@ namespace pb = google::protobuf;
 constexpr size_t kMaxClientIdBytes = 64;
 constexpr size_t kDefaultPageSize = 1000;
 constexpr size_t kMaxPageSize = 10'000;
+// Keeps a page of the longest names under gRPC's default message limit.
+constexpr size_t kMaxPageBytes = size_t{3} << 20;
+constexpr size_t kBytesBesideName = 48;
 
 absl::Status RefuseFirst(const pb::UnknownFieldSet& unknown, const pb::Message& message) {
   if (unknown.empty()) return absl::OkStatus();
@@ -66,7 +71,7 @@ absl::StatusOr<Origin> ReadAddress(const v1::Address& address, uint64_t count) {
 absl::StatusOr<Origin> ReadStreamRange(const v1::StreamRange& range, uint64_t count,
                                        const Limits& limits) {
   ABSL_RETURN_IF_ERROR(RefuseOwn(range));
-  ABSL_RETURN_IF_ERROR(CheckStreamId("stream.id", range.id(), limits));
+  ABSL_RETURN_IF_ERROR(CheckName("stream.id", range.id(), limits));
   if (range.has_replay_offset()) return op::Replay{range.id(), count, range.replay_offset()};
   if (range.has_expected_offset()) return op::Reserve{range.id(), count, range.expected_offset()};
   return op::Reserve{range.id(), count};
@@ -95,13 +100,19 @@ absl::Status RefuseUnknownFields(const pb::Message& message) {
   return absl::OkStatus();
 }
 
-absl::Status CheckStreamId(std::string_view field, std::string_view id, const Limits& limits) {
+absl::Status CheckName(std::string_view field, std::string_view id, const Limits& limits) {
   if (!id.empty() && id.size() <= limits.stream_id_bytes && !HasControlCharacter(id)) {
     return absl::OkStatus();
   }
   return NotAllowed(
       field, Quoted(id),
       absl::StrCat("have 1 to ", limits.stream_id_bytes, " bytes and no control characters"));
+}
+
+absl::StatusOr<std::optional<Dtype>> ReadDtype(v1::Dtype dtype) {
+  if (dtype == v1::DTYPE_UNSPECIFIED) return std::nullopt;
+  if (v1::Dtype_IsValid(dtype)) return static_cast<Dtype>(dtype);
+  return NotAllowed("dtype", absl::StrCat(dtype), "be a value of variate.v1.Dtype");
 }
 
 absl::StatusOr<std::optional<Engine>> ReadEngine(v1::Engine engine) {
@@ -122,7 +133,14 @@ absl::StatusOr<RequestId> ReadRequestId(const v1::RequestId& id, const pb::Messa
     return NotAllowed("request_id.client_id", Quoted(id.client_id()), "have 1 to 64 bytes");
   }
   if (id.sequence() == 0) return NotAllowed("request_id.sequence", "0", "be at least 1");
-  const std::string bytes = absl::StrCat(content.GetTypeName(), " ", content.SerializeAsString());
+  std::string bytes = absl::StrCat(content.GetTypeName(), " ");
+  {
+    pb::io::StringOutputStream end(&bytes);
+    pb::io::CodedOutputStream coded(&end);
+    // Maps would otherwise come in any order.
+    coded.SetSerializationDeterministic(true);
+    (void)content.SerializeToCodedStream(&coded);
+  }
   RequestId read = {.client_id = id.client_id(), .sequence = id.sequence()};
   std::memcpy(&read.fingerprint, Sha256(bytes).data(), sizeof(read.fingerprint));
   return read;
@@ -130,6 +148,18 @@ absl::StatusOr<RequestId> ReadRequestId(const v1::RequestId& id, const pb::Messa
 
 size_t ReadPageSize(uint32_t page_size) {
   return page_size == 0 ? kDefaultPageSize : std::min<size_t>(page_size, kMaxPageSize);
+}
+
+size_t ReadPageSizeOfNames(uint32_t page_size, const Limits& limits) {
+  return std::min(ReadPageSize(page_size), kMaxPageBytes / ListedBytes(limits));
+}
+
+size_t ListedBytes(const Limits& limits) { return limits.stream_id_bytes + kBytesBesideName; }
+
+void WriteField(const Field& field, v1::Field& out) {
+  out.set_name(field.name);
+  out.set_dtype(static_cast<v1::Dtype>(field.dtype));
+  out.mutable_shape()->Assign(field.shape.begin(), field.shape.end());
 }
 
 void WriteAddress(const Address& address, v1::Address& out) { WriteStream({address}, out); }

@@ -10,10 +10,12 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/cord.h"
+#include "kernels/job/job.h"
 #include "server/options.h"
 #include "server/scheduler/buffer_pool.h"
 #include "server/streams/operation.h"
 #include "variate/v1/address.pb.h"
+#include "variate/v1/source.pb.h"
 
 namespace variate::server {
 
@@ -22,9 +24,11 @@ absl::Status RefuseOwnUnknownFields(const google::protobuf::Message& message);
 // Looks into nested messages too.
 absl::Status RefuseUnknownFields(const google::protobuf::Message& message);
 
-absl::Status CheckStreamId(std::string_view field, std::string_view id, const Limits& limits);
+// For a stream's id and an array's name.
+absl::Status CheckName(std::string_view field, std::string_view id, const Limits& limits);
 
-// Absent if unspecified.
+// Both are absent if unspecified.
+absl::StatusOr<std::optional<Dtype>> ReadDtype(v1::Dtype dtype);
 absl::StatusOr<std::optional<Engine>> ReadEngine(v1::Engine engine);
 
 // Where a draw starts, or the operation that finds it out.
@@ -44,7 +48,12 @@ absl::StatusOr<std::optional<RequestId>> RequestIdOf(const Request& request) {
 }
 
 size_t ReadPageSize(uint32_t page_size);
+// For a page of streams or arrays, which must fit in a message whatever their names.
+size_t ReadPageSizeOfNames(uint32_t page_size, const Limits& limits);
+// The most that one of them takes in a page.
+size_t ListedBytes(const Limits& limits);
 
+void WriteField(const Field& field, v1::Field& out);
 void WriteAddress(const Address& address, v1::Address& out);
 void WriteStream(const Stream& stream, v1::Address& out);
 

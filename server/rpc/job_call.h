@@ -1,4 +1,4 @@
-// Carries a `Sample` or `Reduce` call: check, reserve, then write responses as they become ready.
+// Carries the call of a job: check, reserve, then write responses as they become ready.
 #ifndef VARIATE_SERVER_RPC_JOB_CALL_H_
 #define VARIATE_SERVER_RPC_JOB_CALL_H_
 
@@ -7,10 +7,13 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <type_traits>
 #include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
+#include "server/rpc/plans.h"
 #include "server/rpc/streamed_job.h"
 #include "server/rpc/visit.h"
 #include "variate/v1/server.pb.h"
@@ -43,13 +46,11 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
   bool Describe(v1::Job& job) override {
     const std::scoped_lock lock(mutex_);
     if (finished_) return false;
-    const v1::Distribution& distribution = request_.source().distribution();
-    job.set_kind(absl::AsciiStrToLower(visit_.method()));
-    job.set_source(
-        v1::Distribution::descriptor()->FindFieldByNumber(distribution.kind_case())->name());
+    job.set_kind(kFills ? "fill" : absl::AsciiStrToLower(visit_.method()));
+    job.set_source(KindOf(request_.source()));
     job.set_stream_id(request_.origin().stream().id());
-    job.set_count(request_.count());
-    job.set_completed(job_->completed());
+    job.set_count(CountOf(request_));
+    job.set_completed(job_ ? job_->completed() : 0);
     job.set_age_seconds(visit_.age().count());
     return true;
   }
@@ -85,12 +86,46 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
   void OnDone() override { self_.reset(); }
 
  private:
+  static constexpr bool kFills = std::is_same_v<Request, v1::FillArraysRequest>;
+
   absl::Status Open() {
-    ABSL_RETURN_IF_ERROR(visit_.Admit(context_, HeldBytes(request_)));
-    ABSL_ASSIGN_OR_RETURN(CheckedJob<Response> checked,
-                          CheckJob(runtime_, visit_.tenant(), request_));
-    job_ = std::move(checked.job);
+    ABSL_RETURN_IF_ERROR(visit_.Admit(context_, request_.ByteSizeLong()));
     job_id_ = runtime_.jobs.Add(visit_.tenant(), self_);
+    if (!kFills && IsBuiltIn(request_.source())) {
+      Check check = {.runtime = runtime_, .tenant = visit_.tenant()};
+      return Accept(CheckJob(check, request_));
+    }
+    copy_ = request_;
+    CheckLater(WorkerPool::kBrief);
+    return absl::OkStatus();
+  }
+
+  // The queue holds the call, and so its admission, which bounds the queue.
+  void CheckLater(WorkerPool::Lane lane) {
+    runtime_.workers.Run(lane, visit_.tenant(),
+                         [self = this->shared_from_this(), lane] { self->CheckOnWorker(lane); });
+  }
+
+  // The lock is free meanwhile, so that the job can be listed and cancelled.
+  void CheckOnWorker(WorkerPool::Lane lane) {
+    if (const std::scoped_lock lock(mutex_); finished_) return;
+    Check check = {
+        .runtime = runtime_,
+        .tenant = visit_.tenant(),
+        .may_compile = lane == WorkerPool::kSlow,
+        .again = [self = this->shared_from_this()] { self->CheckLater(WorkerPool::kBrief); }};
+    absl::StatusOr<CheckedJob<Response>> checked = CheckJob(check, *copy_);
+    if (check.wait == Check::Wait::kCompiler) CheckLater(WorkerPool::kSlow);
+    if (check.wait != Check::Wait::kNone) return;
+    const std::scoped_lock lock(mutex_);
+    if (finished_) return;
+    if (const absl::Status status = Accept(std::move(checked)); !status.ok()) End(status);
+  }
+
+  absl::Status Accept(absl::StatusOr<CheckedJob<Response>> outcome) {
+    ABSL_ASSIGN_OR_RETURN(CheckedJob<Response> checked, std::move(outcome));
+    visit_.AlsoHolds(checked.held_bytes);
+    job_ = std::move(checked.job);
     if (const Address* address = std::get_if<Address>(&checked.origin)) {
       Start(*address);
       Pump();
@@ -145,7 +180,7 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
 
   grpc::Status Close(const absl::Status& status) {
     finished_ = true;
-    if (job_) runtime_.jobs.Remove(visit_.tenant(), job_id_);
+    if (job_id_ != 0) runtime_.jobs.Remove(visit_.tenant(), job_id_);
     job_.reset();
     return visit_.Conclude(status);
   }
@@ -154,6 +189,7 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
   grpc::CallbackServerContext& context_;
   const Request& request_;
   Visit visit_;
+  std::optional<Request> copy_;    // For workers, which may read it after `Finish`.
   std::shared_ptr<JobCall> self_;  // gRPC's share, until `OnDone`.
 
   std::mutex mutex_;

@@ -3,17 +3,13 @@
 #define VARIATE_SERVER_RPC_PLAN_CACHE_H_
 
 #include <cstddef>
-#include <list>
 #include <memory>
-#include <mutex>
 #include <string>
-#include <string_view>
-#include <unordered_map>
-#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "kernels/job/backend.h"
+#include "server/rpc/lru_cache.h"
 
 namespace variate::server {
 
@@ -25,25 +21,15 @@ class PlanCache {
   static constexpr size_t kEntryBytes = size_t{16} << 10;
 
   explicit PlanCache(Backend& backend, size_t capacity_bytes = kDefaultBytes)
-      : backend_(backend), capacity_(capacity_bytes) {}
+      : backend_(backend), plans_(capacity_bytes) {}
 
   // `key` stands for the job that `translate` gives. A refusal is not kept.
   absl::StatusOr<std::shared_ptr<const Plan>> Get(
       std::string key, absl::FunctionRef<absl::StatusOr<Job>()> translate);
 
  private:
-  using Entries = std::list<std::pair<std::string, std::shared_ptr<const Plan>>>;
-
-  std::shared_ptr<const Plan> Find(std::string_view key);
-  void Insert(std::string key, std::shared_ptr<const Plan> plan);
-
   Backend& backend_;
-  const size_t capacity_;
-
-  std::mutex mutex_;
-  Entries entries_;  // The last used first.
-  std::unordered_map<std::string_view, Entries::iterator> index_;
-  size_t bytes_ = 0;
+  LruCache<const Plan> plans_;
 };
 
 }  // namespace variate::server

@@ -61,12 +61,19 @@ absl::StatusOr<DistributionSource> ReadDistribution(const v1::Distribution& dist
 
 absl::StatusOr<DistributionSource> ReadSource(const v1::Source& source) {
   ABSL_RETURN_IF_ERROR(RefuseUnknownFields(source));
-  if (!v1::Dtype_IsValid(source.dtype())) {
-    return NotAllowed("dtype", absl::StrCat(source.dtype()), "be a value of variate.v1.Dtype");
-  }
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Dtype> dtype, ReadDtype(source.dtype()));
   ABSL_ASSIGN_OR_RETURN(DistributionSource read, ReadDistribution(source.distribution()));
-  if (source.dtype() != v1::DTYPE_UNSPECIFIED) read.dtype = static_cast<Dtype>(source.dtype());
+  read.dtype = dtype;
   return read;
+}
+
+}  // namespace
+
+std::string_view KindOf(const v1::Source& source) {
+  if (!IsBuiltIn(source)) return source.has_program() ? "program" : "array";
+  const pb::FieldDescriptor* kind =
+      v1::Distribution::descriptor()->FindFieldByNumber(source.distribution().kind_case());
+  return kind != nullptr ? kind->name() : "";
 }
 
 absl::StatusOr<StatisticsSink> ReadSink(const v1::ReduceRequest& request) {
@@ -88,8 +95,6 @@ absl::StatusOr<StatisticsSink> ReadSink(const v1::ReduceRequest& request) {
   }
   return sink;
 }
-
-}  // namespace
 
 absl::StatusOr<std::shared_ptr<const Plan>> PlanValues(PlanCache& cache, const v1::Source& source) {
   return cache.Get("values " + source.SerializeAsString(), [&]() -> absl::StatusOr<Job> {

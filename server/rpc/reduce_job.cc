@@ -1,11 +1,13 @@
-#include <algorithm>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/functional/overload.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "server/rpc/plans.h"
+#include "server/rpc/job_source.h"
 #include "server/rpc/streamed_job.h"
+#include "server/scheduler/program_task.h"
 #include "server/scheduler/reduce_task.h"
 
 namespace variate::server {
@@ -13,6 +15,24 @@ namespace {
 
 // The counts of the whole and of a running part, and the edges and counts of the response.
 constexpr size_t kBytesPerBin = 4 * sizeof(uint64_t);
+// A column's summaries, in the trees of the whole and of the running parts.
+constexpr size_t kBytesPerColumn = 4096;
+
+// A response takes results until it has this size. One result is smaller than 2 MiB.
+constexpr size_t kResponseBytes = size_t{1} << 20;
+
+// Such as "path[3]". Empty unless the source is a program.
+std::string NameOfColumn(const Plan& plan, size_t column) {
+  auto field = plan.fields().begin();
+  for (; column >= field->numbers(); ++field) column -= field->numbers();
+  std::string name = field->name;
+  size_t stride = field->numbers();
+  for (const uint32_t size : field->shape) {
+    stride /= size;
+    absl::StrAppend(&name, "[", column / stride % size, "]");
+  }
+  return name;
+}
 
 void WriteResult(const StatisticsSink& sink, const ReductionResult& result, v1::ReduceResult& out) {
   for (size_t i = 0; i < sink.statistics.size(); ++i) {
@@ -34,13 +54,11 @@ void WriteResult(const StatisticsSink& sink, const ReductionResult& result, v1::
 
 class ReduceJob final : public StreamedJob<v1::ReduceResponse> {
  public:
-  ReduceJob(Scheduler& scheduler, std::string tenant, std::shared_ptr<const Plan> plan,
-            Reduction reduction, uint64_t count)
-      : scheduler_(scheduler),
-        tenant_(std::move(tenant)),
-        plan_(std::move(plan)),
-        reduction_(std::move(reduction)),
-        count_(count) {}
+  ReduceJob(const Check& check, JobSource source, Reduction reduction)
+      : scheduler_(check.runtime.scheduler),
+        tenant_(check.tenant),
+        source_(std::move(source)),
+        reduction_(std::move(reduction)) {}
 
   ~ReduceJob() override {
     if (task_) task_->Cancel();
@@ -48,57 +66,71 @@ class ReduceJob final : public StreamedJob<v1::ReduceResponse> {
 
   void Start(const Address& address, std::function<void()> notify) override {
     address_ = address;
-    task_ = std::make_shared<ReduceTask>(plan_, std::move(reduction_), address, count_,
-                                         std::move(notify));
-    if (count_ > 0) scheduler_.Submit(tenant_, CostOf(*plan_, count_), task_);
+    task_ = std::make_shared<ReduceTask>(source_.plan, std::move(reduction_), address,
+                                         source_.count, std::move(notify));
+    if (source_.count == 0) return;
+    const Plan& plan = *source_.plan;
+    scheduler_.Submit(
+        tenant_, CostOf(plan, source_.count),
+        TaskFor(plan, task_,
+                {.row_origin = address.offset - source_.first_row, .probes = plan.counts_steps()}));
   }
 
   absl::StatusOr<Step> Next(v1::ReduceResponse& response) override {
-    ABSL_ASSIGN_OR_RETURN(const ReduceTask::Progress progress, task_->progress());
-    if (!progress.results && reported_ == progress.completed) return Step::kWait;
-    reported_ = progress.completed;
+    if (!progress_.results) {
+      const uint64_t reported = progress_.completed;
+      ABSL_ASSIGN_OR_RETURN(progress_, task_->progress());
+      if (!is_first_ && !progress_.results && progress_.completed == reported) return Step::kWait;
+    }
     WriteAddress(address_, *response.mutable_address());
-    response.set_dtype(static_cast<v1::Dtype>(plan_->dtype()));
-    response.set_completed(progress.completed);
-    if (!progress.results) return Step::kMore;
-    WriteResult(std::get<StatisticsSink>(plan_->job().sink), progress.results->front(),
-                *response.add_results());
-    return Step::kLast;
+    response.set_dtype(source_.dtype());
+    response.set_completed(progress_.completed);
+    if (std::exchange(is_first_, false)) {
+      response.mutable_versions()->insert(source_.versions.begin(), source_.versions.end());
+    }
+    return progress_.results ? WriteResults(*progress_.results, response) : Step::kMore;
   }
 
   uint64_t completed() const override { return task_ ? task_->completed() : 0; }
 
  private:
+  Step WriteResults(const std::vector<ReductionResult>& results, v1::ReduceResponse& response) {
+    const Plan& plan = *source_.plan;
+    for (size_t bytes = 0; bytes < kResponseBytes && sent_ < results.size(); ++sent_) {
+      v1::ReduceResult& out = *response.add_results();
+      out.set_name(NameOfColumn(plan, sent_));
+      WriteResult(std::get<StatisticsSink>(plan.job().sink), results[sent_], out);
+      bytes += out.ByteSizeLong();
+    }
+    return sent_ == results.size() ? Step::kLast : Step::kMore;
+  }
+
   Scheduler& scheduler_;
   std::string tenant_;
-  std::shared_ptr<const Plan> plan_;
+  JobSource source_;
   Reduction reduction_;
-  uint64_t count_;
 
   Address address_;
   std::shared_ptr<ReduceTask> task_;
-  std::optional<uint64_t> reported_;
+  ReduceTask::Progress progress_;
+  bool is_first_ = true;
+  size_t sent_ = 0;
 };
 
 }  // namespace
 
-absl::StatusOr<CheckedJob<v1::ReduceResponse>> CheckJob(Runtime& runtime, const std::string& tenant,
+absl::StatusOr<CheckedJob<v1::ReduceResponse>> CheckJob(Check& check,
                                                         const v1::ReduceRequest& request) {
   ABSL_RETURN_IF_ERROR(RefuseUnknownFields(request));
-  ABSL_ASSIGN_OR_RETURN(std::shared_ptr<const Plan> plan, PlanReduction(runtime.plans, request));
-  ABSL_ASSIGN_OR_RETURN(Reduction reduction, Reduction::Create(*plan, request.count()));
+  ABSL_ASSIGN_OR_RETURN(JobSource source, ReadReductionSource(check, request));
+  ABSL_ASSIGN_OR_RETURN(Reduction reduction, Reduction::Create(*source.plan, request.count()));
   CheckedJob<v1::ReduceResponse> checked;
-  ABSL_ASSIGN_OR_RETURN(checked.origin,
-                        ReadOrigin(request.origin(), request.count(), runtime.limits));
+  checked.origin = source.origin;
+  checked.held_bytes =
+      source.plan->columns() * (kBytesPerColumn + kBytesPerBin * request.even_bins().count());
   ABSL_ASSIGN_OR_RETURN(checked.request_id, RequestIdOf(request));
-  checked.job = std::make_unique<ReduceJob>(runtime.scheduler, tenant, std::move(plan),
-                                            std::move(reduction), request.count());
+  checked.job = std::make_unique<ReduceJob>(check, std::move(source), std::move(reduction));
   return checked;
-}
-
-size_t HeldBytes(const v1::ReduceRequest& request) {
-  return request.ByteSizeLong() +
-         kBytesPerBin * std::min(request.even_bins().count(), kMaxHistogramBins);
 }
 
 }  // namespace variate::server

@@ -1,11 +1,18 @@
 #include "server/rpc/runtime.h"
 
+#include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "server/telemetry/log.h"
 
 namespace variate::server {
 namespace {
+
+constexpr int kBriefWorkers = 4;
+
+// Each compilation takes a core, and up to 4 GiB.
+int SlowWorkers() { return std::clamp<int>(std::thread::hardware_concurrency() / 2, 2, 4); }
 
 // Logs when the store starts or stops failing, not at each commit.
 StreamPool::OnCommit ReportCommits(Metrics& metrics) {
@@ -36,11 +43,14 @@ Runtime::Runtime(Parts parts)
       inline_backend(std::move(parts.inline_backend)),
       plans(backend),
       inline_plans(*inline_backend),
+      arrays(backend, limits.arrays),
+      writes(limits.store, {}),
       buffers(backend, limits.buffer_bytes),
       scheduler(backend,
                 {.max_launch_slices = limits.launch_requests,
                  .on_launch = [this](const LaunchReport& launch) { metrics.CountLaunch(launch); }}),
-      streams(std::move(parts.store), ReportCommits(metrics)) {}
+      streams(std::move(parts.store), ReportCommits(metrics)),
+      workers({kBriefWorkers, SlowWorkers()}) {}
 
 absl::Status Runtime::LaunchInline(std::span<const Slice> slices) {
   uint64_t samples = 0;

@@ -7,15 +7,19 @@
 #include <memory>
 
 #include "kernels/job/backend.h"
+#include "server/arrays/array_store.h"
+#include "server/arrays/write_ledger.h"
 #include "server/auth/tokens.h"
 #include "server/options.h"
 #include "server/rpc/admission.h"
 #include "server/rpc/job_list.h"
 #include "server/rpc/plan_cache.h"
+#include "server/rpc/program_cache.h"
 #include "server/rpc/reply_threads.h"
 #include "server/scheduler/buffer_pool.h"
 #include "server/scheduler/guarded_backend.h"
 #include "server/scheduler/scheduler.h"
+#include "server/scheduler/worker_pool.h"
 #include "server/streams/stream_pool.h"
 #include "server/telemetry/metrics.h"
 
@@ -52,10 +56,14 @@ struct Runtime {
   const std::unique_ptr<Backend> inline_backend;
   PlanCache plans;
   PlanCache inline_plans;
+  ProgramCache programs;
+  ArrayStore arrays;
+  WriteLedger writes;
   BufferPool buffers;
   ReplyThreads replies;
   Scheduler scheduler;
   StreamPool streams;
+  WorkerPool workers;
 };
 
 }  // namespace variate::server

@@ -4,11 +4,12 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "kernels/program/compile.h"
 #include "server/errors.h"
 #include "server/rpc/draw_batch.h"
 #include "server/rpc/fields.h"
 #include "server/rpc/services.h"
-#include "server/rpc/visit.h"
+#include "server/rpc/unary_calls.h"
 #include "variate/v1/server.grpc.pb.h"
 
 namespace variate::server {
@@ -26,7 +27,7 @@ void WriteDevice(const DeviceInfo& info, v1::Device& out) {
   out.set_runtime_version(info.runtime_version);
 }
 
-void WriteLimits(const Limits& limits, v1::Limits& out) {
+void WriteLimits(const Limits& limits, const ArrayPolicy& arrays, v1::Limits& out) {
   out.set_message_bytes(limits.message_bytes);
   out.set_stream_id_bytes(limits.stream_id_bytes);
   out.set_streams(limits.store.streams);
@@ -37,6 +38,11 @@ void WriteLimits(const Limits& limits, v1::Limits& out) {
   out.set_connections(limits.connections);
   out.set_buffer_bytes(limits.buffer_bytes);
   out.set_retry_window_seconds(limits.store.retry_window.count());
+  out.set_program_bytes(program::kMaxSourceBytes);
+  out.set_program_steps(limits.program_steps);
+  out.set_array_bytes(arrays.bytes);
+  out.set_arrays(arrays.arrays);
+  out.set_array_idle_seconds(arrays.idle_time.count());
 }
 
 void WriteActivity(const Activity& activity, v1::Activity& out) {
@@ -53,14 +59,14 @@ class ServerService final : public v1::ServerService::CallbackService {
 
   Reactor* GetServerInfo(Context* context, const v1::GetServerInfoRequest* request,
                          v1::GetServerInfoResponse* response) override {
-    return Serve(*context, *request, [&](const std::string& tenant) {
+    return ServeAtOnce(runtime_, *context, *request, [&](const std::string& tenant) {
       const DeviceInfo& info = runtime_.backend.info();
       response->set_version(VARIATE_VERSION);
       response->set_values_version(kValuesVersion);
       response->set_backend(info.backend);
       response->set_backend_reason(info.reason);
       WriteDevice(info, *response->mutable_device());
-      WriteLimits(runtime_.limits, *response->mutable_limits());
+      WriteLimits(runtime_.limits, runtime_.arrays.policy(), *response->mutable_limits());
       WriteActivity(runtime_.metrics.activity(), *response->mutable_activity());
       response->set_tenant(tenant);
       return absl::OkStatus();
@@ -69,7 +75,7 @@ class ServerService final : public v1::ServerService::CallbackService {
 
   Reactor* ListJobs(Context* context, const v1::ListJobsRequest* request,
                     v1::ListJobsResponse* response) override {
-    return Serve(*context, *request, [&](const std::string& tenant) {
+    return ServeAtOnce(runtime_, *context, *request, [&](const std::string& tenant) {
       uint64_t first_id = 0;
       if (!request->page_token().empty() && !absl::SimpleAtoi(request->page_token(), &first_id)) {
         return NotAllowed("page_token", Quoted(request->page_token()), "be a next_page_token");
@@ -91,7 +97,7 @@ class ServerService final : public v1::ServerService::CallbackService {
 
   Reactor* CancelJob(Context* context, const v1::CancelJobRequest* request,
                      v1::CancelJobResponse* /*response*/) override {
-    return Serve(*context, *request, [&](const std::string& tenant) {
+    return ServeAtOnce(runtime_, *context, *request, [&](const std::string& tenant) {
       const std::vector<JobList::Entry> found = runtime_.jobs.List(tenant, request->id(), 1);
       if (!found.empty() && found[0].first == request->id() &&
           found[0].second->Abort(absl::CancelledError("the job was ended by CancelJob"))) {
@@ -103,18 +109,6 @@ class ServerService final : public v1::ServerService::CallbackService {
   }
 
  private:
-  // These calls queue nothing, so a tenant at its limit can still list and cancel its jobs.
-  Reactor* Serve(Context& context, const google::protobuf::Message& request,
-                 absl::FunctionRef<absl::Status(const std::string& tenant)> answer) {
-    Visit visit(runtime_, request.GetDescriptor()->name());
-    absl::Status status = visit.Identify(context);
-    if (status.ok()) status = RefuseUnknownFields(request);
-    if (status.ok()) status = answer(visit.tenant());
-    Reactor* reactor = context.DefaultReactor();
-    reactor->Finish(visit.Conclude(status));
-    return reactor;
-  }
-
   Runtime& runtime_;
 };
 

@@ -18,7 +18,7 @@ std::optional<T> If(bool present, T value) {
 
 absl::StatusOr<NamedStream> ReadImported(const v1::Stream& stream, uint64_t skip_ahead,
                                          const Limits& limits) {
-  ABSL_RETURN_IF_ERROR(CheckStreamId("streams.id", stream.id(), limits));
+  ABSL_RETURN_IF_ERROR(CheckName("streams.id", stream.id(), limits));
   const v1::Address& next = stream.next();
   ABSL_ASSIGN_OR_RETURN(const std::optional<Engine> engine, ReadEngine(next.engine()));
   if (!next.has_seed()) return Missing("the seed of stream " + Quoted(stream.id()));
@@ -50,7 +50,7 @@ absl::StatusOr<Operation> OperationOf(const v1::CreateStreamRequest& request,
   ABSL_ASSIGN_OR_RETURN(create.engine, ReadEngine(request.engine()));
   if (request.has_child_of()) {
     const v1::ChildOf& child_of = request.child_of();
-    ABSL_RETURN_IF_ERROR(CheckStreamId("child_of.parent_id", child_of.parent_id(), limits));
+    ABSL_RETURN_IF_ERROR(CheckName("child_of.parent_id", child_of.parent_id(), limits));
     if (request.has_subsequence()) {
       return NotAllowed("subsequence", absl::StrCat(request.subsequence()),
                         "be absent with child_of, which derives it");

@@ -29,7 +29,7 @@ absl::StatusOr<Message> MessageOf(const std::string& tenant, const Request& requ
                                   const Limits& limits) {
   ABSL_RETURN_IF_ERROR(RefuseUnknownFields(request));
   if constexpr (requires { request.id(); }) {
-    ABSL_RETURN_IF_ERROR(CheckStreamId("id", request.id(), limits));
+    ABSL_RETURN_IF_ERROR(CheckName("id", request.id(), limits));
   }
   std::vector<Operation> operations(1);
   ABSL_ASSIGN_OR_RETURN(operations.front(), OperationOf(request, limits));

@@ -14,10 +14,6 @@ namespace {
 using Context = grpc::CallbackServerContext;
 using Reactor = grpc::ServerUnaryReactor;
 
-// Keeps a page of the longest ids under gRPC's default message limit.
-constexpr size_t kMaxPageBytes = size_t{3} << 20;
-constexpr size_t kAddressBytes = 48;
-
 void WriteNamed(const std::string& id, const Stream& stream, v1::Stream& out) {
   out.set_id(id);
   WriteStream(stream, *out.mutable_next());
@@ -93,10 +89,8 @@ class StreamService final : public v1::StreamService::CallbackService {
 
   Reactor* ListStreams(Context* context, const v1::ListStreamsRequest* request,
                        v1::ListStreamsResponse* response) override {
-    const size_t page_size =
-        std::min(ReadPageSize(request->page_size()),
-                 kMaxPageBytes / (runtime_.limits.stream_id_bytes + kAddressBytes));
-    const size_t page_bytes = page_size * (runtime_.limits.stream_id_bytes + kAddressBytes);
+    const size_t page_size = ReadPageSizeOfNames(request->page_size(), runtime_.limits);
+    const size_t page_bytes = page_size * ListedBytes(runtime_.limits);
     return Begin(*context, *request, page_bytes, [&](const CallPtr& call) -> absl::Status {
       ABSL_RETURN_IF_ERROR(RefuseUnknownFields(*request));
       // The stream after the page names the next one.

@@ -8,8 +8,9 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "server/rpc/check.h"
 #include "server/rpc/fields.h"
-#include "server/rpc/runtime.h"
+#include "variate/v1/arrays.pb.h"
 #include "variate/v1/reductions.pb.h"
 #include "variate/v1/samples.pb.h"
 
@@ -38,16 +39,20 @@ struct CheckedJob {
   std::unique_ptr<StreamedJob<Response>> job;
   Origin origin;
   std::optional<RequestId> request_id;
+  // The memory that the job holds beside its request, its arrays and the buffer pool.
+  size_t held_bytes = 0;
 };
 
-absl::StatusOr<CheckedJob<v1::SampleResponse>> CheckJob(Runtime& runtime, const std::string& tenant,
+absl::StatusOr<CheckedJob<v1::SampleResponse>> CheckJob(Check& check,
                                                         const v1::SampleRequest& request);
-absl::StatusOr<CheckedJob<v1::ReduceResponse>> CheckJob(Runtime& runtime, const std::string& tenant,
+absl::StatusOr<CheckedJob<v1::ReduceResponse>> CheckJob(Check& check,
                                                         const v1::ReduceRequest& request);
+absl::StatusOr<CheckedJob<v1::FillArraysResponse>> CheckJob(Check& check,
+                                                            const v1::FillArraysRequest& request);
 
-// The memory that a job holds outside the buffer pool.
-size_t HeldBytes(const v1::SampleRequest& request);
-size_t HeldBytes(const v1::ReduceRequest& request);
+// The number of samples that a request asks for.
+uint64_t CountOf(const v1::FillArraysRequest& request);
+uint64_t CountOf(const auto& request) { return request.count(); }
 
 }  // namespace variate::server
 

@@ -16,6 +16,10 @@
 namespace variate::server {
 namespace {
 
+// A message can quote a program's names. It travels twice, escaped, in metadata of which a stock
+// client takes 8 KiB.
+constexpr size_t kMaxMessageBytes = 1500;
+
 absl::StatusOr<std::string> TenantOfToken(const TokenFile& tokens,
                                           const grpc::CallbackServerContext& context) {
   constexpr std::string_view kScheme = "Bearer ";
@@ -60,10 +64,10 @@ std::string EncodePair(std::string_view first, std::string_view second) {
 }
 
 // google.rpc.Status{code, message, details: Any{type_url, value: ErrorInfo{reason, domain}}}
-std::string EncodeDetails(const absl::Status& status) {
+std::string EncodeDetails(const absl::Status& status, std::string_view message) {
   google::protobuf::UnknownFieldSet fields;
   fields.AddVarint(1, status.raw_code());
-  fields.AddLengthDelimited(2, status.message());
+  fields.AddLengthDelimited(2, message);
   fields.AddLengthDelimited(3, EncodePair("type.googleapis.com/google.rpc.ErrorInfo",
                                           EncodePair(ReasonOf(status), "variate")));
   std::string bytes;
@@ -75,8 +79,8 @@ std::string EncodeDetails(const absl::Status& status) {
 
 grpc::Status ToGrpc(const absl::Status& status) {
   if (status.ok()) return grpc::Status::OK;
-  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message()),
-          EncodeDetails(status)};
+  const std::string message = Shortened(status.message(), kMaxMessageBytes);
+  return {static_cast<grpc::StatusCode>(status.code()), message, EncodeDetails(status, message)};
 }
 
 absl::Status Abandoned(const grpc::CallbackServerContext& context) {
@@ -106,7 +110,7 @@ void Visit::Record(const absl::Status& status) const {
       {{"method", method_},
        {"tenant", tenant_},
        {"code", absl::StatusCodeToString(status.code())},
-       {"message", status.message()},
+       {"message", Shortened(status.message(), kMaxMessageBytes)},
        {"microseconds", std::chrono::round<std::chrono::microseconds>(age()).count()}});
 }
 

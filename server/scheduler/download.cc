@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
+#include "server/scheduler/program_task.h"
 
 namespace variate::server {
 
@@ -31,8 +32,9 @@ absl::Status Download::Prepare() {
   return absl::OkStatus();
 }
 
-void Download::Start(Address address, std::function<void()> notify) {
+void Download::Start(Address address, std::function<void()> notify, uint64_t first_row) {
   start_ = address;
+  row_origin_ = address.offset - first_row;
   notify_ = [notify = std::move(notify)](const absl::Status&) { notify(); };
   SubmitChunk();
 }
@@ -45,7 +47,7 @@ absl::StatusOr<std::optional<Download::Chunk>> Download::Next() {
     delivered_ += chunk->values->size() / plan_->sample_bytes();
     tasks_.pop_front();
   }
-  while (submitted_ < count_ && tasks_.size() < kChunksAhead) {
+  while (submitted_ < count_ && tasks_.size() < kChunksAhead && !probing()) {
     if (absl::Status status = Prepare(); !status.ok()) {
       if (!chunk && tasks_.empty()) return status;
       break;
@@ -63,7 +65,9 @@ void Download::SubmitChunk() {
   submitted_ += range.count;
   tasks_.push_back(
       std::make_shared<FillTask>(FillTask::Work{{range}, std::move(prepared_), {plan_}}, notify_));
-  scheduler_.Submit(tenant_, CostOf(*plan_, count_), tasks_.back());
+  scheduler_.Submit(
+      tenant_, CostOf(*plan_, count_),
+      TaskFor(*plan_, tasks_.back(), {.row_origin = row_origin_, .probes = probing()}));
 }
 
 }  // namespace variate::server

@@ -41,14 +41,17 @@ class Download {
   absl::Status Prepare();
 
   // Requires `Prepare`. `notify` is called on a launch thread when `Next` may have news.
-  void Start(Address address, std::function<void()> notify);
+  // `first_row` is a program's `row` at the address.
+  void Start(Address address, std::function<void()> notify, uint64_t first_row = 0);
 
-  // The next chunk in order, if it is ready.
+  // The next chunk in order, if it is ready. So a program's fault is the draw's first.
   absl::StatusOr<std::optional<Chunk>> Next();
 
   uint64_t delivered() const { return delivered_; }
 
  private:
+  // Whether an endless loop may yet be met by the first samples, which then run alone.
+  bool probing() const { return plan_->counts_steps() && delivered_ == 0; }
   void SubmitChunk();
 
   Scheduler& scheduler_;
@@ -58,6 +61,7 @@ class Download {
   const uint64_t count_;
 
   Address start_;
+  uint64_t row_origin_ = 0;
   FillTask::Notify notify_;
   Lease prepared_;
   std::deque<std::shared_ptr<FillTask>> tasks_;

@@ -22,6 +22,11 @@ void FairQueue::Push(Entry entry) {
   line.entries.push_back(std::move(entry));
 }
 
+const FairQueue::Entry& FairQueue::Peek() const {
+  const auto [tenant, lane] = Next();
+  return tenant->lanes[lane].entries.front();
+}
+
 FairQueue::Entry FairQueue::Pop() {
   const auto [tenant, lane] = Next();
   Line& line = tenant->lanes[lane];

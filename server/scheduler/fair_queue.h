@@ -46,7 +46,7 @@ class FairQueue {
   void Push(Entry entry);
 
   // These two require a task in the queue.
-  Lane NextLane() const { return Next().lane; }
+  const Entry& Peek() const;
   Entry Pop();
 
   // Negative to give time back.

@@ -1,4 +1,4 @@
-// Fills one buffer with values: a chunk of a large draw, or all the draws of a message.
+// Fills memory with values: a chunk of a large draw, all the draws of a message, or arrays.
 #ifndef VARIATE_SERVER_SCHEDULER_FILL_TASK_H_
 #define VARIATE_SERVER_SCHEDULER_FILL_TASK_H_
 
@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "server/scheduler/buffer_pool.h"
+#include "server/scheduler/progress_meter.h"
 #include "server/scheduler/task.h"
 
 namespace variate::server {
@@ -18,7 +19,7 @@ namespace variate::server {
 class FillTask final : public Task {
  public:
   struct Work {
-    // At least one. They point into `buffer` and at `plans`.
+    // At least one. They point at `plans`, and into `buffer` or memory that `notify` holds.
     std::vector<Slice> ranges;
     Lease buffer;
     std::vector<std::shared_ptr<const Plan>> plans;
@@ -27,12 +28,15 @@ class FillTask final : public Task {
   // Called once, on a launch thread, with the outcome.
   using Notify = std::function<void(const absl::Status&)>;
 
-  FillTask(Work work, Notify notify);
+  // `on_progress` is called on a launch thread, ten times a second.
+  FillTask(Work work, Notify notify, std::function<void()> on_progress = nullptr);
 
   const Lease& buffer() const { return work_.buffer; }
 
   // Absent until the buffer is full or a launch has failed.
   std::optional<absl::Status> outcome() const;
+  // The samples made, as of the last call of `on_progress`.
+  uint64_t progress() const;
 
   bool TakeSlices(const Quota& quota, std::vector<Slice>& slices) override;
   void OnDone(std::span<const Slice> slices, const absl::Status& status) override;
@@ -40,10 +44,13 @@ class FillTask final : public Task {
  private:
   Work work_;
   size_t next_range_ = 0;
+  uint64_t samples_ = 0;
   const Notify notify_;
+  const std::function<void()> on_progress_;
 
   mutable std::mutex mutex_;
-  uint64_t samples_left_ = 0;
+  uint64_t completed_ = 0;
+  ProgressMeter meter_;
   std::optional<absl::Status> outcome_;
 };
 

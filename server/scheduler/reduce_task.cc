@@ -3,11 +3,6 @@
 #include <utility>
 
 namespace variate::server {
-namespace {
-
-constexpr std::chrono::milliseconds kProgressInterval(100);
-
-}  // namespace
 
 ReduceTask::ReduceTask(std::shared_ptr<const Plan> plan, Reduction reduction, Address start,
                        uint64_t count, std::function<void()> notify)
@@ -25,8 +20,8 @@ uint64_t ReduceTask::completed() const {
 absl::StatusOr<ReduceTask::Progress> ReduceTask::progress() const {
   const std::scoped_lock lock(mutex_);
   if (!status_.ok()) return status_;
-  return Progress{completed_at_notice_,
-                  reduction_.done() ? std::optional(reduction_.Finish()) : std::nullopt};
+  if (reduction_.done()) return Progress{count_, reduction_.Finish()};
+  return Progress{meter_.reading(), std::nullopt};
 }
 
 bool ReduceTask::TakeSlices(const Quota& quota, std::vector<Slice>& slices) {
@@ -51,10 +46,7 @@ void ReduceTask::OnDone(std::span<const Slice> slices, const absl::Status& statu
         reduction_.Add({slice.address.offset - start_.offset, slice.count}, *slice.partial);
         idle_partials_.push_back(slice.partial);
       }
-      const auto now = std::chrono::steady_clock::now();
-      if (!reduction_.done() && now - last_notice_ < kProgressInterval) return;
-      last_notice_ = now;
-      completed_at_notice_ = reduction_.completed();
+      if (!reduction_.done() && !meter_.Update(reduction_.completed())) return;
     }
   }
   notify_();

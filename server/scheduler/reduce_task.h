@@ -2,7 +2,6 @@
 #ifndef VARIATE_SERVER_SCHEDULER_REDUCE_TASK_H_
 #define VARIATE_SERVER_SCHEDULER_REDUCE_TASK_H_
 
-#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -13,6 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "kernels/job/reduction.h"
+#include "server/scheduler/progress_meter.h"
 #include "server/scheduler/task.h"
 
 namespace variate::server {
@@ -48,8 +48,7 @@ class ReduceTask final : public Task {
   absl::Status status_;
   std::deque<Partial> partials_;
   std::vector<Partial*> idle_partials_;
-  std::chrono::steady_clock::time_point last_notice_ = std::chrono::steady_clock::now();
-  uint64_t completed_at_notice_ = 0;
+  ProgressMeter meter_;
 };
 
 }  // namespace variate::server

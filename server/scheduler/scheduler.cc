@@ -35,9 +35,10 @@ Scheduler::~Scheduler() {
 
 void Scheduler::Submit(std::string_view tenant, Nanoseconds job_cost, std::shared_ptr<Task> task) {
   const auto now = options_.clock();
+  const FairQueue::Lane lane = task->runs_program() ? FairQueue::kLong : LaneOf(job_cost);
   std::unique_lock lock(mutex_);
   const bool was_empty = queue_.empty();
-  queue_.Push({std::move(task), queue_.AccountOf(tenant, LaneOf(job_cost)), now});
+  queue_.Push({std::move(task), queue_.AccountOf(tenant, lane), now});
   lock.unlock();
   // A thread that leaves tasks in the queue wakes the next one.
   if (was_empty) work_.notify_one();
@@ -60,10 +61,13 @@ bool Scheduler::Gather(Launch& launch) {
   if (stopping_) return false;
   // A launch ends as a whole, so a long job's turn never joins that of a smaller job.
   bool holds_small_job = false;
-  while (!queue_.empty() && launch.cost < kTurnTime / 2 &&
+  launch.runs_program = queue_.Peek().task->runs_program();
+  if (launch.runs_program) GiveTurn(queue_.Pop(), launch);
+  while (!launch.runs_program && !queue_.empty() && launch.cost < kTurnTime / 2 &&
          launch.slices.size() < options_.max_launch_slices) {
-    const bool is_long = queue_.NextLane() == FairQueue::kLong;
-    if (is_long && holds_small_job) break;
+    const FairQueue::Entry& next = queue_.Peek();
+    const bool is_long = next.account.lane == FairQueue::kLong;
+    if (next.task->runs_program() || (is_long && holds_small_job)) break;
     holds_small_job |= !is_long;
     GiveTurn(queue_.Pop(), launch);
   }
@@ -103,6 +107,15 @@ void Scheduler::Run(const Launch& launch) {
     if (!status.ok()) turn.task->Cancel();
     turn.task->OnDone(launch.SlicesOf(turn), status);
   }
+  if (launch.runs_program) Resume(launch.turns.front());
+}
+
+// This thread looks at the queue next, so it wakes no other.
+void Scheduler::Resume(const Turn& turn) {
+  const std::scoped_lock lock(mutex_);
+  if (!turn.task->cancelled() && turn.task->Resumes()) {
+    queue_.Push({turn.task, turn.account, std::nullopt});
+  }
 }
 
 absl::Status Scheduler::Execute(std::span<const Slice> slices,
@@ -111,13 +124,18 @@ absl::Status Scheduler::Execute(std::span<const Slice> slices,
   LaunchReport report = {
       .slices = slices.size(), .queue_waits = queue_waits, .status = backend_.Launch(slices)};
   report.duration = options_.clock() - start;
-  for (const Slice& slice : slices) report.samples += slice.count;
+  for (const Slice& slice : slices) {
+    if (slice.progress == nullptr || slice.progress->done == slice.count) {
+      report.samples += slice.count;
+    }
+  }
   options_.on_launch(report);
   return report.status;
 }
 
 void Scheduler::Settle(const Launch& launch, Nanoseconds duration) {
-  const double correction = std::clamp(duration / launch.cost, 1 / kMaxCorrection, kMaxCorrection);
+  double correction = duration / launch.cost;
+  if (!launch.runs_program) correction = std::clamp(correction, 1 / kMaxCorrection, kMaxCorrection);
   const std::scoped_lock lock(mutex_);
   for (const Turn& turn : launch.turns) {
     FairQueue::Charge(turn.account, turn.cost * (correction - 1));

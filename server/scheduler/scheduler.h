@@ -68,6 +68,8 @@ class Scheduler {
     std::vector<Slice> slices;
     std::vector<Nanoseconds> queue_waits;
     Nanoseconds cost{};
+    // It then has one turn.
+    bool runs_program = false;
   };
 
   void Serve();
@@ -77,6 +79,7 @@ class Scheduler {
   void Run(const Launch& launch);
   absl::Status Execute(std::span<const Slice> slices, std::span<const Nanoseconds> queue_waits);
   void Settle(const Launch& launch, Nanoseconds duration);
+  void Resume(const Turn& turn);
 
   Backend& backend_;
   const SchedulerOptions options_;

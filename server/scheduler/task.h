@@ -29,8 +29,8 @@ inline uint64_t SamplesIn(const Plan& plan, Nanoseconds time) {
 
 // What a task may take in one turn.
 struct Quota {
-  Nanoseconds time{};
-  size_t slices = 0;  // At least 1.
+  Nanoseconds time{};  // With none, it takes the smallest slice that it can.
+  size_t slices = 0;   // At least 1.
 };
 
 // Work whose slices can all run now. A job that must wait, for a reader or for an earlier pass,
@@ -39,17 +39,25 @@ class Task {
  public:
   virtual ~Task() = default;
 
-  // Appends at least one slice, and returns whether any are left. Called under the scheduler's
-  // lock, so it must be brief.
+  // Appends the slices of one turn, and returns whether more are ready. Called under the
+  // scheduler's lock, so it must be brief.
   virtual bool TakeSlices(const Quota& quota, std::vector<Slice>& slices) = 0;
 
   // Reports on the slices of one turn. Turns can end at once, on several threads, in any order.
   // After an error the slices' memory holds nothing of use, and the task is cancelled.
   virtual void OnDone(std::span<const Slice> slices, const absl::Status& status) = 0;
 
+  // A program's time has no bound but the step budget, so its turn is a launch of its own, in the
+  // long lane, and is charged as measured.
+  virtual bool runs_program() const { return false; }
+
+  // Whether a program's task that had no slice ready has one now, and takes turns again. Called
+  // under the scheduler's lock, after each `OnDone`.
+  virtual bool Resumes() { return false; }
+
   // No further turn is given. Turns that are running still end in `OnDone`.
   void Cancel() { cancelled_ = true; }
-  bool cancelled() const { return cancelled_; }
+  virtual bool cancelled() const { return cancelled_; }
 
  private:
   std::atomic<bool> cancelled_ = false;

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "server/errors.h"
 #include "server/streams/answer_codec.h"
+#include "server/streams/request_ids.h"
 #include "server/streams/stream_rules.h"
 
 namespace variate::server {
@@ -21,16 +21,8 @@ uint64_t StoredBytes(const Receipt& receipt) {
   return 64 + 2 * receipt.id.client_id.size() + receipt.answer.size();
 }
 
-std::string Describe(const RequestId& id) {
-  return absl::StrCat("request_id ", id.sequence, " of client ", Quoted(id.client_id));
-}
-
 Answer Repeat(const Message& message, const RequestId& id, const Receipt& receipt) {
-  if (receipt.id.fingerprint != id.fingerprint) {
-    return WithReason(absl::InvalidArgumentError(absl::StrCat(
-                          Describe(id), " was used for another request: each needs a new id")),
-                      "REQUEST_ID_REUSED");
-  }
+  if (receipt.id.fingerprint != id.fingerprint) return IdReused(id);
   std::optional<std::vector<Outcome>> outcomes = DecodeAnswer(receipt.answer);
   if (outcomes && outcomes->size() == message.operations.size()) return *std::move(outcomes);
   return absl::DataLossError(absl::StrCat("the stored answer does not fit ", Describe(id)));
@@ -53,11 +45,7 @@ class Account {
     if (const std::optional<Receipt> receipt = tables_->FindReceipt(id.client_id, id.sequence)) {
       return Repeat(message, id, *receipt);
     }
-    if (id.sequence <= tables_->FindFloor(id.client_id)) {
-      return WithReason(absl::FailedPreconditionError(absl::StrCat(
-                            Describe(id), " is too old to know whether it was applied")),
-                        "REQUEST_ID_EXPIRED");
-    }
+    if (id.sequence <= tables_->FindFloor(id.client_id)) return IdExpired(id);
     std::vector<Outcome> outcomes = ApplyOperations(message);
     const Receipt receipt = {.id = id, .unix_seconds = now_, .answer = EncodeAnswer(outcomes)};
     tables_->PutReceipt(receipt);

@@ -58,6 +58,8 @@ class Scrape final : public prometheus::Collectable {
     set("variate_open_requests", "Requests that have not finished.", levels.open_requests);
     set("variate_buffer_bytes", "Memory for values that wait to be sent.", levels.buffer_bytes);
     set("variate_device_memory_bytes", "GPU memory in use.", levels.device_memory_bytes);
+    set("variate_arrays", "Arrays of all tenants.", levels.arrays);
+    set("variate_array_bytes", "Memory that arrays hold.", levels.array_bytes);
     std::vector<prometheus::MetricFamily> families = registry_.Collect();
     std::ranges::move(gauges.Collect(), std::back_inserter(families));
     return families;
@@ -97,6 +99,12 @@ struct Metrics::Series {
       Histograms(registry, "variate_commit_seconds", "Time of a commit.").Add({}, TimeBuckets());
   Counter& commit_failures =
       Counters(registry, "variate_commit_failures_total", "Failed commits.").Add({});
+  Counter& program_jobs =
+      Counters(registry, "variate_program_jobs_total", "Jobs whose program was ready to run.")
+          .Add({});
+  Histogram& compile_seconds =
+      Histograms(registry, "variate_compile_seconds", "Time to prepare a new program.")
+          .Add({}, TimeBuckets());
 
   std::mutex mutex;
   // Finding a series by its labels would build several strings for each request.
@@ -147,6 +155,12 @@ void Metrics::CountCommit(const CommitReport& commit) {
   series_->commit_seconds.Observe(Seconds(commit.duration));
   const std::scoped_lock lock(series_->mutex);
   ++series_->activity.commits;
+}
+
+void Metrics::CountProgramJob() { series_->program_jobs.Increment(); }
+
+void Metrics::CountCompilation(Nanoseconds duration) {
+  series_->compile_seconds.Observe(Seconds(duration));
 }
 
 void Metrics::CountSamples(uint64_t samples) {

@@ -20,6 +20,8 @@ struct Levels {
   uint64_t open_requests = 0;
   uint64_t buffer_bytes = 0;
   uint64_t device_memory_bytes = 0;
+  uint64_t arrays = 0;
+  uint64_t array_bytes = 0;
 };
 
 struct Activity {
@@ -46,6 +48,8 @@ class Metrics {
   void CountRequest(std::string_view method, absl::StatusCode code, Nanoseconds duration);
   void CountLaunch(const LaunchReport& launch);
   void CountCommit(const CommitReport& commit);
+  void CountProgramJob();
+  void CountCompilation(Nanoseconds duration);
   // For samples that were made without the scheduler.
   void CountSamples(uint64_t samples);
 

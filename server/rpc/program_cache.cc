@@ -1,0 +1,19 @@
+#include "server/rpc/program_cache.h"
+
+#include <string>
+#include <utility>
+
+#include "kernels/program/compile.h"
+#include "server/errors.h"
+
+namespace variate::server {
+
+absl::StatusOr<std::shared_ptr<CachedProgram>> ProgramCache::Get(std::string_view text) {
+  if (std::shared_ptr<CachedProgram> found = programs_.Find(text)) return found;
+  absl::StatusOr<std::shared_ptr<const program::Program>> checked = program::Compile(text);
+  if (!checked.ok()) return WithReason(checked.status(), "PROGRAM_INVALID");
+  return programs_.Insert(std::string(text), std::make_shared<CachedProgram>(*std::move(checked)),
+                          1);
+}
+
+}  // namespace variate::server
