@@ -1,7 +1,16 @@
-# What `cmake --install` gives: the two programs, the API, and the package `variate`.
+# What `cmake --install` gives: the programs, the API, and the package `variate`.
 include(CMakePackageConfigHelpers)
 
 install(TARGETS variate variate-server RUNTIME_DEPENDENCY_SET program_libraries)
+if(TARGET variate-compiler)
+  install(TARGETS variate-compiler RUNTIME_DEPENDENCY_SET program_libraries)
+  # NVRTC opens this from its own folder at run time, so no list of dependencies has it.
+  set(builtins libnvrtc-builtins.so.${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR})
+  file(REAL_PATH ${CUDA_nvrtc_LIBRARY} nvrtc)
+  cmake_path(REPLACE_FILENAME nvrtc ${builtins} OUTPUT_VARIABLE builtins_link)
+  file(REAL_PATH ${builtins_link} builtins_file)
+  install(FILES ${builtins_file} DESTINATION ${VARIATE_INSTALL_PRIVATE_LIBDIR} RENAME ${builtins})
+endif()
 install(RUNTIME_DEPENDENCY_SET program_libraries
   DESTINATION ${VARIATE_INSTALL_PRIVATE_LIBDIR}
   DIRECTORIES ${VARIATE_DEPENDENCY_LIBDIR}

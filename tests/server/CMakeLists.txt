@@ -1,3 +1,4 @@
+add_subdirectory(arrays)
 add_subdirectory(rpc)
 add_subdirectory(scheduler)
 add_subdirectory(streams)

@@ -19,6 +19,9 @@ namespace pb = google::protobuf;
 // Protobuf logs each string that is not UTF-8.
 constexpr auto kAboveParseErrors = absl::LogSeverityAtLeast::kFatal;
 
+// They come first among the kinds of request, and get most of the runs.
+constexpr size_t kDrawingKinds = 4;
+
 class RandomRequests {
  public:
   explicit RandomRequests(uint64_t seed) : random_(seed) {}
@@ -59,6 +62,21 @@ class RandomRequests {
     return text;
   }
 
+  // Their names are those that `String` mostly gives.
+  std::string ProgramText() {
+    return Pick({"output double a = normal();", "param int b = 1; output long a = row / b;",
+                 "param double c = 1; output double a = poisson(c); output float b[2];",
+                 "input double a[]; output double b = a[row];", "output int a = (;"});
+  }
+
+  // Most requests get past the checks of the fields that must agree with others.
+  bool LeavesOut(const pb::FieldDescriptor& field) {
+    const bool of_program = field.containing_type() == v1::Program::descriptor();
+    const bool is_rare = field.name() == "request_id" || field.name() == "version" ||
+                         (of_program && field.name() != "text");
+    return is_rare && Below(4) != 0;
+  }
+
   void Fill(pb::Message& message) {
     const pb::Descriptor& type = *message.GetDescriptor();
     for (int i = 0; i < type.field_count(); ++i) {
@@ -66,7 +84,7 @@ class RandomRequests {
       const pb::OneofDescriptor* oneof = field.real_containing_oneof();
       // Each member of a oneof is as likely as the others to be set last.
       if (oneof != nullptr ? Below(field.index_in_oneof() + 1) != 0 : Below(5) == 0) continue;
-      if (field.name() == "request_id" && Below(4) != 0) continue;
+      if (LeavesOut(field)) continue;
       for (uint64_t n = field.is_repeated() ? 1 + Below(3) : 1; n > 0; --n) Set(message, field);
     }
   }
@@ -83,7 +101,9 @@ class RandomRequests {
                                    : reflection.SetEnumValue(&message, &field, value);
       }
       case pb::FieldDescriptor::CPPTYPE_STRING:
-        return reflection.SetString(&message, &field, String());
+        if (field.is_repeated()) return reflection.AddString(&message, &field, String());
+        return reflection.SetString(&message, &field,
+                                    field.name() == "text" ? ProgramText() : String());
       case pb::FieldDescriptor::CPPTYPE_DOUBLE:
         return reflection.SetDouble(&message, &field, Real());
       case pb::FieldDescriptor::CPPTYPE_BOOL:
@@ -91,6 +111,7 @@ class RandomRequests {
       case pb::FieldDescriptor::CPPTYPE_INT64:
         return reflection.SetInt64(&message, &field, static_cast<int64_t>(Integer()));
       case pb::FieldDescriptor::CPPTYPE_UINT64:
+        if (field.is_repeated()) return reflection.AddUInt64(&message, &field, Integer());
         return reflection.SetUInt64(&message, &field, Integer());
       case pb::FieldDescriptor::CPPTYPE_UINT32:
         return reflection.SetUInt32(
@@ -109,8 +130,7 @@ TEST(FuzzTest, SeededRequestsAreServedOrClearlyRefused) {
   RandomRequests random(1);
   int parsed = 0;
   for (int i = 0; i < 20'000; ++i) {
-    // The kinds that draw come first, and get most of the runs.
-    const uint64_t kind = random.Below(i % 4 == 0 ? FuzzedRequests().size() : 3);
+    const uint64_t kind = random.Below(i % 4 == 0 ? FuzzedRequests().size() : kDrawingKinds);
     const std::string input = static_cast<char>(kind) + random.Next(*FuzzedRequests()[kind]);
     parsed +=
         LLVMFuzzerTestOneInput(reinterpret_cast<const uint8_t*>(input.data()), input.size()) == 0;
@@ -144,7 +164,7 @@ class SoakTest : public ServerFixture {
     std::array<std::unique_ptr<TestCall>, 4> abandoned;
     for (int step = 0; step < kSteps; ++step) {
       const pb::Message& kind =
-          *FuzzedRequests()[random.Below(step % 2 == 0 ? 3 : FuzzedRequests().size())];
+          *FuzzedRequests()[random.Below(step % 2 == 0 ? kDrawingKinds : FuzzedRequests().size())];
       std::unique_ptr<TestCall> call =
           client.Open(TestClient::PathOf(*kind.GetDescriptor()),
                       std::chrono::milliseconds(step % 10 == 0 ? random.Below(3) : 60'000));
@@ -172,6 +192,7 @@ class SoakTest : public ServerFixture {
 TEST_F(SoakTest, CancelledStalledAndMalformedCallsLeaveMemoryFlat) {
   absl::SetMinLogLevel(kAboveParseErrors);
   options_.limits.buffer_bytes = 64 << 20;
+  options_.limits.arrays.bytes = 1 << 20;
   ASSERT_THAT(Start(), IsOk());
   ASSERT_THAT(client().Try(Text<v1::CreateStreamRequest>("id: 'steady' seed: 12345")), IsOk());
   std::vector<int64_t> heap;
@@ -179,9 +200,11 @@ TEST_F(SoakTest, CancelledStalledAndMalformedCallsLeaveMemoryFlat) {
     RunRound(round);
     ASSERT_TRUE(BecomesIdle());
     // The pool of buffers has its own cap, and how far it grows depends on timing.
-    heap.push_back(HeapBytes() - (Info().backend() == "cpu" ? faults_.allocated_bytes.load() : 0));
+    heap.push_back(HeapBytes() - (Info().backend() == "cpu" ? faults_.host_bytes.load() : 0));
   }
   EXPECT_EQ(Jobs().jobs_size(), 0);
+  EXPECT_GT(Metric("variate_program_jobs_total"), 0);
+  EXPECT_GT(Metric(R"(variate_requests_total{code="OK",method="FillArrays"})"), 0);
   EXPECT_EQ(OffsetOf("steady"), drawn_);
 
   EXPECT_LT(heap.back() - heap[2], 12 << 20) << testing::PrintToString(heap);

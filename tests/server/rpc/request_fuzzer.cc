@@ -9,27 +9,59 @@
 
 #include "absl/log/absl_check.h"
 #include "kernels/open_backend.h"
+#include "server/errors.h"
+#include "server/rpc/array_requests.h"
 #include "server/rpc/draw_batch.h"
 #include "server/rpc/stream_requests.h"
 #include "server/rpc/streamed_job.h"
+#include "server/rpc/upload.h"
 #include "server/streams/sqlite_store.h"
 #include "tests/server/temporary_folder.h"
+#include "variate/v1/programs.pb.h"
 
 namespace variate::server {
 namespace {
 
 using Requests =
-    std::tuple<v1::SampleRequest, v1::ReduceRequest, v1::DrawRequest, v1::CreateStreamRequest,
+    std::tuple<v1::SampleRequest, v1::ReduceRequest, v1::DrawRequest, v1::FillArraysRequest,
+               v1::UploadArrayRequest, v1::GetArrayRequest, v1::ListArraysRequest,
+               v1::DeleteArrayRequest, v1::CheckProgramRequest, v1::CreateStreamRequest,
                v1::GetStreamRequest, v1::SeekStreamRequest, v1::ReseedStreamRequest,
                v1::ReserveRangeRequest, v1::DeleteStreamRequest, v1::ImportStreamsRequest,
                v1::AcceptValuesVersionRequest>;
 
 constexpr size_t kMaxRefusalBytes = 400;
+constexpr uint64_t kArrayBytes = 1 << 20;
 
 class Target {
  public:
   void Run(const v1::SampleRequest& request) { RunJob<v1::SampleResponse>(request); }
   void Run(const v1::ReduceRequest& request) { RunJob<v1::ReduceResponse>(request); }
+  void Run(const v1::FillArraysRequest& request) { RunJob<v1::FillArraysResponse>(request); }
+
+  void Run(const v1::UploadArrayRequest& request) {
+    const auto upload = Upload::Open(runtime_, tenant_, request, {});
+    if (Accepted(upload.status()) && Accepted((*upload)->Add(request))) {
+      Accepted((*upload)->Finish().status());
+    }
+  }
+
+  void Run(const v1::GetArrayRequest& request) {
+    v1::GetArrayResponse response;
+    Accepted(GetArray(runtime_, tenant_, request, response));
+  }
+
+  void Run(const v1::ListArraysRequest& request) {
+    v1::ListArraysResponse response;
+    ABSL_CHECK_OK(ListArrays(runtime_, tenant_, request, response));
+    ABSL_CHECK_LE(response.used_bytes(), kArrayBytes);
+  }
+
+  void Run(const v1::DeleteArrayRequest& request) { Accepted(DeleteArray(check_, request)); }
+
+  void Run(const v1::CheckProgramRequest& request) {
+    Accepted(runtime_.programs.Get(request.text()).status());
+  }
 
   void Run(const v1::DrawRequest& request) {
     DrawBatch batch(runtime_);
@@ -62,9 +94,14 @@ class Target {
     if (status.ok()) return true;
     ABSL_CHECK(absl::IsInvalidArgument(status) || absl::IsOutOfRange(status) ||
                absl::IsFailedPrecondition(status) || absl::IsNotFound(status) ||
-               absl::IsAlreadyExists(status) || absl::IsAborted(status))
+               absl::IsAlreadyExists(status) || absl::IsAborted(status) ||
+               ReasonOf(status) == "ARRAY_QUOTA_FULL")
         << status;
-    ABSL_CHECK(!status.message().empty() && status.message().size() <= kMaxRefusalBytes &&
+    // These quote a program or its names, and are cut short as the call ends.
+    const bool may_be_long =
+        ReasonOf(status) == "PROGRAM_INVALID" || status.message().starts_with("the program");
+    ABSL_CHECK(!status.message().empty() &&
+               (may_be_long || status.message().size() <= kMaxRefusalBytes) &&
                utf8_range::IsStructurallyValid(status.message()))
         << status;
     return false;
@@ -81,7 +118,7 @@ class Target {
 
   template <typename Response, typename Request>
   void RunJob(const Request& request) {
-    const absl::StatusOr<CheckedJob<Response>> checked = CheckJob(runtime_, tenant_, request);
+    const absl::StatusOr<CheckedJob<Response>> checked = CheckJob(check_, request);
     if (!Accepted(checked.status())) return;
     const auto* address = std::get_if<Address>(&checked->origin);
     const Outcome start =
@@ -90,24 +127,27 @@ class Target {
             : OnlyOutcome(
                   Apply({tenant_, {std::get<Operation>(checked->origin)}, checked->request_id}));
     if (!Accepted(start.status())) return;
-    ABSL_CHECK(RangeFits(start->next.offset, request.count()));
+    ABSL_CHECK(RangeFits(start->next.offset, CountOf(request)));
     const auto news = std::make_shared<std::counting_semaphore<>>(0);
     checked->job->Start(start->next, [news] { news->release(); });
     // A long job is cancelled after its first response.
     for (Step step = Step::kWait; step != Step::kLast;) {
       Response response;
-      step = checked->job->Next(response).value();
-      if (step == Step::kMore && request.count() > 100'000) return;
+      const absl::StatusOr<Step> next = checked->job->Next(response);
+      if (ReasonOf(next.status()) == "PROGRAM_FAULT") return;
+      step = next.value();
+      if (step == Step::kMore && CountOf(request) > 100'000) return;
       if (step == Step::kWait) news->acquire();
     }
   }
 
   const std::string tenant_ = "fuzz";
   TemporaryFolder folder_;
-  Runtime runtime_{{.limits = {},
+  Runtime runtime_{{.limits = {.store = {}, .arrays = {.bytes = kArrayBytes}},
                     .backend = OpenBackend({.choice = BackendChoice::kCpu}).value(),
                     .inline_backend = OpenBackend({.choice = BackendChoice::kCpu}).value(),
                     .store = OpenSqliteStore(folder_.path()).value()}};
+  Check check_ = {.runtime = runtime_, .tenant = tenant_, .may_compile = true};
 };
 
 }  // namespace

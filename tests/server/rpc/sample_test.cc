@@ -333,7 +333,7 @@ TEST_F(ReduceTest, ReducesTheValuesThatSampleReturns) {
     ++counts[value];
     sum += value;
   }
-  const v1::ReduceResult& result = responses.back().result();
+  const v1::ReduceResult& result = responses.back().results(0);
   EXPECT_EQ(result.statistics(0).integer(), "7");
   EXPECT_EQ(result.statistics(1).integer(), absl::StrCat(sum));
   EXPECT_EQ(result.statistics(2).real(), static_cast<double>(sum) / kCount);
@@ -355,14 +355,14 @@ TEST_F(ReduceTest, ARefusalMovesNothing) {
                 FailsWith("INVALID_ARGUMENT", cause));
   }
   EXPECT_EQ(OffsetOf("a"), 0);
-  EXPECT_TRUE(client().Call<v1::ReduceResponse>(SumNormals("count: 0")).value().has_result());
+  EXPECT_EQ(client().Call<v1::ReduceResponse>(SumNormals("count: 0")).value().results_size(), 1);
 }
 
 TEST_F(ReduceTest, ALongOneReportsProgressAndCanBeListedAndCancelled) {
   const auto call = client().Start(SumNormals(absl::StrCat(kOnStream, "count: 1000000000000000")));
   for (uint64_t completed = 0; completed == 0;) {
     const std::optional<v1::ReduceResponse> progress = call->Read<v1::ReduceResponse>();
-    ASSERT_TRUE(progress.has_value() && !progress->has_result());
+    ASSERT_TRUE(progress.has_value() && progress->results().empty());
     completed = progress->completed();
   }
   const v1::ListJobsResponse listed = Jobs();

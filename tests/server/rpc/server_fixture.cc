@@ -10,10 +10,26 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "kernels/open_backend.h"
+#include "kernels/program/ir.h"
 #include "server/telemetry/log.h"
 
 namespace variate::server {
 namespace {
+
+class CountedBuffer final : public Buffer {
+ public:
+  CountedBuffer(std::unique_ptr<Buffer> buffer, std::atomic<int64_t>& total)
+      : buffer_(std::move(buffer)), total_(total) {
+    total_ += std::ssize(buffer_->bytes());
+  }
+  ~CountedBuffer() override { total_ -= std::ssize(buffer_->bytes()); }
+
+  std::span<std::byte> bytes() const override { return buffer_->bytes(); }
+
+ private:
+  std::unique_ptr<Buffer> buffer_;
+  std::atomic<int64_t>& total_;
+};
 
 class FaultyBackend final : public Backend {
  public:
@@ -25,18 +41,29 @@ class FaultyBackend final : public Backend {
 
   absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job) override {
     ABSL_RETURN_IF_ERROR(absl::Status(faults_.prepare, "injected"));
+    const auto* source = std::get_if<ProgramSource>(&job.source);
+    if (source != nullptr && source->program->outputs.front().name == "slow") {
+      ++faults_.stalled;
+      EXPECT_TRUE(Eventually([&] { return !faults_.stalls_slow_programs; }));
+    }
     return backend_->Prepare(job);
   }
 
   absl::Status Launch(std::span<const Slice> slices) override {
     ABSL_RETURN_IF_ERROR(absl::Status(faults_.launch, "injected"));
+    EXPECT_TRUE(Eventually([&] { return !faults_.stalls_launches; }));
     return backend_->Launch(slices);
   }
 
   absl::StatusOr<std::unique_ptr<Buffer>> Allocate(size_t bytes, Memory memory) override {
     ABSL_RETURN_IF_ERROR(absl::Status(faults_.allocate, "injected"));
-    faults_.allocated_bytes += static_cast<int64_t>(bytes);
-    return backend_->Allocate(bytes, memory);
+    ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Buffer> buffer, backend_->Allocate(bytes, memory));
+    return std::make_unique<CountedBuffer>(
+        std::move(buffer), memory == Memory::kHost ? faults_.host_bytes : faults_.device_bytes);
+  }
+
+  absl::Status Write(std::span<const std::byte> from, std::byte* to) override {
+    return backend_->Write(from, to);
   }
 
  private:
@@ -134,9 +161,16 @@ absl::StatusOr<std::string> ServerFixture::Sample(const v1::SampleRequest& reque
   ABSL_ASSIGN_OR_RETURN(const auto chunks, client().CallForAll<v1::SampleResponse>(request));
   std::string values;
   uint64_t offset = chunks.at(0).address().offset();
+  size_t sample_bytes =
+      chunks[0].fields().empty() ? SizeOf(static_cast<Dtype>(chunks[0].dtype())) : 0;
+  for (const v1::Field& field : chunks[0].fields()) {
+    sample_bytes +=
+        Field{"", static_cast<Dtype>(field.dtype()), {field.shape().begin(), field.shape().end()}}
+            .bytes();
+  }
   for (const v1::SampleResponse& chunk : chunks) {
     EXPECT_EQ(chunk.address().offset(), std::exchange(offset, offset + chunk.count()));
-    EXPECT_EQ(chunk.values().size(), chunk.count() * SizeOf(static_cast<Dtype>(chunk.dtype())));
+    EXPECT_EQ(chunk.values().size(), chunk.count() * sample_bytes);
     absl::AppendCordToString(chunk.values(), &values);
   }
   return values;

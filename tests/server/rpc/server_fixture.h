@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "google/protobuf/text_format.h"
 #include "server/server.h"
@@ -33,6 +34,19 @@ Message Text(std::string_view text) {
 v1::SampleRequest SampleNormals(std::string_view rest);
 v1::ReduceRequest SumNormals(std::string_view rest);
 
+// `rest` gives the other fields, also those of the program.
+template <typename Request>
+Request WithProgram(std::string_view text, std::string_view rest) {
+  auto request = Text<Request>(rest);
+  request.mutable_source()->mutable_program()->set_text(text);
+  return request;
+}
+
+template <typename T>
+std::string BytesOf(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
 // The bytes that the CPU backend makes, with no server.
 std::string ValuesOf(const DistributionSource& source, const Address& address, uint64_t count);
 std::string NormalsAt(uint64_t seed, uint64_t offset, uint64_t count);
@@ -45,8 +59,14 @@ struct Faults {
   std::atomic<absl::StatusCode> prepare = absl::StatusCode::kOk;
   std::atomic<absl::StatusCode> allocate = absl::StatusCode::kOk;
   std::atomic<absl::StatusCode> launch = absl::StatusCode::kOk;
-  // What `Allocate` has given out.
-  std::atomic<int64_t> allocated_bytes = 0;
+  // These calls wait while they are set. A slow program is one whose first output is named "slow".
+  std::atomic<bool> stalls_slow_programs = false;
+  std::atomic<bool> stalls_launches = false;
+  // The slow programs that have had to wait.
+  std::atomic<int> stalled = 0;
+  // What `Allocate` has given out and is not yet freed.
+  std::atomic<int64_t> host_bytes = 0;
+  std::atomic<int64_t> device_bytes = 0;
 };
 
 class ServerFixture : public testing::Test {

@@ -298,7 +298,7 @@ TEST(PlanCacheTest, KeepsThePlansThatWereUsedLast) {
   for (const char key : std::string_view("abacab")) {
     const auto translate = [&]() -> absl::StatusOr<Job> {
       prepared += key;
-      return Job{{"bits", {}, {}}, ValuesSink{}};
+      return Job{DistributionSource{"bits", {}, {}}, ValuesSink{}};
     };
     ASSERT_THAT(cache.Get({key}, translate), IsOk());
   }

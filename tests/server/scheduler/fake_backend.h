@@ -1,7 +1,9 @@
-// A backend whose value at an offset is that offset, and whose launches the test steps through.
+// A backend whose value at an offset is that offset, or for a program its row, and whose launches
+// the test steps through.
 #ifndef VARIATE_TESTS_SERVER_SCHEDULER_FAKE_BACKEND_H_
 #define VARIATE_TESTS_SERVER_SCHEDULER_FAKE_BACKEND_H_
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <cstring>
@@ -9,6 +11,8 @@
 #include <limits>
 #include <memory>
 #include <mutex>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "kernels/job/backend.h"
@@ -18,19 +22,31 @@ namespace variate::server {
 
 // Each estimates a nanosecond for a sample.
 inline std::shared_ptr<const Plan> FakePlan(decltype(Job::sink) sink = ValuesSink{}) {
-  return std::make_shared<Plan>(Plan::Facts{.job = {{}, std::move(sink)}, .dtype = Dtype::kUint64});
+  return std::make_shared<Plan>(
+      Plan::Facts{.job = {{}, std::move(sink)}, .fields = {{"", Dtype::kUint64}}});
+}
+
+inline std::shared_ptr<const Plan> FakeProgramPlan() {
+  return std::make_shared<Plan>(
+      Plan::Facts{.job = {ProgramSource(), ValuesSink()}, .fields = {{"y", Dtype::kUint64}}});
 }
 
 class FakeBackend final : public Backend {
  public:
   using Launches = std::vector<std::vector<Slice>>;
 
-  explicit FakeBackend(int threads = 1) { info_.concurrent_launches = threads; }
+  explicit FakeBackend(int threads = 1) {
+    info_.concurrent_launches = threads;
+    info_.memory_bytes = 4000;
+  }
 
   // Set these before the first launch.
   std::function<absl::Status(const Slice&)> fault = [](const Slice&) { return absl::OkStatus(); };
   std::function<uint64_t(const Slice&)> true_nanoseconds = [](const Slice& s) { return s.count; };
   absl::Status allocation_fault;
+  // For programs.
+  uint64_t runs_per_launch = kMaxSliceSamples;
+  std::set<uint64_t> failing_offsets;
 
   // Launches beyond the first `count` begin, and then wait.
   void LetFinish(size_t count = std::numeric_limits<size_t>::max()) {
@@ -72,7 +88,7 @@ class FakeBackend final : public Backend {
     absl::Status status;
     for (const Slice& slice : slices) {
       status.Update(fault(slice));
-      Run(slice);
+      slice.progress != nullptr ? RunProgram(slice) : Run(slice);
     }
     return status;
   }
@@ -81,6 +97,11 @@ class FakeBackend final : public Backend {
     if (!allocation_fault.ok()) return allocation_fault;
     ++allocations_;
     return std::make_unique<HeapBuffer>(bytes);
+  }
+
+  absl::Status Write(std::span<const std::byte> from, std::byte* to) override {
+    std::ranges::copy(from, to);
+    return absl::OkStatus();
   }
 
  private:
@@ -94,12 +115,26 @@ class FakeBackend final : public Backend {
     std::span<std::byte> bytes_;
   };
 
+  void RunProgram(const Slice& slice) const {
+    Progress& progress = *slice.progress;
+    for (const uint64_t end = std::min(slice.count, progress.done + runs_per_launch);
+         progress.done < end; ++progress.done) {
+      if (const uint64_t offset = slice.address.offset + progress.done;
+          failing_offsets.contains(offset)) {
+        progress.fault = absl::OutOfRangeError("offset " + std::to_string(offset));
+        return;
+      }
+      const uint64_t row = progress.first_row + progress.done;
+      std::memcpy(slice.values + progress.done * sizeof(row), &row, sizeof(row));
+    }
+  }
+
   static void Run(const Slice& slice) {
     const uint64_t first = slice.address.offset;
     if (slice.partial != nullptr) {
-      *slice.partial = {};
-      slice.partial->summary.count = slice.count;
-      slice.partial->summary.integer_sum_low =
+      *slice.partial = {{Summary()}, {}};
+      slice.partial->summaries[0].count = slice.count;
+      slice.partial->summaries[0].integer_sum_low =
           slice.count * first + slice.count * (slice.count - 1) / 2;
       return;
     }

@@ -78,7 +78,7 @@ class SchedulerTest : public testing::Test {
     while (true) {
       const int seen = notices_;
       absl::StatusOr<ReduceTask::Progress> progress = task.progress();
-      if (!progress.ok() || progress->result) return progress;
+      if (!progress.ok() || progress->results) return progress;
       notices_.wait(seen);
     }
   }
@@ -133,8 +133,8 @@ TEST_F(SchedulerTest, LongJobsRunInSlicesOfAboutOneTurn) {
   std::future<absl::Status> draw = Draw("x", 1, 3'000'001);
   const ReduceTask::Progress sum = AwaitEnd(*Sum("x", 2, kCount)).value();
   EXPECT_THAT(draw.get(), IsOk());
-  ASSERT_TRUE(sum.result);
-  EXPECT_EQ(std::get<absl::int128>(sum.result->statistics[0]), kCount * (kCount - 1) / 2);
+  ASSERT_TRUE(sum.results);
+  EXPECT_EQ(std::get<absl::int128>(sum.results->front().statistics[0]), kCount * (kCount - 1) / 2);
   for (const std::vector<Slice>& launch : backend_->AwaitLaunches(1)) {
     for (const Slice& slice : launch) EXPECT_LE(slice.count, 1.01 * kTurnTime.count());
   }

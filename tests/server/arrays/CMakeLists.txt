@@ -1,0 +1,1 @@
+variate_test(arrays_test SOURCES array_store_test.cc write_ledger_test.cc LIBRARIES variate_arrays)
