@@ -15,7 +15,7 @@ extern const Kernels kKernels;
 
 std::vector<const Kernels*> SupportedKernels() {
   std::vector<const Kernels*> supported;
-#ifdef __x86_64__
+#ifdef VARIATE_HAS_AVX
   for (const Kernels* kernels : {&avx512::kKernels, &avx2::kKernels}) {
     if ((hwy::SupportedTargets() & kernels->target) != 0) supported.push_back(kernels);
   }

@@ -49,6 +49,7 @@ class BatchSource {
   }
 
   __device__ __forceinline__ Stage& stage() const { return stage_; }
+  __device__ __forceinline__ uint32_t queued() const { return queued_; }
 
   // The span's next batch. `rejected` gets a flag for each run of kSamplesPerFlag samples in which
   // one may be wrong.

@@ -1,5 +1,6 @@
 #include "kernels/cuda/cuda_backend.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -59,12 +60,16 @@ class Worker {
       : device_(device), launcher_(std::move(launcher)), programs_(device, *launcher_) {}
 
   absl::Status Launch(std::span<const Slice> slices) {
+    const auto can_batch = [](const Slice& slice) {
+      return static_cast<const CudaPlan*>(slice.plan)->batches();
+    };
+    if (std::ranges::all_of(slices, can_batch)) return launcher_->Launch(slices);
     batched_.clear();
     for (const Slice& slice : slices) {
       const auto& plan = static_cast<const CudaPlan&>(*slice.plan);
       if (plan.program() != nullptr) {
         ABSL_RETURN_IF_ERROR(programs_.Launch(slice));
-      } else if (plan.reads_array() && !plan.record().reduces) {
+      } else if (!plan.batches()) {
         ABSL_RETURN_IF_ERROR(device_.Copy(
             {plan.FirstElement(slice), slice.count * plan.sample_bytes()}, slice.values));
       } else {

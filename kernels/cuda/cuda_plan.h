@@ -34,6 +34,8 @@ class CudaPlan final : public Plan {
   const PlanRecord& record() const { return record_; }
 
   bool reads_array() const { return kernel_ >= samplers::All::kSize; }
+  // Whether a `Launcher` takes its slices.
+  bool batches() const { return program_ == nullptr && (record_.reduces || !reads_array()); }
   // Where a slice of an array starts. An array without a buffer lies at the slice's `values`.
   const std::byte* FirstElement(const Slice& slice) const;
 

@@ -51,9 +51,13 @@ __global__ __launch_bounds__(kBlockThreads,
   __shared__ typename Source::Stage stages[kBlockWarps];
   __shared__ SharedStatistics statistics;
 
+  // A fixed table loads while the slice is being found.
+  constexpr bool kOwnTable = Sampler::kTable == Table::kAliasCells;
+  typename Source::Tables::View view;
+  if constexpr (!kOwnTable) view = tables.Load(0);
   const SliceRecord slice = kLone ? work.only_slice : FindSlice(work);
   const PlanRecord& plan = shared_plan.Load(work, slice);
-  const auto view = tables.Load(Unpack<Sampler>(plan.sampler, plan.cells));
+  if constexpr (kOwnTable) view = tables.Load(Unpack<Sampler>(plan.sampler, plan.cells));
   StartBlock(plan, statistics);
   __syncthreads();
 
@@ -65,7 +69,7 @@ __global__ __launch_bounds__(kBlockThreads,
   if (!plan.reduces) {
     const uint32_t first = (block * kBlockWarps + warp) * work.span;
     Source source = source_from(first, work.span);
-    WriteSpan(source, slice, first, work.span);
+    WriteSpan(source, slice, first, work.span, work.patience[Sampler::kCost > 2]);
     return;
   }
 

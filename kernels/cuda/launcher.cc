@@ -11,6 +11,8 @@ namespace variate::cuda {
 namespace {
 
 constexpr uint32_t kRoundSlices = 4096;
+const uint32_t kPatience2 = getenv("PATIENCE2") ? atoi(getenv("PATIENCE2")) : 64;
+const uint32_t kPatience = getenv("PATIENCE") ? atoi(getenv("PATIENCE")) : 1;
 constexpr uint32_t kRoundSummaries = kMaxSliceSamples / (kBlockWarps * kTileSize) + kRoundSlices;
 constexpr uint32_t kRoundSlots = kMaxHistogramSlots;
 
@@ -103,17 +105,29 @@ absl::Status Launcher::Launch(std::span<const Slice> slices) {
 
 Launcher::Round Launcher::NextRound(std::span<const Slice> slices) {
   Round round;
+  runs_.clear();
+  slices = slices.first(std::min<size_t>(slices.size(), kRoundSlices));
   size_t taken = 0;
-  for (; taken < std::min<size_t>(slices.size(), kRoundSlices); ++taken) {
-    const PlanRecord& plan = PlanOf(slices[taken]).record();
-    const uint32_t summaries = round.summaries + SummariesOf(slices[taken]);
-    const uint32_t slots = round.slots + plan.binning.slots;
-    if (summaries > kRoundSummaries || slots > kRoundSlots) break;
-    round.summaries = summaries;
-    round.slots = slots;
-    if (!plan.reduces) round.values += slices[taken].count;
+  while (taken < slices.size()) {
+    const size_t first = taken++;
+    const PlanRecord& plan = PlanOf(slices[first]).record();
+    if (plan.reduces) {
+      const uint32_t summaries = round.summaries + SummariesOf(slices[first]);
+      if (summaries > kRoundSummaries || round.slots + plan.binning.slots > kRoundSlots) {
+        slices = slices.first(first);
+        break;
+      }
+      round.summaries = summaries;
+      round.slots += plan.binning.slots;
+    } else {
+      round.values += slices[first].count;
+      for (; taken < slices.size() && slices[taken].plan == slices[first].plan; ++taken) {
+        round.values += slices[taken].count;
+      }
+    }
+    runs_.push_back(slices.subspan(first, taken - first));
   }
-  round.slices = slices.first(taken);
+  round.slices = slices;
   return round;
 }
 
@@ -124,7 +138,7 @@ uint32_t Launcher::SpanFor(uint64_t values) const {
 
 absl::Status Launcher::Run(const Round& round) {
   std::array<Group, kKernelCount> groups = {};
-  for (const Slice& slice : round.slices) ++groups[PlanOf(slice).kernel()].slices;
+  for (const auto& run : runs_) groups[PlanOf(run.front()).kernel()].slices += run.size();
   uint32_t largest_group = 0;
   uint32_t placed = 0;
   for (Group& group : groups) {
@@ -138,34 +152,35 @@ absl::Status Launcher::Run(const Round& round) {
   Summary* summaries = host().summaries;
   uint32_t slots = 0;
   uint32_t first_plan = kRoundSlices;
-  const Plan* last_plan = nullptr;
-  uint32_t plan_number = 0;
   plan_numbers_.clear();
-  for (const Slice& slice : round.slices) {
-    const PlanRecord& plan = PlanOf(slice).record();
-    if (std::exchange(last_plan, slice.plan) != slice.plan) {
-      plan_number = plan_numbers_.try_emplace(slice.plan, first_plan - 1).first->second;
-      if (plan_number < first_plan) records.plans[--first_plan] = plan;
+  for (const std::span<const Slice> run : runs_) {
+    const CudaPlan& plan = PlanOf(run.front());
+    const bool reduces = plan.record().reduces;
+    const uint32_t plan_number = plan_numbers_.try_emplace(&plan, first_plan - 1).first->second;
+    if (plan_number < first_plan) records.plans[--first_plan] = plan.record();
+    Group group = groups[plan.kernel()];
+    SliceRecord* const first_record = &records.slices[group.first + group.slices];
+    for (const Slice& slice : run) {
+      records.slices[group.first + group.slices++] = {
+          .seed = slice.address.seed,
+          .offset = slice.address.offset,
+          .output = reduces ? static_cast<void*>(summaries) : slice.values,
+          .subsequence = slice.address.subsequence,
+          .count = static_cast<uint32_t>(slice.count),
+          .first_block = group.blocks,
+          .plan = plan_number,
+          .first_slot = slots};
+      group.blocks += reduces ? SummariesOf(slice)
+                              : BlocksFor(slice.address.offset % kAlignedSamples + slice.count,
+                                          kBlockWarps * span);
     }
-    Group& group = groups[PlanOf(slice).kernel()];
-    SliceRecord& record = records.slices[group.first + group.slices++];
-    record = {.seed = slice.address.seed,
-              .offset = slice.address.offset,
-              .output = plan.reduces ? static_cast<void*>(summaries) : slice.values,
-              .subsequence = slice.address.subsequence,
-              .count = static_cast<uint32_t>(slice.count),
-              .first_block = group.blocks,
-              .plan = plan_number,
-              .first_slot = slots};
-    if (PlanOf(slice).reads_array()) {
-      record.elements = PlanOf(slice).FirstElement(slice);
-      record.offset = 0;
+    groups[plan.kernel()] = group;
+    if (plan.reads_array()) {
+      first_record->elements = plan.FirstElement(run.front());
+      first_record->offset = 0;
     }
-    group.blocks += plan.reduces ? SummariesOf(slice)
-                                 : BlocksFor(slice.address.offset % kAlignedSamples + slice.count,
-                                             kBlockWarps * span);
-    summaries += SummariesOf(slice);
-    slots += plan.binning.slots;
+    summaries += SummariesOf(run.front());
+    slots += plan.record().binning.slots;
   }
 
   cudaStream_t stream = stream_.get();
@@ -191,6 +206,7 @@ absl::Status Launcher::Run(const Round& round) {
                  .plans = on_device()->records.plans,
                  .slice_count = group.slices,
                  .span = span,
+                 .patience = {kPatience, kPatience2},
                  .counts = on_device()->counts,
                  .only_slice = first,
                  .only_plan = records.plans[first.plan]};

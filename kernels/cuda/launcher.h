@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
@@ -50,7 +51,8 @@ class Launcher {
   Launcher(Device& device, int multiprocessors, SpanBounds spans)
       : device_(device), multiprocessors_(multiprocessors), spans_(spans) {}
 
-  static Round NextRound(std::span<const Slice> slices);
+  // It also sets `runs_`.
+  Round NextRound(std::span<const Slice> slices);
   absl::Status Run(const Round& round);
   uint32_t SpanFor(uint64_t values) const;
   void Collect(const Round& round);
@@ -65,6 +67,8 @@ class Launcher {
   std::unique_ptr<Buffer> host_;
   std::unique_ptr<Buffer> on_device_;
   absl::flat_hash_map<const Plan*, uint32_t> plan_numbers_;
+  // The round's slices: one of a reduction, or neighbours that draw values from one plan.
+  std::vector<std::span<const Slice>> runs_;
 };
 
 }  // namespace variate::cuda

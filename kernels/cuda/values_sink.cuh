@@ -24,7 +24,7 @@ __device__ __noinline__ void WritePart(const T* staged, uint32_t place, Places p
 // Rejected samples are written as they are, and overwritten once a warp's worth has gathered.
 template <typename Source>
 __device__ __forceinline__ void WriteSpan(Source& source, const SliceRecord& slice, uint32_t first,
-                                          uint32_t span) {
+                                          uint32_t span, uint32_t patience) {
   using Samples = typename Source::Samples;
   using T = typename Samples::Value;
   const uint32_t skipped = slice.offset % kAlignedSamples;
@@ -37,6 +37,7 @@ __device__ __forceinline__ void WriteSpan(Source& source, const SliceRecord& sli
 
   uint4* to = reinterpret_cast<uint4*>(at_place_zero + first) + Lane();
   constexpr int kStores = sizeof(stage.values) / sizeof(uint4) / kWarpThreads;
+  uint32_t waited = 0;
   for (uint32_t place = first; place < places.end;
        place += Samples::kSize, to += kStores * kWarpThreads) {
     uint32_t rejected;
@@ -56,6 +57,12 @@ __device__ __forceinline__ void WriteSpan(Source& source, const SliceRecord& sli
       }
     }
     source.Queue(place, rejected, places, at_place_zero + places.begin);
+    if (source.queued() == 0) {
+      waited = 0;
+    } else if (++waited >= patience) {
+      source.Finish(places, at_place_zero + places.begin);
+      waited = 0;
+    }
   }
   source.Finish(places, at_place_zero + places.begin);
 }

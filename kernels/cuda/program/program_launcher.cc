@@ -18,7 +18,12 @@ static_assert(kScratchBytes >= (program::kMaxLocalBytes + 8 * program::kMaxOutpu
 // GPUs' clocks run at about this rate.
 constexpr uint32_t kCyclesPerMillisecond = 2'000'000;
 
-constexpr Stops kNoStops;
+// Enough threads that their first runs make a tile.
+uint32_t BlocksFor(uint32_t runs, const ProgramKernel& kernel, int multiprocessors) {
+  const uint32_t resident = kernel.resident_blocks * multiprocessors;
+  return std::min((runs - 1) / kBlockThreads + 1,
+                  std::max<uint32_t>(resident, kTileSize / kBlockThreads));
+}
 
 template <typename T>
 T* As(const std::unique_ptr<Buffer>& buffer) {
@@ -43,7 +48,7 @@ absl::Status ProgramLauncher::Allocate() {
   if (scratch_ != nullptr) return absl::OkStatus();
   ABSL_ASSIGN_OR_RETURN(stopped_, device_.Allocate(sizeof(uint32_t), Memory::kHost));
   *As<uint32_t>(stopped_) = 0;
-  ABSL_ASSIGN_OR_RETURN(stops_, device_.Upload(std::as_bytes(std::span(&kNoStops, 1))));
+  ABSL_ASSIGN_OR_RETURN(stops_, device_.Allocate(sizeof(Stops), Memory::kDevice));
   ABSL_ASSIGN_OR_RETURN(scratch_, device_.Allocate(kScratchBytes, Memory::kDevice));
   return absl::OkStatus();
 }
@@ -79,22 +84,27 @@ absl::Status ProgramLauncher::Pass(const CudaPlan& plan, const Slice& slice) {
                         count * plan.sample_bytes(), cudaMemcpyDefault, launcher_.stream()),
         "copy values");
   }
-  ABSL_ASSIGN_OR_RETURN(Stops stops, Wait());
+  ABSL_ASSIGN_OR_RETURN(std::optional<Stops> stops, Wait());
   ABSL_RETURN_IF_ERROR(status);
 
-  if (stops.failed < stops.skipped) {
+  uint64_t finished = count;
+  if (stops) {
+    const uint32_t threads =
+        kBlockThreads * BlocksFor(count, plan.program()->kernel, launcher_.multiprocessors());
+    finished = std::min({work.count, stops->dropped, threads + 1 + stops->claimed});
+  }
+  if (stops && stops->failed < finished) {
     // Alone, the run leaves its own cause.
-    const uint32_t run = stops.failed;
+    const uint32_t run = stops->failed;
     work.address.offset += run;
     work.row += run;
     work.count = 1;
     ABSL_RETURN_IF_ERROR(Enqueue(plan, work));
     ABSL_ASSIGN_OR_RETURN(stops, Wait());
-    progress.fault = recipe.Describe(stops.cause, slice, first + run);
+    progress.fault = recipe.Describe(stops.value().cause, slice, first + run);
     return absl::OkStatus();
   }
-  const uint64_t finished =
-      stops.skipped == Stops::kNone ? count : stops.skipped / kTileSize * kTileSize;
+  if (finished < count) finished -= finished % kTileSize;
   if (reduces) {
     ABSL_RETURN_IF_ERROR(ReduceColumns(plan, slice, capacity, finished));
   }
@@ -104,30 +114,23 @@ absl::Status ProgramLauncher::Pass(const CudaPlan& plan, const Slice& slice) {
 
 absl::Status ProgramLauncher::Enqueue(const CudaPlan& plan, ProgramWork& work) {
   const ProgramKernel& kernel = plan.program()->kernel;
-  // Enough threads that their first runs make a tile.
-  const uint32_t blocks =
-      std::min((work.count - 1) / kBlockThreads + 1,
-               std::max<uint32_t>(kernel.resident_blocks * launcher_.multiprocessors(),
-                                  kTileSize / kBlockThreads));
+  const auto check = [&](cudaError_t error) { return device_.Check(error, "launch a program"); };
+  ABSL_RETURN_IF_ERROR(check(cudaMemsetAsync(work.stops, 0xFF, sizeof(Stops), launcher_.stream())));
   void* arguments[] = {&work};
-  return device_.Check(
-      cudaLaunchKernel(kernel.function, blocks, kBlockThreads, arguments, 0, launcher_.stream()),
-      "launch a program");
+  return check(cudaLaunchKernel(kernel.function,
+                                BlocksFor(work.count, kernel, launcher_.multiprocessors()),
+                                kBlockThreads, arguments, 0, launcher_.stream()));
 }
 
-absl::StatusOr<Stops> ProgramLauncher::Wait() {
+absl::StatusOr<std::optional<Stops>> ProgramLauncher::Wait() {
   const auto check = [&](cudaError_t error) { return device_.Check(error, "run a program"); };
   cudaStream_t stream = launcher_.stream();
   ABSL_RETURN_IF_ERROR(check(cudaStreamSynchronize(stream)));
+  if (std::exchange(*As<uint32_t>(stopped_), 0) == 0) return std::nullopt;
   Stops stops;
-  if (std::exchange(*As<uint32_t>(stopped_), 0) == 0) return stops;
-  Stops* on_device = As<Stops>(stops_);
-  absl::Status status =
-      check(cudaMemcpyAsync(&stops, on_device, sizeof(Stops), cudaMemcpyDeviceToHost, stream));
-  status.Update(
-      check(cudaMemcpyAsync(on_device, &kNoStops, sizeof(Stops), cudaMemcpyHostToDevice, stream)));
-  status.Update(check(cudaStreamSynchronize(stream)));
-  if (!status.ok()) return status;
+  ABSL_RETURN_IF_ERROR(check(
+      cudaMemcpyAsync(&stops, As<Stops>(stops_), sizeof(Stops), cudaMemcpyDeviceToHost, stream)));
+  ABSL_RETURN_IF_ERROR(check(cudaStreamSynchronize(stream)));
   return stops;
 }
 

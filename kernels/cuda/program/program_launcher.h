@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "kernels/cuda/cuda_plan.h"
@@ -27,7 +28,8 @@ class ProgramLauncher {
   // The slice's next runs, in one kernel.
   absl::Status Pass(const CudaPlan& plan, const Slice& slice);
   absl::Status Enqueue(const CudaPlan& plan, ProgramWork& work);
-  absl::StatusOr<Stops> Wait();
+  // Absent if all runs have finished.
+  absl::StatusOr<std::optional<Stops>> Wait();
   absl::Status ReduceColumns(const CudaPlan& plan, const Slice& slice, uint64_t capacity,
                              uint64_t count);
 

@@ -9,27 +9,28 @@ namespace variate::cuda {
 
 inline constexpr char kProgramKernel[] = "variate_program";
 
-// Why a launch did not finish all its runs. Runs count from the launch's first.
+// How far a launch came. Runs count from its first. It starts with all bits set.
 struct Stops {
   static constexpr uint32_t kNone = ~0u;
 
-  // The first run that was left for lack of time.
-  uint32_t skipped = kNone;
+  // One less than the runs that warps have claimed beyond each thread's first.
+  uint32_t claimed = kNone;
+  // The first run that was claimed and then left, for lack of time.
+  uint32_t dropped = kNone;
   uint32_t failed = kNone;
   // Of any run that failed, or a mixture of several.
   FailedRun cause = {};
 };
 
-// All pointers are valid on the device. Each thread takes every so-manyth run, and always its
-// first.
+// All pointers are valid on the device.
 struct ProgramWork {
   Address address;
   uint64_t row;
   uint32_t count;
-  // After this many of its clock's cycles a thread starts no further run.
+  // After this many of its clock's cycles a warp claims no further runs.
   uint32_t cycles;
   Stops* stops;
-  // In the host's memory. Set when `stops` has changed, which spares the usual launch a copy.
+  // In the host's memory. Set unless all runs have finished, which spares the usual launch a copy.
   uint32_t* stopped;
   Bindings bindings;
 };

@@ -119,20 +119,48 @@ class RunWords {
   uint32_t made_ = 0;
 };
 
+// Warps claim their runs in order, so what is finished when time runs out is a range from the
+// first. A claim is sized to take about kClaimCycles, which keeps the counter from being crowded.
 template <typename Program>
 __device__ __forceinline__ void RunAll(const ProgramWork& work) {
+  constexpr float kClaimCycles = 40'000;
+  constexpr float kMostRounds = 64;
   const typename Program::Tables tables;
   const Ring ring;
-  const int64_t deadline = clock64() + work.cycles;
-  uint32_t run = blockIdx.x * kBlockThreads + threadIdx.x;
-  while (run < work.count) {
-    Program::Run(work, run, tables, RunWords(Advance(work.address, run), ring));
-    run += gridDim.x * kBlockThreads;
-    if (clock64() > deadline && run < work.count) {
-      atomicMin(&work.stops->skipped, run);
+  const uint32_t threads = gridDim.x * kBlockThreads;
+  const int64_t start = clock64();
+  uint32_t first = blockIdx.x * kBlockThreads + threadIdx.x - Lane();
+  uint32_t rounds = 1;
+  for (int64_t last_claim = start; first < work.count;) {
+    const uint32_t end = min(first + rounds * kWarpThreads, work.count);
+    for (; first < end; first += kWarpThreads) {
+      if (const uint32_t run = first + Lane(); run < end) {
+        Program::Run(work, run, tables, RunWords(Advance(work.address, run), ring));
+      }
+      // The runs of a claim may turn out to be far slower than those before.
+      if (__any_sync(kWholeWarp, clock64() - last_claim > work.cycles) &&
+          first + kWarpThreads < end) {
+        atomicMin(&work.stops->dropped, first + kWarpThreads);
+        *work.stopped = 1;
+        return;
+      }
+    }
+    if (threads >= work.count) return;
+    const int64_t now = clock64();
+    if (__any_sync(kWholeWarp, now - start > work.cycles)) {
       *work.stopped = 1;
       return;
     }
+    // Any lane may have failed and gone.
+    const int leader = __ffs(__ballot_sync(kWholeWarp, true)) - 1;
+    if (Lane() == leader) {
+      const float fitting = __fdividef(rounds * kClaimCycles, now - last_claim);
+      rounds = fminf(fmaxf(fitting, 1), kMostRounds);
+      first = threads + 1 + atomicAdd(&work.stops->claimed, rounds * kWarpThreads);
+    }
+    rounds = __shfl_sync(kWholeWarp, rounds, leader);
+    first = __shfl_sync(kWholeWarp, first, leader);
+    last_claim = now;
   }
 }
 
