@@ -16,4 +16,9 @@ absl::StatusOr<std::shared_ptr<CachedProgram>> ProgramCache::Get(std::string_vie
                           1);
 }
 
+void ProgramCache::NotePrepared(CachedProgram& cached) {
+  if (!IsCompiled(cached)) ++compilations_;
+  cached.compiled_until = compilations_ + kPrograms;
+}
+
 }  // namespace variate::server

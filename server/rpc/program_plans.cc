@@ -81,9 +81,10 @@ absl::StatusOr<std::shared_ptr<const Plan>> PlanProgram(Check& check, const v1::
   }
   ABSL_RETURN_IF_ERROR(ReadInputs(check, asked, source, versions));
   const Job job = {std::move(source), std::move(sink)};
-  ABSL_ASSIGN_OR_RETURN(std::shared_ptr<const Plan> plan,
-                        cached->compiled ? runtime.backend.Prepare(job) : PrepareNew(check, job));
-  cached->compiled = true;
+  ABSL_ASSIGN_OR_RETURN(std::shared_ptr<const Plan> plan, runtime.programs.IsCompiled(*cached)
+                                                              ? runtime.backend.Prepare(job)
+                                                              : PrepareNew(check, job));
+  runtime.programs.NotePrepared(*cached);
   runtime.metrics.CountProgramJob();
   return plan;
 }

@@ -26,10 +26,10 @@ TEST_F(WriteLedgerTest, ARepeatGetsTheFirstAnswerWithinItsTenant) {
 
 TEST_F(WriteLedgerTest, ARepeatWaitsForTheFirstAttemptAndTakesOverIfThatFails) {
   std::string calls;
-  auto first = ledger_.Enter("x", {"c", 1}, {.on_repeat = [&] { calls += "repeat "; }}).value();
+  auto first = ledger_.Enter("x", {"c", 1}, {.on_repeat = [&] { calls += "repeat "; }});
   EXPECT_TRUE(ledger_.Enter("x", {"c", 1}, {.on_turn = [&] { calls += "turn"; }})->waits());
   EXPECT_EQ(calls, "repeat ");
-  first.claim.reset();
+  first->claim.reset();
   EXPECT_EQ(calls, "repeat turn");
   EXPECT_NE(ledger_.Enter("x", {"c", 1}, {})->claim, nullptr);
 }

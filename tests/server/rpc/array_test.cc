@@ -1,4 +1,5 @@
 // Uploading, filling, reading and removing arrays.
+#include <fstream>
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
@@ -194,6 +195,7 @@ TEST_F(ArrayTest, ArraysOutlastNeitherTheIdleTimeNorARestart) {
 }
 
 TEST_F(ArrayTest, TenantsCannotSeeEachOthersArrays) {
+  std::ofstream(absl::StrCat(folder_.path(), "/tokens")).close();
   const std::string owner = AddToken(folder_.path(), "owner").value();
   const std::string stranger = AddToken(folder_.path(), "stranger").value();
   ASSERT_THAT(Start({.token = owner}), IsOk());

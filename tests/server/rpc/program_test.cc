@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
+#include "server/rpc/program_cache.h"
 #include "tests/server/rpc/server_fixture.h"
 #include "variate/v1/programs.pb.h"
 
@@ -174,6 +175,18 @@ TEST_F(ProgramTest, ASlowCompilationHoldsUpNothingElseAndCanBeCancelled) {
   EXPECT_TRUE(BecomesIdle());
   EXPECT_LT(Metric("variate_compile_seconds_count").value(), 1 + 8);
   EXPECT_EQ(OffsetOf("a"), 0);
+}
+
+TEST(ProgramCacheTest, AProgramThatIsOnlyCheckedDoesNotCountAsCompiledForEver) {
+  ProgramCache cache;
+  const std::shared_ptr<CachedProgram> first = cache.Get(kRows).value();
+  EXPECT_FALSE(cache.IsCompiled(*first));
+  cache.NotePrepared(*first);
+  for (size_t i = 0; i < ProgramCache::kPrograms; ++i) {
+    EXPECT_TRUE(cache.IsCompiled(*cache.Get(kRows).value()));
+    cache.NotePrepared(*cache.Get(absl::StrCat("output int y = ", i, ";")).value());
+  }
+  EXPECT_FALSE(cache.IsCompiled(*first));
 }
 
 }  // namespace
