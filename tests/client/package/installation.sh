@@ -34,6 +34,6 @@ blocks() {
 
 build_project() {
   "$cmake" -S project -B project/build -DCMAKE_PREFIX_PATH="$work/prefix" "${cmake_options[@]}" \
-    --no-warn-unused-cli > /dev/null
+    > /dev/null
   "$cmake" --build project/build
 }
