@@ -97,7 +97,7 @@ absl::StatusOr<json> ReadHeader(std::istream& file) {
                         Read(file, version == 1 ? 2 : 4, "header's length"));
   uint32_t length = 0;
   std::memcpy(&length, digits.data(), digits.size());
-  const auto damaged = absl::InvalidArgumentError("its header is damaged");
+  absl::Status damaged = absl::InvalidArgumentError("its header is damaged");
   if (length > kMaxHeaderBytes) return damaged;
   ABSL_ASSIGN_OR_RETURN(std::string text, Read(file, length, "header"));
   // Whatever changes line ends also shifts the values.

@@ -50,9 +50,8 @@ absl::StatusOr<Range> WriteInPlace(Client& client, const Draw& draw, const Table
       file.Reserve(absl::uint128(table.rows) * client::BytesOf(table.row) + header.size()));
   lseek(file.descriptor(), std::ssize(header), SEEK_SET);
   ABSL_ASSIGN_OR_RETURN(
-      const Range range,
-      client.DrawToFile(draw.source, draw.origin, draw.dtype, table.samples, file.descriptor(),
-                        ShowProgress({.address = !draw.array})));
+      Range range, client.DrawToFile(draw.source, draw.origin, draw.dtype, table.samples,
+                                     file.descriptor(), ShowProgress({.address = !draw.array})));
   ABSL_RETURN_IF_ERROR(client::WriteAll(file.descriptor(), header, 0));
   return range;
 }
@@ -77,7 +76,7 @@ absl::StatusOr<Range> WriteValues(Client& client, const Draw& draw, const Table&
   const auto write_chunk = [&](const client::Chunk& chunk) {
     return binary ? write(chunk.values) : write(encoder.Encode(chunk.values));
   };
-  ABSL_ASSIGN_OR_RETURN(const Range range,
+  ABSL_ASSIGN_OR_RETURN(Range range,
                         client.DrawChunks(draw.source, draw.origin, draw.dtype, table.samples,
                                           client::Delivery::kInOrder, write_chunk,
                                           ShowProgress({.address = !draw.array,

@@ -103,8 +103,8 @@ absl::StatusOr<Range> Client::DrawToFile(const Source& source, const Origin& ori
   const auto place = [&](const Chunk& chunk) {
     return writer.Write(chunk.values, position(chunk.index));
   };
-  ABSL_ASSIGN_OR_RETURN(const Range range, DrawChunks(source, origin, CommonDtype(fields), count,
-                                                      Delivery::kInPlace, place, options));
+  ABSL_ASSIGN_OR_RETURN(Range range, DrawChunks(source, origin, CommonDtype(fields), count,
+                                                Delivery::kInPlace, place, options));
   lseek(descriptor, position(count), SEEK_SET);
   return range;
 }

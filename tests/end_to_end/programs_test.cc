@@ -47,7 +47,7 @@ absl::StatusOr<std::vector<Mixed>> InOrder(Client& client, const client::Source&
     samples.insert(samples.end(), chunk.begin(), chunk.end());
     return absl::OkStatus();
   };
-  const absl::Status status = client.DrawEach<Mixed>(source, origin, count, append).status();
+  absl::Status status = client.DrawEach<Mixed>(source, origin, count, append).status();
   if (!status.ok()) return status;
   return samples;
 }
