@@ -29,17 +29,19 @@ function(variate_cpu_kernels set)
   add_library(${name} OBJECT cpu/kernels.cc cpu/program/compute_steps.cc cpu/program/draw_steps.cc)
   target_link_libraries(${name} PRIVATE variate_headers hwy::hwy)
   target_compile_definitions(${name} PRIVATE VARIATE_CPU_SET=${set} HWY_COMPILE_ONLY_STATIC)
-  target_compile_options(${name} PRIVATE
-    $<IF:$<BOOL:${VARIATE_SANITIZE}>,-Og,-O2> -fno-math-errno -fno-strict-aliasing ${ARGN})
+  # With the sanitizers, this much inlined code takes many minutes to compile.
+  target_compile_options(${name}
+    PRIVATE -O2 -fno-sanitize=all -fno-math-errno -fno-strict-aliasing ${ARGN})
   target_sources(variate_kernels PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
 variate_cpu_kernels(baseline)
-# Under sanitizers each set takes minutes to compile, and all have the same source.
+# A build for the sanitizers is there for the code around the kernels, and one set serves that.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64" AND NOT VARIATE_SANITIZE)
-  set_source_files_properties(cpu/supported_kernels.cc PROPERTIES COMPILE_DEFINITIONS VARIATE_HAS_AVX)
   variate_cpu_kernels(avx2 -march=haswell -maes -mtune=generic)
   variate_cpu_kernels(avx512 -march=skylake-avx512)
+  set_source_files_properties(cpu/supported_kernels.cc
+    PROPERTIES COMPILE_DEFINITIONS VARIATE_HAS_AVX)
 endif()
 
 if(VARIATE_CUDA)
