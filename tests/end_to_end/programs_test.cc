@@ -157,6 +157,23 @@ TEST_F(Programs, AReductionHasANamedResultForEachNumber) {
             second(std::ranges::max(Expected({.seed = 7}, 1000), {}, second)));
 }
 
+TEST_F(Programs, ResultsOfSeveralMessagesArriveOnceThoughTheConnectionBreaks) {
+  const Relay relay(server_.port(), {.break_after_bytes = size_t{6} << 20});
+  Client client = Must(Client::Connect({.server = relay.address(), .connections = 1}));
+  const client::Source program =
+      Program("output int v[520]; for (int i = 0; i < 520; ++i) v[i] = i;");
+  // The edges alone take over 4 MB.
+  const client::Reduction reduction = {.statistics = {v1::STATISTIC_MAX},
+                                       .histogram = {{1000, 0, 1000}}};
+  for (int round = 0; round < 4; ++round) {
+    const client::Reduced reduced = Must(client.Reduce(program, FromSeed(1), 3, reduction));
+    ASSERT_EQ(reduced.columns.size(), 520);
+    EXPECT_EQ(reduced.Of("v[519]", v1::STATISTIC_MAX), 519);
+    EXPECT_EQ(reduced.columns[519].histogram().counts(519), 3);
+  }
+  EXPECT_GT(relay.breaks(), 0);
+}
+
 TEST_F(Programs, ParametersKeepEveryBit) {
   struct Echo {
     uint64_t large;
