@@ -1,6 +1,7 @@
 // Uploading, filling, reading and removing arrays.
 #include <fstream>
 #include <numeric>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "server/auth/tokens.h"
@@ -259,6 +260,24 @@ TEST_F(ArrayTest, ARepeatedUploadReplacesAStalledAttemptAndIsAppliedOnce) {
   EXPECT_EQ(Upload(header, {"12345", "6789abc"}).value(), version);
   EXPECT_THAT(Upload(header, {"123456789abd"}), FailsWith("REQUEST_ID_REUSED", "another request"));
   EXPECT_EQ(Sample(Elements("x", 3)).value(), one_two_three_);
+}
+
+TEST_F(ArrayTest, StoppingEndsWritesThatWaitForTheClientTheCompilerOrAFirstAttempt) {
+  const auto fill =
+      WithProgram<v1::FillArraysRequest>("output int slow = 1;", absl::StrCat(kId, "shape: 1"));
+  faults_.stalls_slow_programs = true;
+  const auto upload = BeginUpload(kThreeInts, {"1234"});
+  const auto compiling = client().Start(fill);
+  EXPECT_TRUE(Eventually([&] { return faults_.stalled == 1; }));
+  const auto repeat = client().Start(fill);
+  EXPECT_TRUE(Eventually([&] { return Jobs().jobs_size() == 2 && faults_.device_bytes == 12; }));
+  std::jthread stop([&] { server_.reset(); });
+  for (TestCall* call : {upload.get(), compiling.get(), repeat.get()}) {
+    EXPECT_TRUE(absl::IsUnavailable(call->Finish()));
+  }
+  faults_.stalls_slow_programs = false;
+  stop.join();
+  EXPECT_EQ(faults_.device_bytes, 0);
 }
 
 TEST_F(ArrayTest, ARepeatedDeleteSparesANewerArray) {
