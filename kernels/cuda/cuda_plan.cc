@@ -29,8 +29,9 @@ double NanosecondsPerSample(const Recipe& recipe, int multiprocessors) {
   size_t bytes = 0;
   for (const Field& field : recipe.fields) bytes += field.bytes();
   if (const auto* program = std::get_if<ProgramRecipe>(&recipe.source)) {
-    cost = std::min(program->program->expected_steps / kStepsPerCost + cost * bytes / 4,
-                    kMostProgramCost);
+    cost = program->program->expected_steps / kStepsPerCost + cost * bytes / 4;
+    return kNanosecondsPerCostOnOneMultiprocessor * std::min(cost, kMostProgramCost) /
+           multiprocessors;
   }
   return std::max(kNanosecondsPerCostOnOneMultiprocessor * cost / multiprocessors,
                   kNanosecondsPerByteToHost * static_cast<double>(sink.reduces ? 0 : bytes));

@@ -11,8 +11,8 @@ namespace variate::cuda {
 namespace {
 
 constexpr uint32_t kRoundSlices = 4096;
-const uint32_t kPatience2 = getenv("PATIENCE2") ? atoi(getenv("PATIENCE2")) : 64;
-const uint32_t kPatience = getenv("PATIENCE") ? atoi(getenv("PATIENCE")) : 1;
+const uint32_t kPatience2 = getenv("PATIENCE2") ? std::stoi(getenv("PATIENCE2")) : 64;
+const uint32_t kPatience = getenv("PATIENCE") ? std::stoi(getenv("PATIENCE")) : 1;
 constexpr uint32_t kRoundSummaries = kMaxSliceSamples / (kBlockWarps * kTileSize) + kRoundSlices;
 constexpr uint32_t kRoundSlots = kMaxHistogramSlots;
 

@@ -28,8 +28,8 @@ class Plan {
   struct Facts {
     Job job;
     std::vector<Field> fields;
-    // An estimate of the time that one sample adds to a launch, for sizing slices. For values it
-    // assumes `Memory::kHost`.
+    // An estimate of the time that one sample adds to a launch, for sizing slices. For values not
+    // from a program it assumes `Memory::kHost`.
     double nanoseconds_per_sample = 1;
     // The memory that the plan holds, for bounding caches.
     size_t table_bytes = 0;

@@ -49,9 +49,11 @@ using TabledPoisson = AliasTable<T, PoissonMass>;
 VARIATE_OUTLINE double PoissonFromAbove(double lam, double level) {
   double count = Floor(lam);
   double mass = PoissonProbability(lam, count, count - lam);
-  for (; mass > Mul(level, 0x1p-40); mass = Mul(mass, lam) / count) ++count;
-  for (double tail = mass; tail <= level; tail += PoissonProbability(lam, count, count - lam))
+  while (mass > Mul(level, 0x1p-40)) mass = Mul(mass, lam) / ++count;
+  while (mass <= level) {
     --count;
+    mass += PoissonProbability(lam, count, count - lam);
+  }
   return count;
 }
 
@@ -74,7 +76,11 @@ struct SmallPoisson {
     // What the probabilities so far leave of the level, times exp(lam) * count!.
     double left = Fma(Mul(level, 0x1p-64), exp_lam, -1.0);
     double count = 0;
-    for (double power = lam; left >= 0; power = Mul(power, lam)) left = Fma(left, ++count, -power);
+    double power = lam;
+    while (left >= 0) {
+      left = Fma(left, ++count, -power);
+      power = Mul(power, lam);
+    }
     return static_cast<T>(count);
   }
 
