@@ -3,11 +3,19 @@
 #include <algorithm>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
 #include "kernels/cuda/block_shape.h"
 #include "kernels/cuda/program/emit.h"
 #include "kernels/cuda/program/program_work.h"
 
 namespace variate::cuda {
+namespace {
+
+// The driver sets a kernel's local memory aside for every thread that the device can hold, for
+// good.
+constexpr size_t kMaxThreadBytes = 3 * program::kMaxLocalBytes;
+
+}  // namespace
 
 absl::StatusOr<ProgramKernel> KernelCache::Get(const program::Program& program) {
   const std::string source = Emit(program);
@@ -45,6 +53,13 @@ absl::StatusOr<ProgramKernel> KernelCache::Load(const std::string& source) {
   ABSL_RETURN_IF_ERROR(check(cudaLibraryGetKernel(&function, library, kProgramKernel)));
   kernel.function = function;
   // This also brings the code onto the device, which would otherwise hold up a launch thread.
+  cudaFuncAttributes attributes;
+  ABSL_RETURN_IF_ERROR(check(cudaFuncGetAttributes(&attributes, kernel.function)));
+  if (attributes.localSizeBytes > kMaxThreadBytes) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the program is too complex: a run keeps ", attributes.localSizeBytes,
+        " bytes of arrays and variables at once, and the GPU allows ", kMaxThreadBytes));
+  }
   ABSL_RETURN_IF_ERROR(check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
       &kernel.resident_blocks, kernel.function, kBlockThreads, 0)));
   return kernel;
