@@ -77,7 +77,8 @@ void CpuPlan::RunProgram(const ProgramRecipe& recipe, const Slice& slice) const 
   Interpreter interpreter(kernels_, *recipe.program, *layout_, bindings);
   do {
     const uint64_t first = progress.done;
-    const int count = static_cast<int>(std::min<uint64_t>(kRuns, slice.count - first));
+    const int count = static_cast<int>(
+        std::min<uint64_t>(std::max(kRuns >> progress.narrowings, 1), slice.count - first));
     if (reduces()) {
       recipe.SendToColumns(progress.tile.data(), kTileSize, first % kTileSize, bindings);
     } else {
@@ -88,7 +89,13 @@ void CpuPlan::RunProgram(const ProgramRecipe& recipe, const Slice& slice) const 
       progress.fault = recipe.Describe(failure->cause, slice, first + failure->run);
       return;
     }
+    if (interpreter.gave_up()) {
+      progress.narrowings += 4;
+      return;
+    }
     progress.done += count;
+    // Only the runs up to the next whole block are taken a few at a time.
+    if (progress.done % kRuns == 0) progress.narrowings = 0;
     if (reduces() && (progress.done % kTileSize == 0 || progress.done == slice.count)) {
       AddTile(slice, first - first % kTileSize, progress.tile.data(), progress.trees);
     }

@@ -14,6 +14,23 @@ namespace {
 // The pool gives freed memory back to the driver only while it holds more than this.
 constexpr uint64_t kPooledBytes = uint64_t{2} << 30;
 
+absl::StatusCode CodeOf(cudaError_t error) {
+  switch (error) {
+    case cudaErrorMemoryAllocation:
+      return absl::StatusCode::kResourceExhausted;
+    case cudaErrorInvalidKernelImage:
+    case cudaErrorInvalidPtx:
+    case cudaErrorJitCompilationDisabled:
+    case cudaErrorJitCompilerNotFound:
+    case cudaErrorLaunchOutOfResources:
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorUnsupportedPtxVersion:
+      return absl::StatusCode::kInternal;
+    default:
+      return absl::StatusCode::kUnavailable;
+  }
+}
+
 class CudaBuffer final : public Buffer {
  public:
   using Free = std::function<cudaError_t(void*)>;
@@ -39,14 +56,13 @@ class CudaBuffer final : public Buffer {
 absl::Status Device::Enter() { return Check(cudaSetDevice(number_), "use the GPU"); }
 
 absl::Status Device::Check(cudaError_t error, std::string_view action) {
-  if (error != cudaSuccess && error != cudaErrorMemoryAllocation) {
+  if (error != cudaSuccess && CodeOf(error) == absl::StatusCode::kUnavailable) {
     cudaError_t none = cudaSuccess;
     failure_.compare_exchange_strong(none, error);
   }
   const cudaError_t failure = failure_;
   if (failure == cudaSuccess && error == cudaSuccess) return absl::OkStatus();
-  return {failure == cudaSuccess ? absl::StatusCode::kResourceExhausted
-                                 : absl::StatusCode::kUnavailable,
+  return {failure == cudaSuccess ? CodeOf(error) : absl::StatusCode::kUnavailable,
           absl::StrCat("could not ", action, ": ",
                        cudaGetErrorString(failure == cudaSuccess ? error : failure))};
 }

@@ -30,8 +30,9 @@ class Device {
   // Directs the calling thread's CUDA calls to this device, unless it has failed.
   absl::Status Enter();
 
-  // A lack of memory is RESOURCE_EXHAUSTED. Any other error may have spoilt the context, so it is
-  // UNAVAILABLE, as is every outcome after it. `action` continues "could not ...".
+  // A lack of memory is RESOURCE_EXHAUSTED, and a kernel that cannot be loaded or started is
+  // INTERNAL. Any other error may have spoilt the context, so it is UNAVAILABLE, as is every
+  // outcome after it. `action` continues "could not ...".
   absl::Status Check(cudaError_t error, std::string_view action);
 
   absl::StatusOr<Stream> NewStream();

@@ -88,7 +88,8 @@ struct Progress {
   // OUT_OF_RANGE, for the slice's first run that failed. Its results are then of no use.
   absl::Status fault = {};
 
-  // The backend's own, for a reduction.
+  // The backend's own.
+  int narrowings = 0;
   std::vector<SummaryTree> trees = {};
   std::vector<std::byte> tile = {};
 };

@@ -4,6 +4,16 @@
 #include "server/errors.h"
 
 namespace variate::server {
+namespace {
+
+absl::Status TooMany(uint64_t limit) {
+  return WithReason(absl::ResourceExhaustedError(absl::StrCat(
+                        "the tenant has its limit of ", limit,
+                        " unfinished requests: wait for some, or raise --max-queued-requests")),
+                    "TOO_MANY_REQUESTS");
+}
+
+}  // namespace
 
 void Admission::Release::operator()(Admission* admission) const {
   const std::scoped_lock lock(admission->mutex_);
@@ -16,23 +26,21 @@ absl::StatusOr<Admission::Ticket> Admission::Admit(const std::string& tenant, si
   const std::scoped_lock lock(mutex_);
   if (!closed_.ok()) return closed_;
   uint64_t& tenant_weight = weights_[tenant];
-  if (tenant_weight >= limit_) {
-    return WithReason(absl::ResourceExhaustedError(absl::StrCat(
-                          "the tenant has its limit of ", limit_,
-                          " unfinished requests: wait for some, or raise --max-queued-requests")),
-                      "TOO_MANY_REQUESTS");
-  }
+  if (tenant_weight >= limit_) return TooMany(limit_);
   tenant_weight += weight;
   ++open_requests_;
   return Ticket(this, {&tenant_weight, weight});
 }
 
-void Admission::Enlarge(Ticket& ticket, size_t bytes) {
-  const uint64_t weight = bytes / kBytesPerRequest;
-  if (weight == 0) return;
+absl::Status Admission::Enlarge(Ticket& ticket, size_t bytes) {
+  const uint64_t more = bytes / kBytesPerRequest;
+  if (more == 0) return absl::OkStatus();
+  auto& [tenant_weight, weight] = ticket.get_deleter();
   const std::scoped_lock lock(mutex_);
-  ticket.get_deleter().weight += weight;
-  *ticket.get_deleter().tenant_weight += weight;
+  if (*tenant_weight - weight >= limit_) return TooMany(limit_);
+  weight += more;
+  *tenant_weight += more;
+  return absl::OkStatus();
 }
 
 void Admission::Close(const absl::Status& reason) {

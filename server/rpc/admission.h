@@ -36,8 +36,9 @@ class Admission {
 
   absl::StatusOr<Ticket> Admit(const std::string& tenant, size_t bytes);
 
-  // Counts memory that a request turned out to hold.
-  void Enlarge(Ticket& ticket, size_t bytes);
+  // Counts memory that a request turned out to hold, unless the tenant's other requests have
+  // reached the limit meanwhile.
+  absl::Status Enlarge(Ticket& ticket, size_t bytes);
 
   // Every later request is refused with the first `reason`.
   void Close(const absl::Status& reason);

@@ -71,7 +71,10 @@ absl::Status DrawCall::Receive(const ExchangePtr& exchange, StreamPool::Lead& le
     return status;
   }
   absl::StatusOr<Message> message = status.ok() ? exchange->batch.Check(visit.tenant()) : status;
-  if (status.ok()) visit.AlsoHolds(exchange->batch.table_bytes());
+  if (message.ok()) {
+    if (const absl::Status held = visit.AlsoHolds(exchange->batch.table_bytes()); !held.ok())
+      message = held;
+  }
   lead = Serve(exchange, std::move(message));
   return absl::OkStatus();
 }

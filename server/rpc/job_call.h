@@ -124,7 +124,7 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
 
   absl::Status Accept(absl::StatusOr<CheckedJob<Response>> outcome) {
     ABSL_ASSIGN_OR_RETURN(CheckedJob<Response> checked, std::move(outcome));
-    visit_.AlsoHolds(checked.held_bytes);
+    ABSL_RETURN_IF_ERROR(visit_.AlsoHolds(checked.held_bytes));
     job_ = std::move(checked.job);
     if (const Address* address = std::get_if<Address>(&checked.origin)) {
       Start(*address);

@@ -128,6 +128,12 @@ absl::StatusOr<CheckedJob<v1::ReduceResponse>> CheckJob(Check& check,
   checked.origin = source.origin;
   checked.held_bytes =
       source.plan->columns() * (kBytesPerColumn + kBytesPerBin * request.even_bins().count());
+  if (source.plan->runs_program()) {
+    // Each of the slices that can be open at once may keep a tile of values between its launches.
+    const uint64_t tiles = std::min<uint64_t>(request.count() / kTileSize + 1,
+                                              check.runtime.backend.info().concurrent_launches);
+    checked.held_bytes += tiles * kTileSize * source.plan->sample_bytes();
+  }
   ABSL_ASSIGN_OR_RETURN(checked.request_id, RequestIdOf(request));
   checked.job = std::make_unique<ReduceJob>(check, std::move(source), std::move(reduction));
   return checked;

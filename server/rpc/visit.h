@@ -33,7 +33,7 @@ class Visit {
   absl::Status Admit(const grpc::CallbackServerContext& context, size_t bytes);
 
   // Requires `Admit`.
-  void AlsoHolds(size_t bytes) { runtime_.admission.Enlarge(ticket_, bytes); }
+  absl::Status AlsoHolds(size_t bytes) { return runtime_.admission.Enlarge(ticket_, bytes); }
 
   const std::string& tenant() const { return tenant_; }
   std::string_view method() const { return method_; }

@@ -1,6 +1,7 @@
 #include "kernels/cpu/program/interpreter.h"
 
 #include <cstring>
+#include <limits>
 #include <utility>
 
 namespace variate::cpu {
@@ -52,7 +53,12 @@ std::optional<Interpreter::Failure> Interpreter::Run(const Address& address, uin
   row_ = row;
   active_ = alive_ = RunSet::Below(count);
   failure_.reset();
+  // Each instruction in a loop costs a step or more, and one run's other instructions are far
+  // fewer.
+  patience_ = count > 1 ? 2 * int64_t{bindings_.step_budget} : std::numeric_limits<int64_t>::max();
+  gave_up_ = false;
   Execute(layout_.body);
+  if (gave_up_) return std::nullopt;
   for (size_t i = 0; i < program_.outputs.size() && !failure_; ++i) {
     if (bindings_.outputs[i].start != nullptr) {
       Write(program_.outputs[i], bindings_.outputs[i], count);
@@ -73,6 +79,7 @@ uint64_t Interpreter::BitsOf(Register r, int run) {
 void Interpreter::Execute(const std::vector<Instruction>& list) {
   for (const Instruction& instruction : list) {
     if (active_.empty()) return;
+    --patience_;
     Execute(instruction);
   }
 }
@@ -180,6 +187,10 @@ void Interpreter::Enter(const Instruction& block) {
   left_[block.index] = {};
   do {
     Execute(block.body);
+    if (patience_ < 0) {
+      gave_up_ = true;
+      active_ = alive_ = {};
+    }
   } while (block.kind == Kind::kLoop && !active_.empty());
   active_ = (active_ | left_[block.index]) & alive_;
 }

@@ -29,6 +29,10 @@ class Interpreter {
   // Writes the outputs of `count` runs, from 1 to kRuns, or returns the first that fails.
   std::optional<Failure> Run(const Address& address, uint64_t row, int count);
 
+  // Whether the last `Run` gave up, with no outputs or failure. Runs that branches keep apart take
+  // their time one after another, and it gives up once that is far more than any one run can take.
+  bool gave_up() const { return gave_up_; }
+
  private:
   using Instruction = program::Instruction;
 
@@ -67,6 +71,9 @@ class Interpreter {
   // By label, those that have left it.
   std::vector<RunSet> left_;
   std::optional<Failure> failure_;
+  // The instructions left before giving up.
+  int64_t patience_ = 0;
+  bool gave_up_ = false;
 };
 
 }  // namespace variate::cpu

@@ -106,6 +106,18 @@ TEST_P(ProgramTest, ASlowSliceYieldsAndGoesOnWithTheSameBits) {
   EXPECT_EQ(Digests(reduced), Digests(RunJob(FastestCpu(), {array, reduction.sink}, {}, kCount)));
 }
 
+TEST(InterpreterTest, RunsThatLoopOneAfterAnotherShareNoLaunch) {
+  ProgramSource source = Compiled(R"(
+    output uint y;
+    for (int i = 255; i >= 0; --i) if (i == row % 256) while (y < 5000 + row) y = (y | 0) + 1;
+  )");
+  source.step_budget = program::kLeastStepBudget;
+  const Outcome outcome = RunProgram(FastestCpu(), source, {}, 256);
+  EXPECT_GT(outcome.launches, 2);
+  const std::vector<uint32_t> y = ValuesOf<uint32_t>(outcome);
+  for (uint32_t row = 0; row < 256; ++row) ASSERT_EQ(y[row], 5000 + row);
+}
+
 TEST_P(ProgramTest, AFaultNamesItsLineAndTheFirstOffset) {
   ProgramSource source = Compiled(
       "param long bad_index = -1, bad_scale = -1, endless = -1; input float x[]; output float y;\n"

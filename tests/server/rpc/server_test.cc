@@ -283,12 +283,21 @@ TEST(AdmissionTest, ALargeRequestCountsAsManyForItsTenantAlone) {
   Admission admission(10);
   Admission::Ticket large = admission.Admit("x", 4 * Admission::kBytesPerRequest).value();
   EXPECT_THAT(admission.Admit("x", 0), IsOk());
-  admission.Enlarge(large, 5 * Admission::kBytesPerRequest);
+  EXPECT_THAT(admission.Enlarge(large, 5 * Admission::kBytesPerRequest), IsOk());
   EXPECT_THAT(admission.Admit("x", 0), FailsWith("TOO_MANY_REQUESTS", "limit of 10"));
   EXPECT_THAT(admission.Admit("y", 0), IsOk());
   large.reset();
   const auto almost_all = admission.Admit("x", 8 * Admission::kBytesPerRequest);
   EXPECT_THAT(admission.Admit("x", 0), IsOk());
+}
+
+TEST(AdmissionTest, RequestsThatTurnOutLargeCannotAllGrow) {
+  Admission admission(10);
+  Admission::Ticket first = admission.Admit("x", 0).value();
+  Admission::Ticket second = admission.Admit("x", 0).value();
+  EXPECT_THAT(admission.Enlarge(first, 20 * Admission::kBytesPerRequest), IsOk());
+  EXPECT_THAT(admission.Enlarge(second, Admission::kBytesPerRequest),
+              FailsWith("TOO_MANY_REQUESTS", "limit of 10"));
 }
 
 TEST(PlanCacheTest, KeepsThePlansThatWereUsedLast) {
