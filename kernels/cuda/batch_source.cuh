@@ -11,7 +11,10 @@ namespace variate::cuda {
 // Every lane makes its first attempts without a branch. The rejected samples queue up, and the warp
 // shares them out, so that the long path runs on many lanes at once. The whole warp calls each
 // method.
-template <typename Sampler>
+//
+// kVariant gives each kernel its own copy of the outlined code. Where two share it, the assembler
+// of CUDA 13.0 crashes for compute capabilities 10 and 12.
+template <typename Sampler, bool kVariant>
 class BatchSource {
   using T = typename Sampler::Value;
   using Layout = WordLayout<Sampler::kWords>;

@@ -45,7 +45,7 @@ struct SharedPlan {
 template <typename Sampler, bool kLone>
 __global__ __launch_bounds__(kBlockThreads,
                              kResidentBlocks) void Run(const __grid_constant__ Work work) {
-  using Source = BatchSource<Sampler>;
+  using Source = BatchSource<Sampler, kLone>;
   __shared__ SharedPlan shared_plan;
   __shared__ typename Source::Tables tables;
   __shared__ typename Source::Stage stages[kBlockWarps];
