@@ -10,7 +10,7 @@ namespace variate {
 namespace {
 
 template <typename Sampler>
-std::vector<std::byte> Define(const SourceRecipe& recipe, const Address& address, uint64_t count) {
+std::vector<std::byte> Define(const SamplerRecipe& recipe, const Address& address, uint64_t count) {
   const auto sampler = Unpack<Sampler>(recipe.sampler, recipe.cells.data());
   std::vector<typename Sampler::Value> values(count);
   for (uint64_t i = 0; i < count; ++i) values[i] = SampleAt(sampler, Advance(address, i));
@@ -25,7 +25,7 @@ constexpr auto Definitions(SamplerList<Sampler...>) {
 
 std::vector<std::byte> ByDefinition(const DistributionSource& source, const Address& address,
                                     uint64_t count) {
-  const SourceRecipe recipe = MakeRecipe({source, ValuesSink()}).value().source;
+  const auto recipe = std::get<SamplerRecipe>(MakeRecipe({source, ValuesSink()}).value().source);
   return Definitions(samplers::All())[recipe.kernel](recipe, address, count);
 }
 
