@@ -32,6 +32,14 @@ class BatchSource {
   using Stage = typename Samples::Stage;
   using Tables = SharedTables<Sampler::kTable>;
 
+  // The batches that a rejected sample may wait before it is overwritten, or 0 for no bound. Once
+  // its line has left the cache, the memory must read it back, which costs a sampler that is near
+  // the write limit more than finishing a few samples at a time does.
+  static constexpr int kPatience = Sampler::kCost == 1 ? 1
+                                   : sizeof(T) == 8 && Sampler::kCost <= 4
+                                       ? (1 << Sampler::kCost) / 4
+                                       : 0;
+
   // For a span of the slice: `span` places from `first`, and a batch more.
   __device__ __forceinline__ BatchSource(const SliceRecord& slice, uint32_t first, uint32_t span,
                                          const PlanRecord& plan, typename Tables::View tables,

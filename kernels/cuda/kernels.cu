@@ -69,7 +69,7 @@ __global__ __launch_bounds__(kBlockThreads,
   if (!plan.reduces) {
     const uint32_t first = (block * kBlockWarps + warp) * work.span;
     Source source = source_from(first, work.span);
-    WriteSpan(source, slice, first, work.span, work.patience[Sampler::kCost > 2]);
+    WriteSpan(source, slice, first, work.span);
     return;
   }
 

@@ -11,8 +11,6 @@ namespace variate::cuda {
 namespace {
 
 constexpr uint32_t kRoundSlices = 4096;
-const uint32_t kPatience2 = getenv("PATIENCE2") ? std::stoi(getenv("PATIENCE2")) : 64;
-const uint32_t kPatience = getenv("PATIENCE") ? std::stoi(getenv("PATIENCE")) : 1;
 constexpr uint32_t kRoundSummaries = kMaxSliceSamples / (kBlockWarps * kTileSize) + kRoundSlices;
 constexpr uint32_t kRoundSlots = kMaxHistogramSlots;
 
@@ -206,7 +204,7 @@ absl::Status Launcher::Run(const Round& round) {
                  .plans = on_device()->records.plans,
                  .slice_count = group.slices,
                  .span = span,
-                 .patience = {kPatience, kPatience2},
+
                  .counts = on_device()->counts,
                  .only_slice = first,
                  .only_plan = records.plans[first.plan]};

@@ -21,10 +21,11 @@ __device__ __noinline__ void WritePart(const T* staged, uint32_t place, Places p
 }
 
 // Each store of the warp covers consecutive bytes, which matters most for the host's memory.
-// Rejected samples are written as they are, and overwritten once a warp's worth has gathered.
+// Rejected samples are written as they are, and overwritten once a warp's worth has gathered or the
+// source's patience is at an end.
 template <typename Source>
 __device__ __forceinline__ void WriteSpan(Source& source, const SliceRecord& slice, uint32_t first,
-                                          uint32_t span, uint32_t patience) {
+                                          uint32_t span) {
   using Samples = typename Source::Samples;
   using T = typename Samples::Value;
   const uint32_t skipped = slice.offset % kAlignedSamples;
@@ -57,9 +58,7 @@ __device__ __forceinline__ void WriteSpan(Source& source, const SliceRecord& sli
       }
     }
     source.Queue(place, rejected, places, at_place_zero + places.begin);
-    if (source.queued() == 0) {
-      waited = 0;
-    } else if (++waited >= patience) {
+    if (Source::kPatience > 0 && source.queued() > 0 && ++waited == Source::kPatience) {
       source.Finish(places, at_place_zero + places.begin);
       waited = 0;
     }

@@ -67,7 +67,7 @@ struct Work {
   uint32_t slice_count;
   // For slices of values.
   uint32_t span;
-  uint32_t patience[2];
+
   // The histograms' slots, zeroed.
   uint32_t* counts;
   SliceRecord only_slice;

@@ -91,9 +91,11 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
   absl::Status Open() {
     ABSL_RETURN_IF_ERROR(visit_.Admit(context_, request_.ByteSizeLong()));
     job_id_ = runtime_.jobs.Add(visit_.tenant(), self_);
-    if (!kFills && IsBuiltIn(request_.source())) {
+    const v1::Source& source = request_.source();
+    if (!kFills && (IsBuiltIn(source) || runtime_.programs.IsReady(source.program().text()))) {
       Check check = {.runtime = runtime_, .tenant = visit_.tenant()};
-      return Accept(CheckJob(check, request_));
+      absl::StatusOr<CheckedJob<Response>> checked = CheckJob(check, request_);
+      if (check.wait == Check::Wait::kNone) return Accept(std::move(checked));
     }
     copy_ = request_;
     CheckLater(WorkerPool::kBrief);

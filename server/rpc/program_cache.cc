@@ -16,6 +16,12 @@ absl::StatusOr<std::shared_ptr<CachedProgram>> ProgramCache::Get(std::string_vie
                           1);
 }
 
+bool ProgramCache::IsReady(std::string_view text) {
+  constexpr size_t kMostRegisters = 500;
+  const std::shared_ptr<CachedProgram> found = programs_.Find(text);
+  return found && IsCompiled(*found) && found->program->registers.size() <= kMostRegisters;
+}
+
 void ProgramCache::NotePrepared(CachedProgram& cached) {
   if (!IsCompiled(cached)) ++compilations_;
   cached.compiled_until = compilations_ + kPrograms;

@@ -34,6 +34,8 @@ class ProgramCache {
   bool IsCompiled(const CachedProgram& cached) const {
     return compilations_ < cached.compiled_until;
   }
+  // Whether the program is compiled, and so short that planning it takes less than waking a worker.
+  bool IsReady(std::string_view text);
   // Call it after each `Backend::Prepare` that succeeds.
   void NotePrepared(CachedProgram& cached);
 

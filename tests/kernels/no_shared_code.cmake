@@ -4,6 +4,6 @@ execute_process(COMMAND ${NM} --defined-only --extern-only --demangle ${OBJECTS}
   OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL " [TW] [^\n]*" functions "${symbols}")
 list(FILTER functions EXCLUDE REGEX "::N_[A-Z0-9]+::")
-if(functions OR NOT symbols MATCHES "kAvx2Kernels")
+if(functions OR NOT symbols MATCHES "avx2::kKernels")
   message(FATAL_ERROR "Shared functions: ${functions}")
 endif()
