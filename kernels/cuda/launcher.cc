@@ -190,7 +190,7 @@ absl::Status Launcher::Run(const Round& round) {
     uint32_t words =
         ((kRoundSlices - first_plan) * sizeof(PlanRecord) + placed * sizeof(SliceRecord)) /
         sizeof(uint64_t);
-    void* arguments[] = {&to, &from, &words};
+    void* arguments[] = {static_cast<void*>(&to), static_cast<void*>(&from), &words};
     enqueue(cudaLaunchKernel(CopyKernel(), (words - 1) / kBlockThreads + 1, kBlockThreads,
                              arguments, 0, stream));
   }

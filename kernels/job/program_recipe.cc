@@ -16,8 +16,6 @@
 namespace variate {
 namespace {
 
-using program::Type;
-
 template <typename... Part>
 absl::Status Invalid(const Part&... parts) {
   return absl::InvalidArgumentError(absl::StrCat(parts...));

@@ -309,7 +309,7 @@ VARIATE_INLINE To Cast(From x) {
   if constexpr (Integer<To> && Real<From>) {
     constexpr To kMost = ~UintOf<To>{0} >> Signed<To>;
     constexpr To kLeast = ~kMost;
-    constexpr From kPastMost = static_cast<From>(kMost / 2 + 1) * 2;
+    constexpr From kPastMost = static_cast<From>((kMost >> 1) + 1) * 2;
     if (!(x > static_cast<From>(kLeast))) return x == x ? kLeast : 0;
     if (x >= kPastMost) return kMost;
   }

@@ -57,7 +57,8 @@ void DiskCache::Insert(std::string_view key, std::string_view value) const {
   uint64_t bytes = 0;
   for (const auto& [time, path] : by_use) {
     const uint64_t size = fs::file_size(path, error);
-    if (!error && (bytes += size) > capacity_) fs::remove(path, error);
+    if (!error) bytes += size;
+    if (bytes > capacity_) fs::remove(path, error);
   }
 }
 

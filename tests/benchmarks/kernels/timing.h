@@ -20,7 +20,7 @@ inline constexpr uint64_t kStreamCount = 1024;
 
 // Times `call`, which makes `count` values and waits for them, by the wall clock. It returns false
 // on an error. The name is "device/work/maker".
-inline void AddRow(const std::string& name, uint64_t count, std::function<bool()> call) {
+inline void AddRow(const std::string& name, uint64_t count, const std::function<bool()>& call) {
   benchmark::RegisterBenchmark(name, [=](benchmark::State& state) {
     bool ok = call();
     for (auto _ : state) ok &= call();
