@@ -1,9 +1,9 @@
 # What `cmake --install` gives: the programs, the API, and the package `variate`.
 include(CMakePackageConfigHelpers)
 
-install(TARGETS variate variate-server RUNTIME_DEPENDENCY_SET program_libraries)
+set(programs variate variate-server)
 if(TARGET variate-compiler)
-  install(TARGETS variate-compiler RUNTIME_DEPENDENCY_SET program_libraries)
+  list(APPEND programs variate-compiler)
   # NVRTC opens this from its own folder at run time, so no list of dependencies has it.
   set(builtins libnvrtc-builtins.so.${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR})
   file(REAL_PATH ${CUDA_nvrtc_LIBRARY} nvrtc)
@@ -11,6 +11,12 @@ if(TARGET variate-compiler)
   file(REAL_PATH ${builtins_link} builtins_file)
   install(FILES ${builtins_file} DESTINATION ${VARIATE_INSTALL_PRIVATE_LIBDIR} RENAME ${builtins})
 endif()
+install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET program_libraries)
+foreach(program IN LISTS programs)
+  install(CODE "
+    cmake_path(APPEND CMAKE_INSTALL_PREFIX \"${CMAKE_INSTALL_BINDIR}\" ${program} OUTPUT_VARIABLE file)
+    file(RPATH_SET FILE \"\$ENV{DESTDIR}\${file}\" NEW_RPATH [[${VARIATE_INSTALLED_RPATH}]])")
+endforeach()
 install(RUNTIME_DEPENDENCY_SET program_libraries
   DESTINATION ${VARIATE_INSTALL_PRIVATE_LIBDIR}
   DIRECTORIES ${VARIATE_DEPENDENCY_LIBDIR}

@@ -21,4 +21,3 @@ add_executable(variate-server main.cc)
 target_link_libraries(variate-server PRIVATE variate_server CLI11::CLI11)
 # Parsing options needs no speed, and optimising CLI11 takes long.
 target_compile_options(variate-server PRIVATE -O0)
-install(TARGETS variate-server)

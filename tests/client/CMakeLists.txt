@@ -19,3 +19,7 @@ if(NOT VARIATE_SANITIZE)
       PROPERTIES TIMEOUT 600 LABELS package_test)
   endforeach()
 endif()
+
+add_test(NAME Programs.LoadNoLibraryFromTheWorkingDirectory
+  COMMAND sh -c [[mkdir -p decoy && cd decoy && : > libc.so.6 && "$0" --help && "$1" --help]]
+    $<TARGET_FILE:variate> $<TARGET_FILE:variate-server>)

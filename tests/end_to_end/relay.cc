@@ -124,7 +124,7 @@ Relay::~Relay() {
 }
 
 void Relay::Accept() {
-  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): runs must repeat.
+  std::minstd_rand random;
   std::uniform_int_distribution<size_t> budget(faults_.break_after_bytes,
                                                2 * faults_.break_after_bytes);
   std::list<Link> links;

@@ -28,7 +28,7 @@ class Restarts : public ::testing::Test {
   Workspace workspace_;
   // Another process could take a TCP port between two lives of the server.
   Server server_{workspace_, {.listen = "unix:" + workspace_.PathOf("socket"), .backend = "cpu"}};
-  std::minstd_rand random_{1};  // NOLINT(bugprone-random-generator-seed): runs must repeat.
+  std::minstd_rand random_{1};
 };
 
 // Draws on a stream, by a mix of routes, and checks each value against its address.

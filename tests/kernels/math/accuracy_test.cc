@@ -56,7 +56,7 @@ class Arguments {
   T EitherSign(T x) { return random_() % 2 == 0 ? x : -x; }
 
  private:
-  std::mt19937_64 random_{1};  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937_64 random_{1};
 };
 
 // Tries any bits, small numbers, and numbers spread evenly up to `near` and to `far` in size.

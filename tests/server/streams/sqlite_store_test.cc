@@ -21,7 +21,7 @@ class SimulatedDiskTest : public StoreFixture {
   }
 
   SimulatedDisk disk_;
-  std::mt19937_64 random_{2027};  // NOLINT(bugprone-random-generator-seed): runs must repeat.
+  std::mt19937_64 random_{2027};
 };
 
 TEST_F(SimulatedDiskTest, CrashesAndPowerLossesLoseNothingAndRepeatNothing) {
