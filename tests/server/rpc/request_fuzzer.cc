@@ -164,9 +164,12 @@ std::span<const google::protobuf::Message* const> FuzzedRequests() {
 }  // namespace variate::server
 
 // Protobuf's headers poison the memory that an arena takes back, and its library, which is built
-// without AddressSanitizer, reuses that memory for maps without lifting the poison.
+// without AddressSanitizer, reuses that memory for maps without lifting the poison. It also
+// grows repeated fields without moving the headers' marks of their ends.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
-extern "C" const char* __asan_default_options() { return "allow_user_poisoning=0"; }
+extern "C" const char* __asan_default_options() {
+  return "allow_user_poisoning=0:detect_container_overflow=0";
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static variate::server::Target target;
