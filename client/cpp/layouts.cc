@@ -25,7 +25,7 @@ absl::StatusOr<std::vector<Field>> AskForFields(Session& session, const Source& 
                                                 const CallOptions& options) {
   v1::SampleRequest request;
   *request.mutable_source() = source.message();
-  *request.mutable_origin() = FromSeed(0, source.message().program().row_origin());
+  *request.mutable_origin() = FromSeed(0, source.message().row_origin());
   v1::SampleResponse response;
   ABSL_RETURN_IF_ERROR(session.Ask(request, response, options));
   if (response.fields().empty()) response.add_fields()->set_dtype(response.dtype());

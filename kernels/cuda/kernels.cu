@@ -52,7 +52,7 @@ __global__ __launch_bounds__(kBlockThreads,
   __shared__ SharedStatistics statistics;
 
   // A fixed table loads while the slice is being found.
-  constexpr bool kOwnTable = Sampler::kTable == Table::kAliasCells;
+  constexpr bool kOwnTable = Sampler::kTable == Table::kCells;
   typename Source::Tables::View view;
   if constexpr (!kOwnTable) view = tables.Load(0);
   const SliceRecord slice = kLone ? work.only_slice : FindSlice(work);

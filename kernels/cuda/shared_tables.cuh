@@ -3,7 +3,6 @@
 #define VARIATE_KERNELS_CUDA_SHARED_TABLES_CUH_
 
 #include "kernels/cuda/warp.cuh"
-#include "variate/distributions/alias_table.h"
 #include "variate/distributions/sampler.h"
 
 namespace variate::cuda {
@@ -75,7 +74,7 @@ struct SharedTables<Table::kZigguratEdges> {
 };
 
 template <>
-struct SharedTables<Table::kAliasCells> {
+struct SharedTables<Table::kCells> {
   struct View {
     __device__ __forceinline__ uint32_t Cell(const uint32_t*, uint32_t index) const {
       return cells[index];
@@ -85,13 +84,24 @@ struct SharedTables<Table::kAliasCells> {
   };
 
   __device__ View Load(const auto& sampler) {
-    for (uint32_t i = threadIdx.x; i <= sampler.mask; i += kBlockThreads) {
+    for (uint32_t i = threadIdx.x; i < sampler.cell_count(); i += kBlockThreads) {
       cells[i] = sampler.cells[i];
     }
     return {cells};
   }
 
-  uint32_t cells[samplers::kMaxAliasCells];
+  uint32_t cells[kMaxCells];
+};
+
+template <>
+struct SharedTables<Table::kLongCells> {
+  struct View {
+    __device__ __forceinline__ uint32_t Cell(const uint32_t* cells, uint32_t index) const {
+      return __ldg(cells + index);
+    }
+  };
+
+  __device__ View Load(const auto&) { return {}; }
 };
 
 }  // namespace variate::cuda

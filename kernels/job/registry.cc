@@ -24,8 +24,8 @@ SamplerRecipe Pack(const Sampler& sampler) {
   recipe.kernel = samplers::All::IndexOf<Sampler>();
   recipe.cost = Sampler::kCost;
   std::memcpy(recipe.sampler.words, &sampler, sizeof(sampler));
-  if constexpr (Sampler::kTable == Table::kAliasCells) {
-    recipe.cells.assign(sampler.cells, sampler.cells + sampler.mask + 1);
+  if constexpr (HasCells<Sampler>) {
+    recipe.cells.assign(sampler.cells, sampler.cells + sampler.cell_count());
   }
   return recipe;
 }

@@ -2,11 +2,11 @@
 #ifndef VARIATE_KERNELS_JOB_SAMPLERS_H_
 #define VARIATE_KERNELS_JOB_SAMPLERS_H_
 
-#include <cstddef>
-#include <cstdint>
+#include <tuple>
 #include <type_traits>
 
-#include "variate/variate.h"
+#include "kernels/job/families.h"
+#include "kernels/job/packed_sampler.h"
 
 namespace variate {
 
@@ -25,38 +25,25 @@ struct SamplerList {
 
 namespace samplers {
 
-// clang-format off
-using All = SamplerList<
-    Bits<uint32_t>, Bits<uint64_t>,
-    Uniform<float>, Uniform<double>,
-    Integers<int32_t, uint32_t>, Integers<int32_t, uint64_t>,
-    Integers<int64_t, uint32_t>, Integers<int64_t, uint64_t>,
-    Integers<uint32_t, uint32_t>, Integers<uint32_t, uint64_t>,
-    Integers<uint64_t, uint32_t>, Integers<uint64_t, uint64_t>,
-    Normal<float>, Normal<double>,
-    Lognormal<float>, Lognormal<double>,
-    Exponential<float>, Exponential<double>,
-    Gamma<float>, Gamma<double>, SmallGamma<float>, SmallGamma<double>,
-    TabledPoisson<int32_t>, TabledPoisson<int64_t>, LargePoisson<int32_t>, LargePoisson<int64_t>>;
-// clang-format on
+// Each `+` adds the samplers that its right side has and the list lacks. For `decltype` only.
+template <typename... Have, typename Sampler>
+auto operator+(SamplerList<Have...>, std::type_identity<Sampler>)
+    -> std::conditional_t<(std::is_same_v<Sampler, Have> || ...), SamplerList<Have...>,
+                          SamplerList<Have..., Sampler>>;
+template <typename... Have, typename... Sampler>
+auto operator+(SamplerList<Have...> have, List<Sampler...>)
+    -> decltype((have + ... + std::type_identity<Sampler>()));
+
+template <typename... Distribution>
+auto OfForms(std::tuple<Distribution...>*)
+    -> decltype((SamplerList<>() + ... + typename Distribution::Samplers()));
+template <typename... Family>
+auto OfFamilies(const std::tuple<Family...>&) -> decltype(OfForms(
+    static_cast<decltype(std::tuple_cat(std::declval<typename Family::Forms>()...))*>(nullptr)));
+
+using All = decltype(OfFamilies(kFamilies));
 
 }  // namespace samplers
-
-// The bytes of any sampler.
-struct PackedSampler {
-  uint64_t words[9];
-};
-
-// `cells` is where this backend keeps the sampler's alias table, if it has one.
-template <typename Sampler>
-VARIATE_INLINE Sampler Unpack(const PackedSampler& packed, const uint32_t* cells) {
-  static_assert(sizeof(Sampler) <= sizeof(packed) && std::is_trivially_copyable_v<Sampler>);
-  const PackedSampler loaded = packed;  // In whole words: a GPU would otherwise load each byte.
-  Sampler sampler;
-  memcpy(&sampler, loaded.words, sizeof(sampler));
-  if constexpr (Sampler::kTable == Table::kAliasCells) sampler.cells = cells;
-  return sampler;
-}
 
 }  // namespace variate
 

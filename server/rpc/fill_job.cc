@@ -145,7 +145,7 @@ absl::StatusOr<CheckedJob<Response>> CheckJob(Check& check, const v1::FillArrays
   ABSL_ASSIGN_OR_RETURN(JobSource source, ReadValuesSource(check, runtime.plans, request.source(),
                                                            request.origin(), count));
   if (source.first_row != 0) {
-    return NotAllowed("row_origin", absl::StrCat(request.source().program().row_origin()),
+    return NotAllowed("row_origin", absl::StrCat(request.source().row_origin()),
                       "be the first sample's offset in a fill");
   }
   ABSL_ASSIGN_OR_RETURN(std::vector<ArrayInfo> targets,

@@ -15,22 +15,22 @@ namespace variate::server {
 namespace {
 
 // A refusal must come before a stream moves, so the first offset has to be known here.
-absl::StatusOr<uint64_t> ReadFirstRow(const v1::Program& program, const v1::Origin& origin,
+absl::StatusOr<uint64_t> ReadFirstRow(const v1::Source& source, const v1::Origin& origin,
                                       uint64_t count) {
   uint64_t first_row = 0;
-  if (program.has_row_origin()) {
+  if (source.has_row_origin()) {
     const v1::StreamRange& stream = origin.stream();
-    const std::string value = absl::StrCat(program.row_origin());
+    const std::string value = absl::StrCat(source.row_origin());
     if (origin.has_stream() && stream.position_case() == v1::StreamRange::POSITION_NOT_SET) {
       return NotAllowed("row_origin", value, "come with expected_offset or replay_offset");
     }
     const uint64_t offset = !origin.has_stream()         ? origin.address().offset()
                             : stream.has_replay_offset() ? stream.replay_offset()
                                                          : stream.expected_offset();
-    if (program.row_origin() > offset) {
+    if (source.row_origin() > offset) {
       return NotAllowed("row_origin", value, absl::StrCat("be at most the offset, ", offset));
     }
-    first_row = offset - program.row_origin();
+    first_row = offset - source.row_origin();
   }
   if (absl::uint128(first_row) + count > std::numeric_limits<int64_t>::max()) {
     return NotAllowed("count", absl::StrCat(count), "keep a program's rows below 2^63 - 1");
@@ -38,11 +38,12 @@ absl::StatusOr<uint64_t> ReadFirstRow(const v1::Program& program, const v1::Orig
   return first_row;
 }
 
-absl::Status ReadProgram(Check& check, const v1::Program& program, const v1::Origin& origin,
+absl::Status ReadProgram(Check& check, const v1::Source& source, const v1::Origin& origin,
                          Sink sink, JobSource& read) {
   ABSL_ASSIGN_OR_RETURN(read.origin, ReadOrigin(origin, read.count, check.runtime.limits));
-  ABSL_ASSIGN_OR_RETURN(read.first_row, ReadFirstRow(program, origin, read.count));
-  ABSL_ASSIGN_OR_RETURN(read.plan, PlanProgram(check, program, std::move(sink), read.versions));
+  ABSL_ASSIGN_OR_RETURN(read.first_row, ReadFirstRow(source, origin, read.count));
+  ABSL_ASSIGN_OR_RETURN(read.plan,
+                        PlanProgram(check, source.program(), std::move(sink), read.versions));
   return absl::OkStatus();
 }
 
@@ -78,7 +79,7 @@ absl::StatusOr<JobSource> ReadUncached(Check& check, const v1::Source& source,
   JobSource read;
   read.count = count;
   ABSL_RETURN_IF_ERROR(source.has_program()
-                           ? ReadProgram(check, source.program(), origin, std::move(sink), read)
+                           ? ReadProgram(check, source, origin, std::move(sink), read)
                            : ReadArray(check, source.array(), origin, std::move(sink), read));
   if (dtype && source.dtype() != read.dtype()) {
     return NotAllowed("dtype", NameOf(*dtype),

@@ -3,14 +3,8 @@
 #define VARIATE_VARIATE_H_
 
 #include "variate/address.h"
-#include "variate/distributions/bits.h"
-#include "variate/distributions/exponential.h"
-#include "variate/distributions/gamma.h"
-#include "variate/distributions/integers.h"
-#include "variate/distributions/lognormal.h"
-#include "variate/distributions/normal.h"
-#include "variate/distributions/poisson.h"
-#include "variate/distributions/uniform.h"
+#include "variate/continuous.h"
+#include "variate/discrete.h"
 #include "variate/draws.h"
 #include "variate/math/functions.h"
 

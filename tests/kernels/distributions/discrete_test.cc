@@ -84,7 +84,7 @@ TEST(PoissonTest, TheTableAndTheEscapesHatCoverEveryProbability) {
   for (const double lam : kTabledRates) {
     std::vector<uint32_t> cells;
     const Tabled table = Tabled::Build({lam}, static_cast<uint32_t>(lam), cells);
-    ASSERT_LE(cells.size(), samplers::kMaxAliasCells);
+    ASSERT_LE(cells.size(), kMaxCells);
     std::map<uint32_t, uint64_t> words = WordsByIndex(table);
     const int64_t size = table.size;
     const int64_t step = size / 8 + 1;

@@ -32,7 +32,7 @@ TEST_F(ProgramTest, RowsCountFromTheFirstSampleOrFromTheRowOrigin) {
   const std::string range = "origin { address { seed: 1 offset: 50 } } count: 300000 ";
   EXPECT_TRUE(Sample(Runs(kRows, range)).value() == BytesOf(rows));
   const std::string moved =
-      "source { program { row_origin: 40 parameters { key: 'shift' value { integer: 3 } } } }";
+      "source { row_origin: 40 program { parameters { key: 'shift' value { integer: 3 } } } }";
   std::iota(rows.begin(), rows.end(), 13);
   EXPECT_TRUE(Sample(Runs(kRows, range + moved)).value() == BytesOf(rows));
   const auto reduce =
@@ -86,7 +86,7 @@ TEST_F(ProgramTest, ARefusalMovesNothing) {
               invalid("no input x"));
   EXPECT_THAT(refusal("program { outputs: '" + std::string(50'000, '%') + "' }"),
               invalid("no output %%"));
-  EXPECT_THAT(refusal("program { row_origin: 0 }"), invalid("expected_offset"));
+  EXPECT_THAT(refusal("row_origin: 0"), invalid("expected_offset"));
   EXPECT_THAT(refusal("dtype: DTYPE_FLOAT32"), invalid("dtype = float32"));
   EXPECT_THAT(client().Try(Runs("input float x[]; output float y = x[0];", draw)),
               FailsWith("ARRAY_NOT_FOUND", "\"x\""));

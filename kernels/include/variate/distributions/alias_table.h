@@ -17,14 +17,12 @@
 namespace variate {
 namespace samplers {
 
-inline constexpr uint32_t kMaxAliasCells = 4096;
-
 // `Mass` has `double Probability(int64_t value) const`, for any value.
 template <typename T, typename Mass>
 struct AliasTable {
   using Value = T;
   static constexpr int kWords = 1;
-  static constexpr Table kTable = Table::kAliasCells;
+  static constexpr Table kTable = Table::kCells;
   static constexpr int kCost = sizeof(T) / 4;
 
   // No value is still due this many words. Holding back about as many from each keeps the escape's
@@ -46,13 +44,15 @@ struct AliasTable {
     return attempt.accepted ? attempt.value : static_cast<T>(Escape(words));
   }
 
+  VARIATE_INLINE size_t cell_count() const { return mask + 1; }
+
   // The words that the table gives to a value.
   VARIATE_INLINE static double TableWords(double probability) {
     return Max(Floor(Mul(probability, 0x1p32)) - (kMostDue - 1), 0.0);
   }
 
 #ifndef __CUDACC_RTC__
-  // Builds the table in `storage`. Fewer than kMaxAliasCells values may have `TableWords`.
+  // Builds the table in `storage`. Fewer than kMaxCells values may have `TableWords`.
   static AliasTable Build(const Mass& mass, uint32_t mode, std::vector<uint32_t>& storage) {
     uint32_t first = mode;
     while (TableWords(mass.Probability(int64_t{first} - 1)) > 0) --first;

@@ -31,6 +31,7 @@ struct Bits {
 template <typename T>
 struct Bits {
   using Value = T;
+  using Samplers = samplers::List<samplers::Bits<T>>;
   static constexpr int kDrawWords = sizeof(T) / 4;
 
   VARIATE_INLINE Refusal Check() const { return {}; }

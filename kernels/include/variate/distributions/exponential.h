@@ -70,6 +70,7 @@ struct Exponential {
 template <typename T>
 struct Exponential {
   using Value = T;
+  using Samplers = samplers::List<samplers::Exponential<T>>;
   static constexpr int kDrawWords = sizeof(T) / 4;
 
   double scale = 1;

@@ -133,6 +133,7 @@ struct SmallGamma {
 template <typename T>
 struct Gamma {
   using Value = T;
+  using Samplers = samplers::List<samplers::Gamma<T>, samplers::SmallGamma<T>>;
   static constexpr int kDrawWords = samplers::Gamma<T>::kWords;
 
   double shape;

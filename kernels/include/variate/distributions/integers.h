@@ -73,6 +73,7 @@ struct DirectIntegers {
 template <typename T>
 struct Integers {
   using Value = T;
+  using Samplers = samplers::List<samplers::Integers<T, uint32_t>, samplers::Integers<T, uint64_t>>;
   static constexpr int kDrawWords = sizeof(T) / 4;
 
   T lowest;

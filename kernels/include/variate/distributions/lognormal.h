@@ -42,6 +42,7 @@ struct Lognormal {
 template <typename T>
 struct Lognormal {
   using Value = T;
+  using Samplers = samplers::List<samplers::Lognormal<T>>;
   static constexpr int kDrawWords = sizeof(T) / 4;
 
   double mean = 0;

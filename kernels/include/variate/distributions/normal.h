@@ -36,6 +36,7 @@ struct Normal {
 template <typename T>
 struct Normal {
   using Value = T;
+  using Samplers = samplers::List<samplers::Normal<T>>;
   static constexpr int kDrawWords = sizeof(T) / 4;
 
   double loc = 0;

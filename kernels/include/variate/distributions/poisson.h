@@ -187,6 +187,7 @@ struct LargePoisson {
 template <typename T>
 struct Poisson {
   using Value = T;
+  using Samplers = samplers::List<samplers::TabledPoisson<T>, samplers::LargePoisson<T>>;
   static constexpr int kDrawWords = 4;
 
   // The largest rate whose table fits.

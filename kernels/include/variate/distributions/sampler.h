@@ -2,13 +2,18 @@
 //
 // A *distribution*, such as `Normal<float>`, holds NumPy's parameters and offers:
 //
-//   Value                   The type of a sample.
-//   Check()                 Whether the parameters are allowed for this value type.
-//   WithSampler(use)        Calls `use` with the sampler that these parameters get.
-//   WithDirectSampler(use)  The same for `Draws`, where parameters may change with every call. It
-//   is
-//                           there only if `WithSampler` takes too long for that.
-//   kDrawWords              How far a call moves `Draws` on, whatever the parameters.
+//   Value                    The type of a sample.
+//   Check()                  Whether the parameters are allowed for this value type.
+//   WithSampler(use)         Calls `use` with the sampler that these parameters get.
+//   WithDirectSampler(use)   The same for `Draws`, where parameters may change with every call.
+//                            Only where `WithSampler` takes too long for that.
+//   WithInverseSampler(use)  The same for inversion, where there is a cheap inverse. The sampler's
+//                            first attempt reads one word or `NextBits<double>`, and the value
+//                            never falls as that number rises, but for rounding.
+//   CheckInversion()         Only where inversion takes fewer parameters than `Check` allows.
+//   kInvertsByTable          Only where the inverse needs a table, which `Draws` cannot build.
+//   Samplers                 A list of all that `WithSampler` and `WithInverseSampler` pass.
+//   kDrawWords               How far a call moves `Draws` on, whatever the parameters: 1 to 4.
 //
 // A *sampler* is plain data that can be copied to a GPU, with one algorithm:
 //
@@ -72,7 +77,20 @@ struct Attempt {
   typename LaneTraits<V>::Flags accepted = LaneTraits<V>::kAllHold;
 };
 
-enum class Table { kNone, kNormalRows, kZigguratEdges, kAliasCells };
+namespace samplers {
+template <typename... Sampler>
+struct List {};
+}  // namespace samplers
+
+// A sampler with cells has the members `const uint32_t* cells` and `cell_count()`, and reads them
+// through `tables.Cell`. A GPU copies kCells, of which there are at most kMaxCells, to shared
+// memory.
+enum class Table { kNone, kNormalRows, kZigguratEdges, kCells, kLongCells };
+
+inline constexpr uint32_t kMaxCells = 4096;
+
+template <typename Sampler>
+concept HasCells = Sampler::kTable == Table::kCells || Sampler::kTable == Table::kLongCells;
 
 // A row of the normal quantile is named by the bits of the last float in its range. Those differ
 // from the first row's in five places, which hold the row's number.

@@ -41,6 +41,7 @@ struct Uniform {
 template <typename T>
 struct Uniform {
   using Value = T;
+  using Samplers = samplers::List<samplers::Uniform<T>>;
   static constexpr int kDrawWords = sizeof(T) / 4;
 
   double low = 0;
