@@ -1,5 +1,3 @@
-# The headers-only package of Boost has no CMake file.
-find_path(BOOST_MATH_INCLUDE_DIR boost/math/special_functions/gamma.hpp REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(indicators CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
@@ -10,9 +8,8 @@ add_library(variate_commands STATIC
   reduce_command.cc report.cc sample_command.cc server_commands.cc stream_commands.cc
   stream_json.cc terminal.cc value_formats.cc)
 target_link_libraries(variate_commands
-  PUBLIC variate_client nlohmann_json::nlohmann_json
+  PUBLIC variate_client variate_exact nlohmann_json::nlohmann_json
   PRIVATE absl::status_macros indicators::indicators utf8_range::utf8_validity)
-target_include_directories(variate_commands SYSTEM PRIVATE ${BOOST_MATH_INCLUDE_DIR})
 
 add_executable(variate main.cc)
 target_link_libraries(variate PRIVATE variate_commands CLI11::CLI11 absl::log_initialize)
@@ -20,6 +17,6 @@ target_compile_definitions(variate PRIVATE VARIATE_VERSION="${PROJECT_VERSION}")
 
 # These are mostly templates that run once, and optimising them doubles their compile time.
 set_source_files_properties(
-  array_commands.cc bench_command.cc exact_probability.cc fill_command.cc main.cc
+  array_commands.cc bench_command.cc fill_command.cc main.cc
   program_command.cc progress.cc reduce_command.cc server_commands.cc
   PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,19 +1,16 @@
-// The exact probabilities that a plot marks.
+// The exact probabilities of a distribution that a request names.
 #ifndef VARIATE_CLIENT_CLI_EXACT_PROBABILITY_H_
 #define VARIATE_CLIENT_CLI_EXACT_PROBABILITY_H_
 
-#include <functional>
-
+#include "client/exact/probability.h"
 #include "variate/dtype.h"
 #include "variate/v1/distributions.pb.h"
 
 namespace variate::cli {
 
-// The probability of a value below x, or NaN where it cannot be computed.
-using ProbabilityBelow = std::function<double(double x)>;
-
-// For parameters that the server has accepted. It gives NaN for a distribution that it lacks.
-ProbabilityBelow ExactProbabilityBelow(const v1::Distribution& distribution, Dtype dtype);
+// Of values rounded to the dtype, for parameters that the server has accepted. It gives NaN for a
+// distribution that it lacks.
+exact::Below ExactProbabilityBelow(const v1::Distribution& distribution, Dtype dtype);
 
 }  // namespace variate::cli
 

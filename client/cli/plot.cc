@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 
 #include "absl/status/status_macros.h"
@@ -33,7 +34,7 @@ std::string IntegerLabel(double low, double high) {
 }
 
 std::vector<Row> RowsOf(const v1::Histogram& histogram, Dtype dtype,
-                        const ProbabilityBelow& below) {
+                        const std::function<double(double)>& below) {
   const auto& edges = histogram.edges();
   const int bins = histogram.counts_size();
   // Enough digits to tell neighbouring edges apart.

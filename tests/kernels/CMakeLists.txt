@@ -1,6 +1,9 @@
-add_library(kernels_testing STATIC backends.cc golden_cases.cc)
+add_library(kernels_testing STATIC backends.cc golden_cases.cc
+  golden/continuous.cc golden/discrete.cc golden/engines.cc golden/vectors.cc)
 target_link_libraries(kernels_testing PUBLIC variate_kernels GTest::gmock PRIVATE hwy::hwy)
 target_compile_options(kernels_testing PRIVATE -O1)
+set_source_files_properties(golden/continuous.cc golden/discrete.cc golden/engines.cc
+  golden/vectors.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 variate_test(kernels_test
   SOURCES distributions/continuous_test.cc distributions/discrete_test.cc engines/philox_test.cc

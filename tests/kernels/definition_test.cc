@@ -30,7 +30,7 @@ std::vector<std::byte> ByDefinition(const DistributionSource& source, const Addr
 }
 
 TEST(HeaderLibraryTest, GivesTheGoldenDigests) {
-  for (const GoldenCase& golden : GoldenCases()) {
+  for (const GoldenCase& golden : ScalarGoldenCases()) {
     EXPECT_EQ(Digest(ByDefinition(golden.source, kGoldenAddress, kGoldenCount)),
               golden.values_digest)
         << golden.name;
@@ -42,7 +42,7 @@ VARIATE_ON_EACH_BACKEND(DefinitionTest);
 
 TEST_P(DefinitionTest, HoldsWhereThePositionCarriesAndAtTheLastOffset) {
   constexpr uint64_t kCount = 3000;
-  for (const GoldenCase& golden : GoldenCases()) {
+  for (const GoldenCase& golden : ScalarGoldenCases()) {
     for (const uint64_t offset : {(uint64_t{1} << 32) - 1001, (uint64_t{1} << 33) - 2,
                                   (uint64_t{1} << 34) - 512, (uint64_t{1} << 34) - 507, ~kCount}) {
       const Address address = {.seed = 5, .offset = offset};

@@ -22,10 +22,21 @@ struct GoldenCase {
   DistributionSource source;
   EvenBins bins;
   uint64_t values_digest;
-  // Of `AllStatistics(bins)`.
+  // Of `AllStatistics(bins)`, for the first column.
   uint64_t reduction_digest;
+  Address address = kGoldenAddress;
+  // Fewer for long vectors, but at least 3.
+  uint64_t count = kGoldenCount;
 };
 
+// Each has a file in golden/.
+std::vector<GoldenCase> ContinuousGoldenCases();
+std::vector<GoldenCase> DiscreteGoldenCases();
+std::vector<GoldenCase> VectorGoldenCases();
+std::vector<GoldenCase> EngineGoldenCases();
+
+// The first two: one number a sample, on Philox, by a sampler of `samplers::All`.
+const std::vector<GoldenCase>& ScalarGoldenCases();
 const std::vector<GoldenCase>& GoldenCases();
 
 // FNV-1a.

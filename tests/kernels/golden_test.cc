@@ -14,7 +14,7 @@ namespace {
 
 TEST(GoldenCasesTest, UseEverySampler) {
   std::set<int> kernels;
-  for (const GoldenCase& golden : GoldenCases()) {
+  for (const GoldenCase& golden : ScalarGoldenCases()) {
     kernels.insert(
         std::get<SamplerRecipe>(MakeRecipe({golden.source, ValuesSink()}).value().source).kernel);
   }
@@ -25,10 +25,11 @@ using GoldenTest = EachBackendTest;
 VARIATE_ON_EACH_BACKEND(GoldenTest);
 
 TEST_P(GoldenTest, ValuesAndReductionsHaveTheirDigests) {
-  for (const auto& [name, source, bins, values_digest, reduction_digest] : GoldenCases()) {
-    const uint64_t values = Digest(DrawBytes(backend(), source, kGoldenAddress, kGoldenCount));
+  for (const auto& [name, source, bins, values_digest, reduction_digest, address, count] :
+       GoldenCases()) {
+    const uint64_t values = Digest(DrawBytes(backend(), source, address, count));
     const uint64_t reduction =
-        Digest(Reduce(backend(), source, AllStatistics(bins), kGoldenAddress, kGoldenCount));
+        Digest(Reduce(backend(), source, AllStatistics(bins), address, count));
     EXPECT_TRUE(values == values_digest && reduction == reduction_digest)
         << name << " gives " << std::hex << std::showbase << values << ", " << reduction;
   }
@@ -38,12 +39,12 @@ TEST_P(GoldenTest, ChunksOfAnySizeInOneLaunchMakeTheSameValues) {
   std::mt19937_64 random(1);
   for (const GoldenCase& golden : GoldenCases()) {
     const auto plan = MustPrepare(backend(), {golden.source, ValuesSink()});
-    const auto buffer = MustAllocate(backend(), kGoldenCount * plan->sample_bytes());
+    const auto buffer = MustAllocate(backend(), golden.count * plan->sample_bytes());
     std::vector<Slice> slices;
-    for (uint64_t start = 0; start < kGoldenCount; start += slices.back().count) {
+    for (uint64_t start = 0; start < golden.count; start += slices.back().count) {
       const uint64_t count = 1 + random() % (uint64_t{1} << random() % 17);
-      slices.push_back({plan.get(), Advance(kGoldenAddress, start),
-                        std::min(count, kGoldenCount - start),
+      slices.push_back({plan.get(), Advance(golden.address, start),
+                        std::min(count, golden.count - start),
                         buffer->bytes().data() + start * plan->sample_bytes()});
     }
     std::ranges::shuffle(slices, random);
@@ -54,17 +55,17 @@ TEST_P(GoldenTest, ChunksOfAnySizeInOneLaunchMakeTheSameValues) {
 
 TEST_P(GoldenTest, OddCountsAndOffsetsArePartOfOneLongDrawAndWriteNothingElse) {
   constexpr size_t kMargin = 64;
-  const auto buffer = MustAllocate(backend(), kGoldenCount * sizeof(double) + 2 * kMargin);
   for (const GoldenCase& golden : GoldenCases()) {
-    const auto whole = DrawBytes(FastestCpu(), golden.source, kGoldenAddress, kGoldenCount + 1000);
+    const auto whole = DrawBytes(FastestCpu(), golden.source, golden.address, golden.count + 1000);
     const auto plan = MustPrepare(backend(), {golden.source, ValuesSink()});
     const size_t size = plan->sample_bytes();
-    for (const uint64_t count : {uint64_t{1}, uint64_t{3}, kGoldenCount}) {
+    const auto buffer = MustAllocate(backend(), golden.count * size + 2 * kMargin);
+    for (const uint64_t count : {uint64_t{1}, uint64_t{3}, golden.count}) {
       for (const uint64_t offset : {1, 3, 1000}) {
         std::byte* const start = buffer->bytes().data();
         std::vector<std::byte> expected(start, start + count * size + 2 * kMargin);
         std::memcpy(&expected[kMargin], &whole[offset * size], count * size);
-        const Slice slice = {plan.get(), Advance(kGoldenAddress, offset), count, start + kMargin};
+        const Slice slice = {plan.get(), Advance(golden.address, offset), count, start + kMargin};
         MustLaunch(backend(), {&slice, 1});
         EXPECT_EQ(std::memcmp(start, expected.data(), expected.size()), 0)
             << golden.name << ", " << count << " from " << offset;
@@ -76,8 +77,8 @@ TEST_P(GoldenTest, OddCountsAndOffsetsArePartOfOneLongDrawAndWriteNothingElse) {
 TEST_P(GoldenTest, ReductionsDoNotDependOnTheirSlicing) {
   for (const GoldenCase& golden : GoldenCases()) {
     for (const uint64_t max_part : {1, 100'000}) {
-      EXPECT_EQ(Digest(Reduce(backend(), golden.source, AllStatistics(golden.bins), kGoldenAddress,
-                              kGoldenCount, max_part)),
+      EXPECT_EQ(Digest(Reduce(backend(), golden.source, AllStatistics(golden.bins), golden.address,
+                              golden.count, max_part)),
                 golden.reduction_digest)
           << golden.name << " in parts of " << max_part;
     }
@@ -88,7 +89,8 @@ TEST_P(GoldenTest, ReductionsFromAnyOffsetEqualThoseOfTheFastestCpu) {
   std::mt19937_64 random(2);
   for (const GoldenCase& golden : GoldenCases()) {
     for (const uint64_t count : {1, 2, 127, 513, 8191, 8192, 8193, 65'537, 200'001}) {
-      const Address address = {.seed = random(), .offset = random() / 2};
+      if (count > golden.count) break;
+      const Address address = Advance(golden.address, random() / 2);
       const StatisticsSink sink = AllStatistics(golden.bins);
       EXPECT_EQ(Digest(Reduce(backend(), golden.source, sink, address, count)),
                 Digest(Reduce(FastestCpu(), golden.source, sink, address, count)))
@@ -113,17 +115,17 @@ void ExpectDigestsFromOneLaunch(Backend& backend, int copies) {
       const auto draw = MustPrepare(backend, {golden.source, ValuesSink()});
       Request& request = requests.emplace_back(
           golden, draw, MustPrepare(backend, {golden.source, AllStatistics(golden.bins)}),
-          MustAllocate(backend, kGoldenCount * draw->sample_bytes()), Partial());
-      slices.push_back({draw.get(), kGoldenAddress, kGoldenCount, request.values->bytes().data()});
+          MustAllocate(backend, golden.count * draw->sample_bytes()), Partial());
+      slices.push_back({draw.get(), golden.address, golden.count, request.values->bytes().data()});
       slices.push_back(
-          {request.reduce.get(), kGoldenAddress, kGoldenCount, nullptr, &request.partial});
+          {request.reduce.get(), golden.address, golden.count, nullptr, &request.partial});
     }
   }
   MustLaunch(backend, slices);
   for (const Request& request : requests) {
     EXPECT_EQ(Digest(request.values->bytes()), request.golden.values_digest) << request.golden.name;
-    Reduction reduction = Reduction::Create(*request.reduce, kGoldenCount).value();
-    reduction.Add({0, kGoldenCount}, request.partial);
+    Reduction reduction = Reduction::Create(*request.reduce, request.golden.count).value();
+    reduction.Add({0, request.golden.count}, request.partial);
     EXPECT_EQ(Digest(reduction.Finish().front()), request.golden.reduction_digest)
         << request.golden.name;
   }
@@ -142,19 +144,16 @@ TEST_F(GpuTest, LaunchesFromManyThreadsKeepTheirDigests) {
 
 // Long enough to meet the rarest paths, such as a small alias table's escape.
 TEST_F(GpuTest, LongRunsEqualThoseOfTheCpu) {
-  constexpr uint64_t kCount = 50'000'001;
-  const Address address = {.seed = 3, .offset = 7};
+  const auto digest = [](Backend& on, const GoldenCase& golden) {
+    return Digest(Reduce(on, golden.source, AllStatistics(golden.bins), Advance(golden.address, 7),
+                         128 * golden.count + 1));
+  };
   std::vector<std::future<uint64_t>> on_cpu;
   for (const GoldenCase& golden : GoldenCases()) {
-    on_cpu.push_back(std::async(std::launch::async, [&] {
-      return Digest(
-          Reduce(FastestCpu(), golden.source, AllStatistics(golden.bins), address, kCount));
-    }));
+    on_cpu.push_back(std::async(std::launch::async, [&] { return digest(FastestCpu(), golden); }));
   }
   for (size_t i = 0; const GoldenCase& golden : GoldenCases()) {
-    EXPECT_EQ(Digest(Reduce(backend(), golden.source, AllStatistics(golden.bins), address, kCount)),
-              on_cpu[i++].get())
-        << golden.name;
+    EXPECT_EQ(digest(backend(), golden), on_cpu[i++].get()) << golden.name;
   }
 }
 

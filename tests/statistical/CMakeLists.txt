@@ -1,3 +1,4 @@
-variate_test(statistical_test SOURCES edge_case_test.cc fit_test.cc oracles.cc
-  LIBRARIES kernels_testing)
-target_include_directories(statistical_test SYSTEM PRIVATE ${BOOST_MATH_INCLUDE_DIR})
+set(cases continuous_cases.cc discrete_cases.cc engine_cases.cc vector_cases.cc)
+variate_test(statistical_test SOURCES ${cases} edge_case_test.cc fit_cases.cc fit_test.cc
+  LIBRARIES kernels_testing variate_exact)
+set_source_files_properties(${cases} PROPERTIES COMPILE_OPTIONS -O0)

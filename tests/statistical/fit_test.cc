@@ -1,136 +1,206 @@
-// Chi-square tests on fixed seeds. With under 1000 of them, a change of values that is right has
-// less than one chance in 1000 of failing here.
+// Tests of fit on fixed seeds. With under 2000 of them, a change of values that is right has less
+// than one chance in 100 of failing here. VARIATE_TEST_CASES=TEXT keeps the cases whose names have
+// it.
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <cstdlib>
+#include <exception>
+#include <functional>
+#include <stdexcept>
+#include <thread>
+#include <utility>
 
-#include "kernels/job/families.h"
-#include "tests/kernels/backends.h"
-#include "tests/statistical/oracles.h"
-#include "variate/reducers/extremes.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/exact/chi_square.h"
+#include "client/exact/partition.h"
+#include "kernels/program/vocabulary.h"
+#include "tests/kernels/running/programs.h"
+#include "tests/statistical/fit_cases.h"
+#include "variate/math/lanes.h"
 
 namespace variate {
 namespace {
 
 constexpr double kFalseAlarm = 1e-6;
+constexpr uint64_t kCpuCount = 1 << 20;
+// For wrong sources, and for programs.
+constexpr uint64_t kFewerOnGpu = 1 << 28;
 
-double Quantile(const Oracle& oracle, long double probability) {
-  uint64_t low = OrderKey(-Format<double>::kMax);
-  uint64_t high = OrderKey(Format<double>::kMax);
-  while (high - low > 1) {
-    const uint64_t middle = low + (high - low) / 2;
-    (oracle.below(FromOrderKey<double>(middle)) < probability ? low : high) = middle;
+// A program that calls the source's distribution.
+ProgramSource Calling(const DistributionSource& source, Dtype dtype) {
+  const auto& forms = program::DrawForms();
+  const auto first = std::ranges::find(forms, source.name, &program::DrawForm::name);
+  const auto form = std::ranges::find(first, forms.end(), static_cast<program::Type>(dtype),
+                                      &program::DrawForm::result);
+  const auto spelt = [](program::Type type) {
+    constexpr const char* kNames[] = {"bool", "float", "double", "int", "long", "uint", "ulong"};
+    return kNames[static_cast<int>(type)];
+  };
+  std::string text;
+  std::vector<std::string_view> names;
+  for (const FamilyParameter& parameter : form->parameters) {
+    absl::StrAppend(&text, "param ", spelt(form->parameter_type), " ", parameter.name, ";\n");
+    names.push_back(parameter.name);
   }
-  return FromOrderKey<double>(high);
+  const bool plain = form == first || form->parameter_type != program::Type::kFloat64;
+  absl::StrAppend(&text, "output ", spelt(form->result), " drawn = ", source.name,
+                  plain           ? ""
+                  : IsReal(dtype) ? "f"
+                                  : "32",
+                  "(", absl::StrJoin(names, ", "), ");");
+  return Compiled(text, source.arguments);
 }
 
-// The probability of a value below `edge`, once it is rounded to the dtype.
-long double RoundedBelow(const Oracle& oracle, double edge) {
-  return VisitDtype(oracle.source.dtype.value_or(Dtype::kFloat64), [&]<typename T>(T) {
-    if constexpr (std::is_integral_v<T>) {
-      return oracle.below(edge);
-    } else {
-      constexpr T kInfinity = Format<T>::kInfinity;
-      T reached = static_cast<T>(edge);
-      if (reached < edge) reached = std::nextafter(reached, kInfinity);
-      return oracle.below(
-          (static_cast<long double>(reached) + std::nextafter(reached, -kInfinity)) / 2);
+class Fit {
+ public:
+  Fit(const FitCase& fit, Backend& backend)
+      : case_(fit),
+        backend_(backend),
+        dtype_(MustPrepare(FastestCpu(), {fit.source, ValuesSink()})->dtype()),
+        below_(exact::Rounded(fit.below, dtype_)) {}
+
+  // Bins each value, and so resolves any distribution.
+  void ByValues() const {
+    const exact::Partition partition(below_, dtype_, 0.02, 1e-5);
+    ASSERT_TRUE(partition.known());
+    ExpectOnlyTheRightSourceFits([&](const AnySource& source, bool right) {
+      const std::vector<std::byte> values = Column(source);
+      std::vector<uint64_t> counts(partition.probabilities().size());
+      for (const uint32_t bin : partition.BinsOf(values)) ++counts[bin];
+      if (right) {
+        const ArraySource array = {MakeArray(backend_, dtype_, {kCpuCount}, values)};
+        const StatisticsSink sink = {{Statistic::kMin, Statistic::kMax}, {}};
+        ExpectLikelyExtremes(RunJob(backend_, {array, sink}, {}, kCpuCount).results[0], kCpuCount);
+      }
+      return exact::TestCounts(counts, partition.probabilities()).tail;
+    });
+  }
+
+  // Through a histogram that is fused with the source.
+  void ByHistogram() const {
+    const StatisticsSink sink = {{Statistic::kMin, Statistic::kMax}, ChooseBins()};
+    ExpectOnlyTheRightSourceFits([&](const AnySource& source, bool right) {
+      const bool in_full = right && std::holds_alternative<DistributionSource>(source);
+      const uint64_t count = in_full ? case_.gpu_count : std::min(case_.gpu_count, kFewerOnGpu);
+      const ReductionResult result =
+          RunJob(backend_, {source, sink}, case_.address, count).results.at(case_.column);
+      if (right) ExpectLikelyExtremes(result, count);
+      HistogramResult histogram = result.histogram.value_or(HistogramResult());
+      histogram.counts.insert(histogram.counts.begin(), histogram.below);
+      histogram.counts.push_back(histogram.above);
+      // The last bin holds its upper edge too.
+      histogram.edges.back() = NextUp(histogram.edges.back());
+      std::vector<long double> probabilities;
+      long double before = 0;
+      for (const double edge : histogram.edges) {
+        const long double reached = below_(edge);
+        probabilities.push_back(reached - std::exchange(before, reached));
+      }
+      probabilities.push_back(1 - before);
+      return exact::TestCounts(histogram.counts, probabilities).tail;
+    });
+  }
+
+ private:
+  void ExpectOnlyTheRightSourceFits(
+      const std::function<double(const AnySource&, bool right)>& tail) const {
+    EXPECT_GT(tail(case_.source, true), kFalseAlarm);
+    EXPECT_LT(tail(case_.slightly_wrong, false), kFalseAlarm) << "is the wrong source's";
+    if (!case_.in_program) return;
+    EXPECT_GT(tail(Calling(case_.source, dtype_), true), kFalseAlarm) << "is the program's";
+  }
+
+  std::vector<std::byte> Column(const AnySource& source) const {
+    Outcome outcome = RunJob(backend_, {source, ValuesSink()}, case_.address, kCpuCount);
+    if (!outcome.fault.ok()) throw std::runtime_error(outcome.fault.ToString());
+    const size_t size = SizeOf(dtype_);
+    const size_t stride = outcome.bytes.size() / kCpuCount;
+    for (size_t i = 0; i < kCpuCount && stride > size; ++i) {
+      std::memmove(&outcome.bytes[i * size], &outcome.bytes[i * stride + case_.column * size],
+                   size);
     }
-  });
-}
-
-// `counts` has one more element than `edges`.
-double Fit(const Oracle& oracle, std::span<const double> edges, std::span<const uint64_t> counts) {
-  std::vector<long double> probabilities;
-  long double before = 0;
-  for (const double edge : edges) {
-    const long double below = RoundedBelow(oracle, edge);
-    probabilities.push_back(below - before);
-    before = below;
+    outcome.bytes.resize(kCpuCount * size);
+    return std::move(outcome.bytes);
   }
-  probabilities.push_back(1 - before);
-  return ChiSquareTail(counts, probabilities);
-}
 
-class FitTest : public BackendTest, public testing::WithParamInterface<size_t> {
- protected:
-  const Oracle oracle_ = Oracles()[GetParam()];
-  const Address address_ = {.seed = GetParam()};
+  // This finds the single NaN, or value beyond the support, that chi-square would overlook.
+  void ExpectLikelyExtremes(const ReductionResult& result, uint64_t count) const {
+    const auto number = [&](int i) {
+      return std::visit([](auto x) { return static_cast<long double>(x); }, result.statistics[i]);
+    };
+    // The oracles are not sure of smaller probabilities.
+    const long double least = count > kCpuCount ? 0 : kFalseAlarm / count;
+    const long double above_lowest =
+        IsReal(dtype_) ? std::nextafter(number(0), HUGE_VALL) : number(0) + 1;
+    ASSERT_TRUE(std::isfinite(number(0)) && std::isfinite(number(1)));
+    EXPECT_GT(below_(above_lowest), least) << "is for the lowest value, " << number(0);
+    EXPECT_GT(1 - below_(number(1)), least) << "is for the highest value, " << number(1);
+  }
+
+  // As far into the tails as leaves a good many bins to the middle.
+  EvenBins ChooseBins() const {
+    constexpr uint32_t kBins = 1000;
+    const exact::Partition partition(below_, dtype_, 0.02, 1e-10);
+    const auto between = [&](long double tail) -> EvenBins {
+      return {kBins, static_cast<double>(partition.Quantile(tail)),
+              static_cast<double>(partition.Quantile(1 - tail))};
+    };
+    const auto width = [](const EvenBins& bins) { return bins.high / 2 - bins.low / 2; };
+    const double widest = std::max(100 * width(between(0.2)), IsReal(dtype_) ? 0.0 : kBins / 2);
+    long double tail = 1e-9;
+    while (tail < 0.1 && width(between(tail)) > widest) tail *= 10;
+    EvenBins bins = between(tail);
+    const double narrowest = std::max({-bins.low, bins.high, 0x1p-900}) * 0x1p-48 * kBins;
+    bins.high = std::max(bins.high + (IsReal(dtype_) ? 0 : 1), bins.low + narrowest);
+    return bins;
+  }
+
+  const FitCase& case_;
+  Backend& backend_;
+  Dtype dtype_;
+  exact::Below below_;
 };
 
-INSTANTIATE_TEST_SUITE_P(, FitTest, testing::Range<size_t>(0, Oracles().size()));
-
-// `draw(source)` gives the values.
-void ExpectOnlyTheRightSourceFits(const Oracle& oracle, auto draw) {
-  std::vector<double> edges;
-  for (int percent = 1; percent < 100; ++percent) {
-    edges.push_back(Quantile(oracle, percent / 100.0L));
-  }
-  for (long double tail = 0.005; tail > 1e-5; tail /= 2) {
-    edges.insert(edges.end(), {Quantile(oracle, tail), Quantile(oracle, 1 - tail)});
-  }
-  std::ranges::sort(edges);
-  const auto fit = [&](const DistributionSource& source) {
-    std::vector<uint64_t> counts(edges.size() + 1);
-    for (const long double value : draw(source)) {
-      ++counts[std::ranges::upper_bound(edges, value) - edges.begin()];
+class FitTest : public BackendTest, public testing::WithParamInterface<std::string> {
+ protected:
+  // Kernels compile on first use, so a GPU needs several threads to keep it busy.
+  void ForEachCase(Backend& on, void (Fit::*test)() const, unsigned threads) const {
+    const std::vector<FitCase> cases = GetParam() == "continuous" ? ContinuousCases()
+                                       : GetParam() == "discrete" ? DiscreteCases()
+                                       : GetParam() == "vectors"  ? VectorCases()
+                                                                  : EngineCases();
+    const char* wanted = std::getenv("VARIATE_TEST_CASES");
+    std::atomic<size_t> next = 0;
+    std::vector<std::jthread> workers(threads);
+    for (std::jthread& worker : workers) {
+      worker = std::jthread([&] {
+        for (size_t i = next++; i < cases.size(); i = next++) {
+          if (wanted != nullptr && cases[i].name.find(wanted) == std::string::npos) continue;
+          SCOPED_TRACE(cases[i].name);
+          try {
+            (Fit(cases[i], on).*test)();
+          } catch (const std::exception& error) {
+            ADD_FAILURE() << error.what();
+          }
+        }
+      });
     }
-    return Fit(oracle, edges, counts);
-  };
-  EXPECT_GT(fit(oracle.source), kFalseAlarm) << oracle.name;
-  EXPECT_LT(fit(oracle.slightly_wrong), kFalseAlarm) << oracle.name;
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(, FitTest, testing::Values("continuous", "discrete", "vectors", "engines"),
+                         [](const auto& info) { return info.param; });
+
+TEST_P(FitTest, ValuesFitAndSlightlyWrongOnesDoNot) {
+  ForEachCase(FastestCpu(), &Fit::ByValues, 1);
 }
 
-TEST_P(FitTest, DrawnValuesFitAndSlightlyWrongOnesDoNot) {
-  ExpectOnlyTheRightSourceFits(oracle_, [&](const DistributionSource& source) {
-    return DrawWide(FastestCpu(), source, address_, 1 << 20);
-  });
-}
-
-// The draws of one long run.
-template <typename Distribution>
-std::vector<long double> DrawAgainAndAgain(const auto& family, const Arguments& arguments,
-                                           const Address& address) {
-  const auto read = [&](const auto&... parameter) {
-    using P = ParameterOf<Distribution>;
-    [[maybe_unused]] const auto number = [](auto x) { return static_cast<P>(x); };
-    return Distribution{std::visit(number, arguments.find(parameter.name)->second)...};
-  };
-  Distribution distribution = std::apply(read, family.parameters);
-  if constexpr (requires { distribution.highest; }) --distribution.highest;
-  std::vector<long double> values(1 << 20);
-  std::ranges::generate(values,
-                        [&, draw = Draws(address)]() mutable { return draw(distribution); });
-  return values;
-}
-
-TEST_P(FitTest, SoDoTheDrawsOfARun) {
-  ExpectOnlyTheRightSourceFits(oracle_, [&](const DistributionSource& source) {
-    const Dtype dtype = MustPrepare(FastestCpu(), {source, ValuesSink()})->dtype();
-    std::vector<long double> values;
-    ForEachForm([&]<typename Form>(const auto& family, Form) {
-      if (family.name != source.name || kDtypeOf<typename Form::type::Value> != dtype) return;
-      values = DrawAgainAndAgain<typename Form::type>(family, source.arguments, address_);
-    });
-    return values;
-  });
-}
-
-TEST_P(FitTest, TenBillionValuesFitOnTheGpu) {
+TEST_P(FitTest, BillionsOfValuesFitOnTheGpu) {
   Open("cuda");
   if (IsSkipped() || HasFailure()) return;
-  const double low = Quantile(oracle_, 1e-8);
-  const StatisticsSink sink = {{}, EvenBins{1000, low, Quantile(oracle_, 1 - 1e-8L)}};
-  const auto fit = [&](const DistributionSource& source, uint64_t count) {
-    HistogramResult histogram =
-        Reduce(backend(), source, sink, address_, count).histogram.value_or(HistogramResult());
-    EXPECT_EQ(histogram.nan, 0);
-    histogram.counts.insert(histogram.counts.begin(), histogram.below);
-    histogram.counts.back() += histogram.above;
-    histogram.edges.pop_back();
-    return Fit(oracle_, histogram.edges, histogram.counts);
-  };
-  EXPECT_GT(fit(oracle_.source, 10'000'000'000), kFalseAlarm) << oracle_.name;
-  EXPECT_LT(fit(oracle_.slightly_wrong, 1'000'000'000), kFalseAlarm) << oracle_.name;
+  ForEachCase(backend(), &Fit::ByHistogram, std::max(std::thread::hardware_concurrency(), 1u));
 }
 
 }  // namespace

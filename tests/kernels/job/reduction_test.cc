@@ -61,7 +61,7 @@ using ReductionTest = EachBackendTest;
 VARIATE_ON_EACH_BACKEND(ReductionTest);
 
 TEST_P(ReductionTest, AgreesWithTheDrawnValues) {
-  for (const GoldenCase& golden : GoldenCases()) {
+  for (const GoldenCase& golden : ScalarGoldenCases()) {
     SCOPED_TRACE(golden.name);
     for (const uint64_t count : {1, 70'001}) {
       ExpectAgreement(backend(), golden.source, golden.bins, {.seed = 1, .offset = 3}, count);
@@ -98,7 +98,7 @@ TEST_P(ReductionTest, DoesNotAccumulateNarrowlyOrInOrder) {
 }
 
 TEST(ReductionPartsTest, MayFinishInAnyOrder) {
-  const GoldenCase& golden = GoldenCases()[3];
+  const GoldenCase& golden = ScalarGoldenCases()[3];
   const auto plan = MustPrepare(FastestCpu(), {golden.source, AllStatistics(golden.bins)});
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 20; ++trial) {

@@ -26,7 +26,7 @@ std::vector<uint64_t> Digests(const Outcome& outcome) {
 }
 
 TEST_P(ProgramTest, ReducingAnArrayEqualsReducingItsSource) {
-  for (const GoldenCase& golden : GoldenCases()) {
+  for (const GoldenCase& golden : ScalarGoldenCases()) {
     const Outcome drawn =
         RunJob(backend(), {golden.source, ValuesSink()}, kGoldenAddress, kGoldenCount);
     const Dtype dtype = drawn.fields[0].dtype;

@@ -17,6 +17,34 @@
 namespace variate {
 namespace samplers {
 
+#ifndef __CUDACC_RTC__
+// Vose's pairing, in integers. The weights add up to 2^32, and their number is a power of two.
+// A cell has its threshold in the high bits, and its alias in those that number the cells.
+inline std::vector<uint32_t> PairAliases(std::vector<uint64_t> weights) {
+  const auto count = static_cast<uint32_t>(weights.size());
+  const uint64_t capacity = (uint64_t{1} << 32) / count;
+  std::vector<uint32_t> cells(count);
+  std::vector<uint32_t> light;
+  std::vector<uint32_t> heavy;
+  for (uint32_t i = 0; i < count; ++i) {
+    cells[i] = i;  // A full cell is its own alias.
+    (weights[i] < capacity ? light : heavy).push_back(i);
+  }
+  while (!light.empty()) {
+    const uint32_t cell = light.back();
+    const uint32_t alias = heavy.back();
+    light.pop_back();
+    cells[cell] = static_cast<uint32_t>(weights[cell]) * count + alias;
+    weights[alias] -= capacity - weights[cell];
+    if (weights[alias] < capacity) {
+      heavy.pop_back();
+      light.push_back(alias);
+    }
+  }
+  return cells;
+}
+#endif
+
 // `Mass` has `double Probability(int64_t value) const`, for any value.
 template <typename T, typename Mass>
 struct AliasTable {
@@ -68,7 +96,7 @@ struct AliasTable {
     uint32_t count = 2;
     while (count < weights.size()) count *= 2;
     weights.resize(count);
-    storage = Pair(weights);
+    storage = PairAliases(weights);
     return {mass, storage.data(), count - 1, first, size};
   }
 #endif
@@ -82,33 +110,6 @@ struct AliasTable {
   uint32_t size;
 
  private:
-#ifndef __CUDACC_RTC__
-  // Vose's pairing, in integers. The weights add up to 2^32, and their number is a power of two.
-  static std::vector<uint32_t> Pair(std::vector<uint64_t> weights) {
-    const auto count = static_cast<uint32_t>(weights.size());
-    const uint64_t capacity = (uint64_t{1} << 32) / count;
-    std::vector<uint32_t> cells(count);
-    std::vector<uint32_t> light;
-    std::vector<uint32_t> heavy;
-    for (uint32_t i = 0; i < count; ++i) {
-      cells[i] = i;  // A full cell is its own alias.
-      (weights[i] < capacity ? light : heavy).push_back(i);
-    }
-    while (!light.empty()) {
-      const uint32_t cell = light.back();
-      const uint32_t alias = heavy.back();
-      light.pop_back();
-      cells[cell] = static_cast<uint32_t>(weights[cell]) * count + alias;
-      weights[alias] -= capacity - weights[cell];
-      if (weights[alias] < capacity) {
-        heavy.pop_back();
-        light.push_back(alias);
-      }
-    }
-    return cells;
-  }
-#endif
-
   // The hat is kMostDue over the table and over one step to each side, and halves with each further
   // step. The probability falls at least 2^14-fold from the mode to the table's ends, so by
   // log-concavity it more than halves in each step of an eighth of the table.
