@@ -50,7 +50,7 @@ class CpuBackend final : public Backend {
 
   uint64_t UsedMemoryBytes() const override { return 0; }
 
-  absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job) override {
+  absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job, Effort /*effort*/) override {
     ABSL_ASSIGN_OR_RETURN(Recipe recipe, MakeRecipe(job));
     return std::make_shared<CpuPlan>(kernels_, job, std::move(recipe));
   }

@@ -1,17 +1,18 @@
 # Built with nvcc's default flags, as users build the header library.
 target_sources(variate_kernels PRIVATE
-  cuda_backend.cc cuda_plan.cc device.cc kernels.cu launcher.cc
+  common_samplers.cu cuda_backend.cc cuda_plan.cc device.cc kernels.cu launcher.cc
+  sampler_kernels.cc
   program/compiler.cc program/emit.cc program/kernel_cache.cc program/program_launcher.cc)
 target_compile_definitions(variate_kernels PUBLIC VARIATE_HAS_CUDA)
 target_link_libraries(variate_kernels
   PRIVATE CUDA::cudart_static absl::cleanup absl::flat_hash_map absl::synchronization)
 
 set(kernels ${PROJECT_SOURCE_DIR}/kernels)
-file(GLOB_RECURSE embedded CONFIGURE_DEPENDS ${kernels}/include/*.h)
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS ${kernels}/include/*.h ${kernels}/cuda/*.cuh)
 list(APPEND embedded
-  ${kernels}/cuda/block_shape.h ${kernels}/cuda/program/program_work.h
-  ${kernels}/cuda/program/runtime.cuh ${kernels}/cuda/shared_tables.cuh ${kernels}/cuda/warp.cuh
-  ${kernels}/job/bindings.h ${kernels}/program/bounds.h ${kernels}/program/operations.h)
+  ${kernels}/cuda/block_shape.h ${kernels}/cuda/program/program_work.h ${kernels}/cuda/work.h
+  ${kernels}/job/bindings.h ${kernels}/job/packed_sampler.h ${kernels}/program/bounds.h
+  ${kernels}/program/operations.h)
 add_custom_command(OUTPUT embedded_headers.cc
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DHEADERS=${embedded}"
     -DOUTPUT=embedded_headers.cc -P ${CMAKE_CURRENT_SOURCE_DIR}/program/embed_headers.cmake

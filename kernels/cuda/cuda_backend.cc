@@ -98,8 +98,9 @@ class CudaBackend final : public Backend {
     ABSL_RETURN_IF_ERROR(device_.Start());
     // Loads the kernels now. Loading one at its first launch would stall the others.
     std::vector<const void*> kernels = {CopyKernel()};
-    for (int i = 0; i < kKernelCount; ++i) {
-      kernels.insert(kernels.end(), {KernelOf(i, false), KernelOf(i, true)});
+    for (const Dtype dtype : kDtypes) kernels.push_back(ArrayKernel(dtype));
+    for (const auto& [sampler, kernel] : CommonSamplers()) {
+      kernels.insert(kernels.end(), {kernel.shared, kernel.lone});
     }
     for (const void* kernel : kernels) {
       cudaFuncAttributes attributes;
@@ -121,8 +122,8 @@ class CudaBackend final : public Backend {
     return device_.Enter().ok() && cudaMemGetInfo(&free, &total) == cudaSuccess ? total - free : 0;
   }
 
-  absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job) override {
-    return CudaPlan::Make(job, multiprocessors(), device_, programs_);
+  absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job, Effort effort) override {
+    return CudaPlan::Make(job, multiprocessors(), device_, programs_, effort);
   }
 
   absl::Status Launch(std::span<const Slice> slices) override {

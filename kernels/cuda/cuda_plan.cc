@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
+#include "kernels/cuda/program/emit.h"
 #include "kernels/job/recipe.h"
 
 namespace variate::cuda {
@@ -40,8 +41,8 @@ double NanosecondsPerSample(const Recipe& recipe, int multiprocessors) {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const CudaPlan>> CudaPlan::Make(const Job& job, int multiprocessors,
-                                                               Device& device,
-                                                               KernelCache& kernels) {
+                                                               Device& device, KernelCache& kernels,
+                                                               Effort effort) {
   ABSL_ASSIGN_OR_RETURN(const Recipe recipe, MakeRecipe(job));
   Facts facts = recipe.FactsFor(job);
   facts.nanoseconds_per_sample = NanosecondsPerSample(recipe, multiprocessors);
@@ -49,17 +50,17 @@ absl::StatusOr<std::shared_ptr<const CudaPlan>> CudaPlan::Make(const Job& job, i
   const SinkRecipe& sink = recipe.sinks.front();
 
   if (const auto* program = std::get_if<ProgramRecipe>(&recipe.source)) {
-    ABSL_ASSIGN_OR_RETURN(ProgramKernel kernel, kernels.Get(*program->program));
+    ABSL_ASSIGN_OR_RETURN(ProgramKernel kernel, kernels.Get(Emit(*program->program), effort));
     plan->program_ = std::make_unique<Program>(*program, std::move(kernel));
     for (size_t i = 0; i < recipe.fields.size() && sink.reduces; ++i) {
       const ArraySource column = {{nullptr, recipe.fields[i].dtype, {}}};
       ABSL_ASSIGN_OR_RETURN(plan->program_->fields.emplace_back(),
-                            Make({column, job.sink}, multiprocessors, device, kernels));
+                            Make({column, job.sink}, multiprocessors, device, kernels, effort));
     }
     return plan;
   }
 
-  plan->kernel_ = ArrayKernel(plan->dtype());
+  plan->kernel_ = {{ArrayKernel(plan->dtype()), ArrayKernel(plan->dtype())}};
   plan->record_ = {.sampler = {},
                    .cells = nullptr,
                    .thresholds = nullptr,
@@ -69,7 +70,7 @@ absl::StatusOr<std::shared_ptr<const CudaPlan>> CudaPlan::Make(const Job& job, i
   // The thresholds go first, since they need the wider alignment.
   std::vector<std::byte> tables = sink.thresholds;
   if (const auto* source = std::get_if<SamplerRecipe>(&recipe.source)) {
-    plan->kernel_ = source->kernel;
+    ABSL_ASSIGN_OR_RETURN(plan->kernel_, KernelFor(*source, sink.reduces, kernels, effort));
     plan->record_.sampler = source->sampler;
     const auto cells = std::as_bytes(std::span(source->cells));
     tables.insert(tables.end(), cells.begin(), cells.end());

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/program/kernel_cache.h"
+#include "kernels/cuda/sampler_kernels.h"
 #include "kernels/cuda/work.h"
 #include "kernels/job/backend.h"
 #include "kernels/job/program_recipe.h"
@@ -24,16 +25,16 @@ class CudaPlan final : public Plan {
   };
 
   static absl::StatusOr<std::shared_ptr<const CudaPlan>> Make(const Job& job, int multiprocessors,
-                                                              Device& device, KernelCache& kernels);
+                                                              Device& device, KernelCache& kernels,
+                                                              Effort effort);
 
   // Null unless the source is a program. Then nothing below applies.
   const Program* program() const { return program_.get(); }
 
-  // As `KernelOf` takes it.
-  int kernel() const { return kernel_; }
+  const WorkKernel& kernel() const { return kernel_.kernel; }
   const PlanRecord& record() const { return record_; }
 
-  bool reads_array() const { return kernel_ >= samplers::All::kSize; }
+  bool reads_array() const { return std::holds_alternative<ArraySource>(job().source); }
   // Whether a `Launcher` takes its slices.
   bool batches() const { return program_ == nullptr && (record_.reduces || !reads_array()); }
   // Where a slice of an array starts. An array without a buffer lies at the slice's `values`.
@@ -42,7 +43,7 @@ class CudaPlan final : public Plan {
  private:
   using Plan::Plan;
 
-  int kernel_ = 0;
+  SamplerKernel kernel_;
   PlanRecord record_ = {};
   std::unique_ptr<Buffer> tables_;
   std::unique_ptr<Program> program_;

@@ -1,10 +1,10 @@
 #include "kernels/cuda/launcher.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
 #include "kernels/cuda/cuda_plan.h"
 
 namespace variate::cuda {
@@ -39,8 +39,9 @@ Summary MergeInPairs(std::span<Summary> summaries) {
   return summaries.front();
 }
 
-// The slices of one sampler within a round.
+// The slices of one kernel within a round.
 struct Group {
+  WorkKernel kernel;
   uint32_t first = 0;
   uint32_t slices = 0;
   uint32_t blocks = 0;
@@ -135,8 +136,14 @@ uint32_t Launcher::SpanFor(uint64_t values) const {
 }
 
 absl::Status Launcher::Run(const Round& round) {
-  std::array<Group, kKernelCount> groups = {};
-  for (const auto& run : runs_) groups[PlanOf(run.front()).kernel()].slices += run.size();
+  absl::InlinedVector<Group, 8> groups;
+  const auto group_of = [&](const CudaPlan& plan) -> Group& {
+    for (Group& group : groups) {
+      if (group.kernel.shared == plan.kernel().shared) return group;
+    }
+    return groups.emplace_back(plan.kernel());
+  };
+  for (const auto& run : runs_) group_of(PlanOf(run.front())).slices += run.size();
   uint32_t largest_group = 0;
   uint32_t placed = 0;
   for (Group& group : groups) {
@@ -156,7 +163,7 @@ absl::Status Launcher::Run(const Round& round) {
     const bool reduces = plan.record().reduces;
     const uint32_t plan_number = plan_numbers_.try_emplace(&plan, first_plan - 1).first->second;
     if (plan_number < first_plan) records.plans[--first_plan] = plan.record();
-    Group group = groups[plan.kernel()];
+    Group group = group_of(plan);
     SliceRecord* const first_record = &records.slices[group.first + group.slices];
     for (const Slice& slice : run) {
       records.slices[group.first + group.slices++] = {
@@ -172,7 +179,7 @@ absl::Status Launcher::Run(const Round& round) {
                               : BlocksFor(slice.address.offset % kAlignedSamples + slice.count,
                                           kBlockWarps * span);
     }
-    groups[plan.kernel()] = group;
+    group_of(plan) = group;
     if (plan.reads_array()) {
       first_record->elements = plan.FirstElement(run.front());
       first_record->offset = 0;
@@ -196,9 +203,8 @@ absl::Status Launcher::Run(const Round& round) {
   }
   const size_t count_bytes = round.slots * sizeof(uint32_t);
   if (count_bytes > 0) enqueue(cudaMemsetAsync(on_device()->counts, 0, count_bytes, stream));
-  for (int kernel = 0; kernel < kKernelCount && status.ok(); ++kernel) {
-    const Group& group = groups[kernel];
-    if (group.slices == 0) continue;
+  for (const Group& group : groups) {
+    if (!status.ok()) break;
     const SliceRecord& first = records.slices[group.first];
     Work work = {.slices = &on_device()->records.slices[group.first],
                  .plans = on_device()->records.plans,
@@ -209,8 +215,8 @@ absl::Status Launcher::Run(const Round& round) {
                  .only_slice = first,
                  .only_plan = records.plans[first.plan]};
     void* arguments[] = {&work};
-    enqueue(cudaLaunchKernel(KernelOf(kernel, group.slices == 1), group.blocks, kBlockThreads,
-                             arguments, 0, stream));
+    enqueue(cudaLaunchKernel(group.slices == 1 ? group.kernel.lone : group.kernel.shared,
+                             group.blocks, kBlockThreads, arguments, 0, stream));
   }
   if (count_bytes > 0) {
     enqueue(cudaMemcpyAsync(host().counts, on_device()->counts, count_bytes, cudaMemcpyDeviceToHost,

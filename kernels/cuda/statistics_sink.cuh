@@ -10,7 +10,7 @@ namespace variate::cuda {
 
 struct SharedStatistics {
   // Not `Summary`s, since shared memory may have no constructor.
-  alignas(Summary) std::byte tiles[kMaxBlockTiles * sizeof(Summary)];
+  alignas(Summary) unsigned char tiles[kMaxBlockTiles * sizeof(Summary)];
   uint32_t counts[kSharedSlots];
 };
 

@@ -32,7 +32,7 @@ __device__ __forceinline__ void WriteSpan(Source& source, const SliceRecord& sli
   const Places places = {max(first, skipped), min(first + span, skipped + slice.count)};
   T* const at_place_zero = static_cast<T*>(slice.output) - skipped;
   __builtin_assume(__isGlobal(at_place_zero));
-  const bool aligned = reinterpret_cast<uintptr_t>(at_place_zero) % sizeof(uint4) == 0;
+  const bool aligned = reinterpret_cast<uint64_t>(at_place_zero) % sizeof(uint4) == 0;
   const Starts whole = aligned ? places.StartsOfWhole(Samples::kSize) : Starts{};
   auto& stage = source.stage();
 

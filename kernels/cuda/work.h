@@ -1,12 +1,9 @@
-// What the host tells a kernel.
+// What the host tells a kernel. NVRTC compiles this file too.
 #ifndef VARIATE_KERNELS_CUDA_WORK_H_
 #define VARIATE_KERNELS_CUDA_WORK_H_
 
-#include <cstdint>
-
 #include "kernels/cuda/block_shape.h"
-#include "kernels/job/samplers.h"
-#include "variate/dtype.h"
+#include "kernels/job/packed_sampler.h"
 #include "variate/reducers/binning.h"
 #include "variate/reducers/column.h"
 #include "variate/reducers/summary.h"
@@ -73,20 +70,6 @@ struct Work {
   SliceRecord only_slice;
   PlanRecord only_plan;
 };
-
-// There is a kernel for each of `samplers::All`, and then one that reduces arrays of each dtype.
-inline constexpr int kKernelCount = samplers::All::kSize + std::size(kDtypes);
-constexpr int ArrayKernel(Dtype dtype) {
-  return samplers::All::kSize + static_cast<int>(dtype) - 1;
-}
-
-// Each takes a `Work`, in blocks of kBlockThreads. A
-// `lone` kernel needs it to have one slice.
-const void* KernelOf(int kernel, bool lone);
-
-// Takes `uint64_t* to, const uint64_t* from, uint32_t count`, with a thread for each word. The next
-// kernel starts sooner after this one than after the copy engine.
-const void* CopyKernel();
 
 }  // namespace variate::cuda
 

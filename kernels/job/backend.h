@@ -124,6 +124,10 @@ struct DeviceInfo {
   int concurrent_launches = 1;
 };
 
+// What `Backend::Prepare` may do. With kBrief, a job that needs the compiler, or a table that takes
+// long to build, fails with DEADLINE_EXCEEDED.
+enum class Effort { kBrief, kAny };
+
 // All methods are thread-safe. UNAVAILABLE from any of them means that the device has failed for
 // good: nothing that it wrote may be used, and only a new process can use it again.
 class Backend {
@@ -135,10 +139,13 @@ class Backend {
   // The device memory in use, by all processes. Zero on the CPU.
   virtual uint64_t UsedMemoryBytes() const = 0;
 
-  // Checks the job and builds its tables, which can take a millisecond, or compiles a new program,
+  // Checks the job and builds its tables, which can take a millisecond, or compiles a new kernel,
   // which can take seconds. INVALID_ARGUMENT names the field, its value and what is allowed.
   // RESOURCE_EXHAUSTED concerns this job alone.
-  virtual absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job) = 0;
+  virtual absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job, Effort effort) = 0;
+  absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job) {
+    return Prepare(job, Effort::kAny);
+  }
 
   // Runs the slices together and returns when all their results are in place.
   virtual absl::Status Launch(std::span<const Slice> slices) = 0;

@@ -13,6 +13,7 @@
 #include "absl/numeric/int128.h"
 #include "kernels/job/buffer.h"
 #include "kernels/program/bounds.h"
+#include "variate/address.h"
 #include "variate/dtype.h"
 
 namespace variate {
@@ -27,11 +28,23 @@ using Argument = std::variant<double, absl::int128, bool>;
 // By NumPy's names. The caller fills in the defaults; an argument without one may be absent.
 using Arguments = std::map<std::string, Argument, std::less<>>;
 
+// Where a source's draws get their uniform numbers. A plan serves addresses of this engine only.
+struct Feed {
+  // Whether the draws invert their distribution functions.
+  bool inverts() const { return inversion || engine != Engine::kPhilox; }
+
+  Engine engine = Engine::kPhilox;
+  bool inversion = false;
+  // For a distribution on a Sobol engine: makes a sample a point.
+  std::optional<uint32_t> dimensions = {};
+};
+
 struct DistributionSource {
   std::string name;
   Arguments arguments;
   // Absent for the distribution's default.
   std::optional<Dtype> dtype;
+  Feed feed = {};
 };
 
 // Values in row-major order, which nothing changes while a job holds them.
@@ -56,6 +69,7 @@ struct ProgramSource {
   std::vector<std::string> outputs = {};
   // From kLeastStepBudget to kMostStepBudget.
   uint32_t step_budget = program::kDefaultStepBudget;
+  Feed feed = {};
 };
 
 using AnySource = std::variant<DistributionSource, ProgramSource, ArraySource>;

@@ -4,13 +4,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <typeinfo>
 #include <variant>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "kernels/job/job.h"
+#include "kernels/job/packed_sampler.h"
 #include "kernels/job/program_recipe.h"
-#include "kernels/job/samplers.h"
 #include "variate/dtype.h"
 #include "variate/reducers/binning.h"
 #include "variate/reducers/column.h"
@@ -21,9 +23,13 @@ struct SamplerRecipe {
   Dtype dtype = Dtype::kFloat64;
   // The sampler's place in `samplers::All`.
   int kernel = 0;
+  const std::type_info* type = nullptr;
+  // Declares the type, as in "variate/distributions/gamma.h".
+  std::string header;
   int cost = 1;
   PackedSampler sampler = {};
   std::vector<uint32_t> cells;
+  Feed feed = {};
 };
 
 struct SinkRecipe {

@@ -12,7 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "kernels/job/argument_reader.h"
-#include "kernels/job/families.h"
+#include "kernels/job/samplers.h"
 
 namespace variate {
 namespace {
@@ -22,6 +22,7 @@ SamplerRecipe Pack(const Sampler& sampler) {
   SamplerRecipe recipe;
   recipe.dtype = kDtypeOf<typename Sampler::Value>;
   recipe.kernel = samplers::All::IndexOf<Sampler>();
+  recipe.type = &typeid(Sampler);
   recipe.cost = Sampler::kCost;
   std::memcpy(recipe.sampler.words, &sampler, sizeof(sampler));
   if constexpr (HasCells<Sampler>) {
@@ -102,7 +103,9 @@ absl::StatusOr<SamplerRecipe> PrepareDistribution(const DistributionSource& sour
   for (const Form& form : found->second) {
     if (form.dtype == dtype) {
       ArgumentReader reader(source, dtype);
-      return form.prepare(reader);
+      absl::StatusOr<SamplerRecipe> recipe = form.prepare(reader);
+      if (recipe.ok()) recipe->header = absl::StrCat("variate/distributions/", source.name, ".h");
+      return recipe;
     }
     allowed.push_back(NameOf(form.dtype));
   }

@@ -10,9 +10,9 @@ absl::Status GuardedBackend::status() const {
   return status_;
 }
 
-absl::StatusOr<std::shared_ptr<const Plan>> GuardedBackend::Prepare(const Job& job) {
+absl::StatusOr<std::shared_ptr<const Plan>> GuardedBackend::Prepare(const Job& job, Effort effort) {
   ABSL_RETURN_IF_ERROR(status());
-  absl::StatusOr<std::shared_ptr<const Plan>> plan = backend_->Prepare(job);
+  absl::StatusOr<std::shared_ptr<const Plan>> plan = backend_->Prepare(job, effort);
   ABSL_RETURN_IF_ERROR(Watch(plan.status()));
   return plan;
 }

@@ -23,7 +23,8 @@ class GuardedBackend final : public Backend {
 
   const DeviceInfo& info() const override { return backend_->info(); }
   uint64_t UsedMemoryBytes() const override { return backend_->UsedMemoryBytes(); }
-  absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job) override;
+  using Backend::Prepare;
+  absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job, Effort effort) override;
   absl::Status Launch(std::span<const Slice> slices) override;
   absl::StatusOr<std::unique_ptr<Buffer>> Allocate(size_t bytes, Memory memory) override;
   absl::Status Write(std::span<const std::byte> from, std::byte* to) override;

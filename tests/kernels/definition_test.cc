@@ -3,6 +3,7 @@
 #include <array>
 
 #include "kernels/job/recipe.h"
+#include "kernels/job/samplers.h"
 #include "tests/kernels/backends.h"
 #include "tests/kernels/golden_cases.h"
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "kernels/job/recipe.h"
+#include "kernels/job/samplers.h"
 #include "tests/kernels/backends.h"
 #include "tests/kernels/golden_cases.h"
 

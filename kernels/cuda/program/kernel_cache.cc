@@ -1,11 +1,11 @@
 #include "kernels/cuda/program/kernel_cache.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "kernels/cuda/block_shape.h"
-#include "kernels/cuda/program/emit.h"
 #include "kernels/cuda/program/program_work.h"
 
 namespace variate::cuda {
@@ -17,11 +17,17 @@ constexpr size_t kMaxThreadBytes = 3 * program::kMaxLocalBytes;
 
 }  // namespace
 
-absl::StatusOr<ProgramKernel> KernelCache::Get(const program::Program& program) {
-  const std::string source = Emit(program);
+absl::StatusOr<ProgramKernel> KernelCache::Get(const std::string& source, Effort effort) {
   decltype(entries_)::node_type
       evicted;  // Unloaded after the lock, since that waits for the device.
   std::unique_lock lock(mutex_);
+  if (effort == Effort::kBrief) {
+    const auto found = entries_.find(source);
+    if (found == entries_.end() ||
+        found->second.kernel.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
+      return absl::DeadlineExceededError("the kernel is not compiled yet");
+    }
+  }
   const auto [entry, is_new] = entries_.try_emplace(source);
   if (is_new) {
     entry->second.kernel = std::async(std::launch::deferred, &KernelCache::Load, this, source);

@@ -1,4 +1,4 @@
-// Programs' kernels, loaded on the GPU and found by their source.
+// The kernels that NVRTC compiles, loaded on the GPU and found by their source.
 #ifndef VARIATE_KERNELS_CUDA_PROGRAM_KERNEL_CACHE_H_
 #define VARIATE_KERNELS_CUDA_PROGRAM_KERNEL_CACHE_H_
 
@@ -13,7 +13,6 @@
 #include "absl/status/statusor.h"
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/program/compiler.h"
-#include "kernels/program/ir.h"
 
 namespace variate::cuda {
 
@@ -30,10 +29,11 @@ class KernelCache {
   KernelCache(Device& device, CompilerOptions options)
       : device_(device), options_(std::move(options)) {}
 
-  absl::StatusOr<ProgramKernel> Get(const program::Program& program);
+  // `source` defines kProgramKernel.
+  absl::StatusOr<ProgramKernel> Get(const std::string& source, Effort effort);
 
  private:
-  static constexpr size_t kCapacity = 256;
+  static constexpr size_t kCapacity = 512;
 
   struct Entry {
     std::shared_future<absl::StatusOr<ProgramKernel>> kernel;

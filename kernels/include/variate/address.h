@@ -11,7 +11,11 @@ namespace variate {
 inline constexpr uint32_t kValuesVersion = 1;
 
 // The numbers are stored with streams and equal those of the API.
-enum class Engine : uint32_t { kPhilox = 1 };
+enum class Engine : uint32_t { kPhilox = 1, kXorwow, kSobol, kScrambledSobol };
+
+VARIATE_INLINE constexpr bool IsSobol(Engine engine) {
+  return engine == Engine::kSobol || engine == Engine::kScrambledSobol;
+}
 
 // The place of one sample.
 struct Address {

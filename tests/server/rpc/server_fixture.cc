@@ -39,14 +39,14 @@ class FaultyBackend final : public Backend {
   const DeviceInfo& info() const override { return backend_->info(); }
   uint64_t UsedMemoryBytes() const override { return backend_->UsedMemoryBytes(); }
 
-  absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job) override {
+  absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job, Effort effort) override {
     ABSL_RETURN_IF_ERROR(absl::Status(faults_.prepare, "injected"));
     const auto* source = std::get_if<ProgramSource>(&job.source);
     if (source != nullptr && source->program->outputs.front().name == "slow") {
       ++faults_.stalled;
       EXPECT_TRUE(Eventually([&] { return !faults_.stalls_slow_programs; }));
     }
-    return backend_->Prepare(job);
+    return backend_->Prepare(job, effort);
   }
 
   absl::Status Launch(std::span<const Slice> slices) override {

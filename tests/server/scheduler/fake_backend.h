@@ -74,7 +74,8 @@ class FakeBackend final : public Backend {
 
   const DeviceInfo& info() const override { return info_; }
   uint64_t UsedMemoryBytes() const override { return 0; }
-  absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job) override {
+  using Backend::Prepare;
+  absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job, Effort /*effort*/) override {
     return FakePlan(job.sink);
   }
 

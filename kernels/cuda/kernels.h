@@ -1,0 +1,37 @@
+// The kernels that are compiled with the server. All run in blocks of kBlockThreads.
+#ifndef VARIATE_KERNELS_CUDA_KERNELS_H_
+#define VARIATE_KERNELS_CUDA_KERNELS_H_
+
+#include <span>
+#include <typeinfo>
+
+#include "variate/dtype.h"
+
+namespace variate::cuda {
+
+// Two forms of a kernel that takes a `Work`, or the same one twice.
+struct WorkKernel {
+  const void* shared = nullptr;
+  // For a launch of one slice.
+  const void* lone = nullptr;
+};
+
+// Only the cheapest samplers gain enough from a second form.
+constexpr bool GainsAlone(int cost) { return cost == 1; }
+
+struct CommonSampler {
+  const std::type_info* sampler;
+  WorkKernel kernel;
+};
+std::span<const CommonSampler> CommonSamplers();
+
+// Takes a `Work` whose slices reduce arrays of this dtype.
+const void* ArrayKernel(Dtype dtype);
+
+// Takes `uint64_t* to, const uint64_t* from, uint32_t count`, with a thread for each word. The next
+// kernel starts sooner after this one than after the copy engine.
+const void* CopyKernel();
+
+}  // namespace variate::cuda
+
+#endif  // VARIATE_KERNELS_CUDA_KERNELS_H_
