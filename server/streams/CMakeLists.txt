@@ -1,9 +1,10 @@
 find_package(SQLite3 REQUIRED)
 
 add_library(variate_streams STATIC
-  addresses.cc answer_codec.cc sqlite_connection.cc sqlite_store.cc sqlite_tables.cc stream_pool.cc
-  stream_rules.cc transaction.cc)
+  addresses.cc answer_codec.cc gathering_vfs.cc sqlite_connection.cc sqlite_store.cc
+  sqlite_tables.cc stream_pool.cc stream_rules.cc transaction.cc)
 target_link_libraries(variate_streams
-  PUBLIC variate_errors variate_headers Threads::Threads ${SQLite3_LIBRARIES}
+  PUBLIC variate_errors variate_headers absl::flat_hash_map absl::node_hash_map Threads::Threads
+         ${SQLite3_LIBRARIES}
   PRIVATE absl::absl_check absl::crc32c)
 target_include_directories(variate_streams SYSTEM PUBLIC ${SQLite3_INCLUDE_DIRS})

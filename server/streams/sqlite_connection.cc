@@ -57,11 +57,11 @@ void SqliteConnection::Closer::operator()(sqlite3_stmt* statement) const {
   sqlite3_finalize(statement);
 }
 
-SqliteConnection::SqliteConnection(std::string path) : path_(std::move(path)) {
+SqliteConnection::SqliteConnection(std::string path, const char* vfs) : path_(std::move(path)) {
   sqlite3* database = nullptr;
   const int result =
       sqlite3_open_v2(path_.c_str(), &database,
-                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
+                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, vfs);
   database_.reset(database);
   Check(result);
 }

@@ -45,8 +45,8 @@ class SqliteConnection {
     sqlite3_stmt* statement_;
   };
 
-  // Opens or creates the file.
-  explicit SqliteConnection(std::string path);
+  // Opens or creates the file, on the file system of that name or the default one.
+  explicit SqliteConnection(std::string path, const char* vfs = nullptr);
 
   // `sql` is one statement in a string literal: its address is the key to the compiled form.
   Rows Query(const char* sql, std::initializer_list<Value> values = {});

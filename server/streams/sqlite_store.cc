@@ -6,6 +6,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "server/streams/gathering_vfs.h"
 #include "server/streams/sqlite_connection.h"
 #include "server/streams/sqlite_tables.h"
 #include "server/streams/transaction.h"
@@ -28,7 +29,7 @@ constexpr char kSettings[] = R"sql(
 class SqliteStore final : public StreamStore {
  public:
   SqliteStore(const std::string& path, StorePolicy policy)
-      : path_(path), policy_(std::move(policy)), connection_(path) {}
+      : path_(path), policy_(std::move(policy)), connection_(path, vfs_.name()) {}
 
   absl::Status Open() {
     connection_.RunScript(kSettings);
@@ -53,10 +54,15 @@ class SqliteStore final : public StreamStore {
 
   absl::StatusOr<std::vector<Answer>> Apply(std::span<const Message> messages) override {
     connection_.Run("BEGIN IMMEDIATE");
-    std::vector<Answer> answers = RunTransaction(
-        messages, policy_, [&](std::string_view tenant) { return TablesOf(connection_, tenant); });
+    std::vector<Answer> answers = RunTransaction(messages, policy_, [&](std::string_view tenant) {
+      return TablesOf(connection_, recent_, tenant);
+    });
     connection_.Run("COMMIT");
-    if (!connection_.status().ok()) return connection_.Rollback();
+    if (!connection_.status().ok()) {
+      recent_.Clear();
+      return connection_.Rollback();
+    }
+    recent_.Trim();
     return answers;
   }
 
@@ -79,7 +85,9 @@ class SqliteStore final : public StreamStore {
 
   std::string path_;
   StorePolicy policy_;
+  GatheringVfs vfs_;
   SqliteConnection connection_;
+  RecentStreams recent_;
 };
 
 }  // namespace

@@ -12,10 +12,13 @@ namespace {
 
 using Rows = SqliteConnection::Rows;
 
+constexpr size_t kMaxRecentStreams = 100'000;
+
 constexpr char kSchema[] = R"sql(
   CREATE TABLE streams (
     tenant TEXT, id TEXT, engine INTEGER, seed INTEGER, subsequence INTEGER, next_offset INTEGER,
-    values_version INTEGER, checksum INTEGER, PRIMARY KEY (tenant, id)) STRICT, WITHOUT ROWID;
+    values_version INTEGER, checksum INTEGER, serial INTEGER PRIMARY KEY,
+    UNIQUE (tenant, id)) STRICT;
   CREATE INDEX streams_by_seed ON streams (tenant, seed, subsequence, engine);
   CREATE TABLE receipts (
     serial INTEGER PRIMARY KEY, tenant TEXT, client_id TEXT, sequence INTEGER, fingerprint INTEGER,
@@ -77,12 +80,12 @@ std::optional<Receipt> FirstReceipt(SqliteConnection& connection, Rows rows) {
 
 class SqliteTables final : public Tables {
  public:
-  SqliteTables(SqliteConnection& connection, std::string_view tenant)
-      : sql_(connection), tenant_(tenant) {}
+  SqliteTables(SqliteConnection& connection, RecentStreams& recent, std::string_view tenant)
+      : sql_(connection), recent_(recent.Of(tenant)), tenant_(tenant) {}
 
   std::optional<Stream> FindStream(std::string_view id) override {
-    Rows rows = sql_.Query("SELECT * FROM streams WHERE tenant = ? AND id = ?", {tenant_, id});
-    return rows.Next() ? std::optional(ReadStream(sql_, rows)) : std::nullopt;
+    const RecentStreams::Row* row = FindRow(id);
+    return row != nullptr ? std::optional(row->stream) : std::nullopt;
   }
 
   std::optional<std::string> FindTwin(std::string_view id, const Address& address) override {
@@ -95,17 +98,22 @@ class SqliteTables final : public Tables {
 
   void PutStream(std::string_view id, const Stream& stream) override {
     const Address& next = stream.next;
-    sql_.Run("REPLACE INTO streams VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    recent_.erase(id);
+    sql_.Run("REPLACE INTO streams VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
              {tenant_, id, NumberOf(next.engine), next.seed, next.subsequence, next.offset,
               stream.values_version, Checksum(id, stream)});
   }
 
   void MoveStream(std::string_view id, const Stream& stream) override {
-    sql_.Run("UPDATE streams SET next_offset = ?, checksum = ? WHERE tenant = ? AND id = ?",
-             {stream.next.offset, Checksum(id, stream), tenant_, id});
+    RecentStreams::Row* row = FindRow(id);
+    if (row == nullptr) return;
+    row->stream = stream;
+    sql_.Run("UPDATE streams SET next_offset = ?, checksum = ? WHERE serial = ?",
+             {stream.next.offset, Checksum(id, stream), row->serial});
   }
 
   void EraseStream(std::string_view id) override {
+    recent_.erase(id);
     sql_.Run("DELETE FROM streams WHERE tenant = ? AND id = ?", {tenant_, id});
   }
 
@@ -129,9 +137,10 @@ class SqliteTables final : public Tables {
               SqliteConnection::Blob{receipt.answer}});
   }
 
-  void EraseReceipt(std::string_view client_id, uint64_t sequence) override {
-    sql_.Run("DELETE FROM receipts WHERE tenant = ? AND client_id = ? AND sequence = ?",
-             {tenant_, client_id, sequence});
+  void EraseOldestReceipt() override {
+    sql_.Run(
+        "DELETE FROM receipts WHERE serial = (SELECT min(serial) FROM receipts WHERE tenant = ?)",
+        {tenant_});
   }
 
   uint64_t FindFloor(std::string_view client_id) override {
@@ -154,16 +163,31 @@ class SqliteTables final : public Tables {
   }
 
  private:
+  RecentStreams::Row* FindRow(std::string_view id) {
+    if (const auto known = recent_.find(id); known != recent_.end()) return &known->second;
+    Rows rows = sql_.Query("SELECT * FROM streams WHERE tenant = ? AND id = ?", {tenant_, id});
+    if (!rows.Next()) return nullptr;
+    return &(recent_[id] = {.serial = rows.Integer(8), .stream = ReadStream(sql_, rows)});
+  }
+
   SqliteConnection& sql_;
+  RecentStreams::ById& recent_;
   std::string_view tenant_;
 };
 
 }  // namespace
 
+void RecentStreams::Trim() {
+  size_t rows = 0;
+  for (const auto& [tenant, of_tenant] : tenants_) rows += 1 + of_tenant.size();
+  if (rows > kMaxRecentStreams) Clear();
+}
+
 void CreateTables(SqliteConnection& connection) { connection.RunScript(kSchema); }
 
-std::unique_ptr<Tables> TablesOf(SqliteConnection& connection, std::string_view tenant) {
-  return std::make_unique<SqliteTables>(connection, tenant);
+std::unique_ptr<Tables> TablesOf(SqliteConnection& connection, RecentStreams& recent,
+                                 std::string_view tenant) {
+  return std::make_unique<SqliteTables>(connection, recent, tenant);
 }
 
 std::vector<NamedStream> ListStreams(SqliteConnection& connection, const ListQuery& query) {

@@ -3,9 +3,12 @@
 #define VARIATE_SERVER_STREAMS_SQLITE_TABLES_H_
 
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/node_hash_map.h"
 #include "server/streams/sqlite_connection.h"
 #include "server/streams/stream_store.h"
 #include "server/streams/tables.h"
@@ -14,10 +17,31 @@ namespace variate::server {
 
 inline constexpr uint64_t kSchemaVersion = 1;
 
+// The rows of `streams` that were read lately, which spares a draw two searches by name. They are
+// exact, since no other connection can write, but must be cleared when a transaction fails.
+class RecentStreams {
+ public:
+  struct Row {
+    uint64_t serial = 0;
+    Stream stream;
+  };
+  using ById = absl::flat_hash_map<std::string, Row>;
+
+  ById& Of(std::string_view tenant) { return tenants_[tenant]; }
+
+  // Both are for the time between transactions. `Trim` bounds the memory.
+  void Clear() { tenants_.clear(); }
+  void Trim();
+
+ private:
+  absl::node_hash_map<std::string, ById> tenants_;
+};
+
 void CreateTables(SqliteConnection& connection);
 
 // `tenant` must outlive the tables.
-std::unique_ptr<Tables> TablesOf(SqliteConnection& connection, std::string_view tenant);
+std::unique_ptr<Tables> TablesOf(SqliteConnection& connection, RecentStreams& recent,
+                                 std::string_view tenant);
 
 std::vector<NamedStream> ListStreams(SqliteConnection& connection, const ListQuery& query);
 

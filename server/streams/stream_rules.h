@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
-#include <unordered_map>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "server/streams/operation.h"
 #include "server/streams/tables.h"
@@ -54,7 +54,7 @@ class StreamRules {
   Tables& tables_;
   Usage& usage_;
   uint64_t stream_limit_;
-  std::unordered_map<std::string_view, Row> rows_;
+  absl::flat_hash_map<std::string_view, Row> rows_;
 };
 
 }  // namespace variate::server

@@ -42,7 +42,8 @@ class Tables {
   virtual std::optional<Receipt> FindReceipt(std::string_view client_id, uint64_t sequence) = 0;
   virtual std::optional<Receipt> FindOldestReceipt() = 0;
   virtual void PutReceipt(const Receipt& receipt) = 0;
-  virtual void EraseReceipt(std::string_view client_id, uint64_t sequence) = 0;
+  // Erases the receipt that `FindOldestReceipt` has just given.
+  virtual void EraseOldestReceipt() = 0;
 
   // The highest sequence number whose receipt has been erased, or 0.
   virtual uint64_t FindFloor(std::string_view client_id) = 0;

@@ -78,7 +78,7 @@ class Account {
       const bool due = expired && erased < new_receipts_ + kExtraErasures;
       if (!due && usage_.receipt_bytes <= policy_.receipt_bytes) return;
       const RequestId& id = oldest->id;
-      tables_->EraseReceipt(id.client_id, id.sequence);
+      tables_->EraseOldestReceipt();
       if (tables_->FindFloor(id.client_id) < id.sequence) {
         tables_->PutFloor(id.client_id, id.sequence);
       }

@@ -32,7 +32,7 @@ TEST_F(SimulatedDiskTest, CrashesAndPowerLossesLoseNothingAndRepeatNothing) {
     Kill();
     if (random_() % 3 != 0) disk_.LosePower(static_cast<double>(random_() % 3) / 2, random_);
     // Some lives end during recovery, and some outlast a checkpoint.
-    disk_.StopAfter(random_() % (crash % 100 == 0 ? 4000 : 60));
+    disk_.StopAfter(random_() % (crash % 100 == 0 ? 800 : 24));
     if (const absl::Status opened = Open(); !opened.ok()) {
       ASSERT_THAT(opened, FailsWith("STORE_FAILED", "I/O error"));
       continue;
@@ -61,6 +61,15 @@ TEST_F(SimulatedDiskTest, ACommitThatWasNeverSyncedIsSyncedBeforeItIsShown) {
     ASSERT_THAT(Open(), IsOk());
     ASSERT_EQ(Do(op::Get{"a"}), Outcome(At(7, 10 * (steps + 1))));
   }
+}
+
+TEST_F(SimulatedDiskTest, ASmallCommitIsOneWriteAndOneSync) {
+  ASSERT_THAT(Open(), IsOk());
+  ASSERT_THAT(Do(op::Create{.id = "a", .seed = 7}), IsOk());
+  disk_.StopAfter(2);
+  EXPECT_EQ(DoOnce(1, op::Reserve{"a", 10}), Outcome(At(7)));
+  disk_.StopAfter(1);
+  EXPECT_THAT(DoOnce(2, op::Reserve{"a", 10}), FailsWith("STORE_FAILED", "I/O error"));
 }
 
 TEST_F(SimulatedDiskTest, AFullDiskIssuesNothingUntilThereIsRoom) {
