@@ -8,7 +8,7 @@ target_include_directories(variate_proto SYSTEM
 target_link_libraries(variate_proto PUBLIC protobuf::libprotobuf)
 
 # The services.
-list(FILTER protos INCLUDE REGEX "/(arrays|programs|reductions|samples|server|streams)\\.proto$")
+list(FILTER protos INCLUDE REGEX "/(arrays|mcmc|programs|reductions|samples|server|streams)\\.proto$")
 add_library(variate_grpc STATIC)
 protobuf_generate(TARGET variate_grpc PROTOS ${protos} IMPORT_DIRS ${CMAKE_CURRENT_SOURCE_DIR}
   LANGUAGE grpc GENERATE_EXTENSIONS .grpc.pb.h .grpc.pb.cc
