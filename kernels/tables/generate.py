@@ -7,7 +7,7 @@ Run from the repository's root with mpmath installed; clang-format must be on th
 The output fixes the samplers' values. The tests check it independently of this script.
 """
 
-from fitting import DOUBLE, FLOAT, Span, array, fit, horner, polynomial, rounded, write
+from fitting import DOUBLE, FLOAT, Span, array, fit, polynomial, rounded, write
 from mpmath import mp, mpf
 
 NORMAL_OCTAVES = 14
@@ -94,14 +94,6 @@ def normal_quantile_tables() -> list[str]:
     rows.append([normal_quantile(0.5 - mpf(2) ** -27)] + [mpf(0)] * 5)
     # Any five bits name a row, so that a lookup for a rejected word stays inside the table.
     rows += [[mpf(0)] * 6] * (32 - len(rows))
-    tail = fit(
-        lambda x: normal_quantile(mp.exp(-1 / x**4 / 2)) * x**2,
-        mpf(0.16),
-        mpf(0.469),
-        range(8),
-        DOUBLE,
-        lambda _: mpf(1),
-    )
     return [
         (
             f"inline constexpr int kNormalRows = {len(rows)};\n"
@@ -116,10 +108,6 @@ def normal_quantile_tables() -> list[str]:
             "NormalRows",
             [c for row in rows for c in [*row, mpf(0), mpf(0)]],
             FLOAT,
-        ),
-        (
-            "// z / t for the tail probability exp(-t^2 / 2) <= 2^-15, with x = 1 / sqrt(t).\n"
-            f"VARIATE_INLINE double NormalTailPolynomial(double x) {{ {horner(tail, DOUBLE)} }}\n"
         ),
     ]
 

@@ -106,7 +106,8 @@ TEST(ZigguratTest, TheTailHasTheNormalsShapeAndNoEnd) {
     const double expected = kDraws * NormalTail(start + beyond) / NormalTail(start);
     EXPECT_NEAR(count, expected, 5 * std::sqrt(expected));
   }
-  const std::vector<uint32_t> far = Then(Then(into_tail, {~0u, ~0u, 1}), std::vector<uint32_t>(10));
+  const std::vector<uint32_t> far =
+      Then(Then(into_tail, {~0u, ~0u, 0, 0, kHalf}), std::vector<uint32_t>(10));
   EXPECT_GT(SampleFrom(kStandardNormal<double>, far), 20);
 }
 
@@ -142,7 +143,7 @@ TYPED_TEST(RealTest, ExponentialInvertsItsWords) {
   for (int i = 0; i < 300'000; ++i) {
     const U from_end = OfAnySize<U>(random) >> 1;
     const U bits = i % 2 == 0 ? from_end : ~from_end;
-    const T value = SampleFrom(sampler, Then(Split(bits), {kHalf, 0, 0}));
+    const T value = SampleFrom(sampler, Then(Split(bits), {kHalf, 0, 0, 0, 0}));
     const long double distance = std::ldexp(from_end + 0.5L, -kBits);
     worst = std::max(worst, Ulps(value, i % 2 == 0 ? -std::log1p(-distance) : -std::log(distance)));
   }

@@ -9,7 +9,7 @@ namespace variate {
 namespace samplers {
 
 // -log2(1 - u). Each leading one of u adds 1, and the bits after them give the rest, so small
-// values keep their digits. Within 2^-13 of 1, u takes further words. Always above 0.
+// values keep their digits. A long run of ones makes way for further words. Always above 0.
 template <typename T>
 struct Halvings {
   static constexpr int kWords = sizeof(T) / 4;
@@ -21,13 +21,18 @@ struct Halvings {
 
   template <typename Words>
   VARIATE_INLINE static T Sample(Words& words) {
-    const UintOf<T> bits = NextBits<T>(words);
-    const auto attempt = FromBits(bits);
-    if (attempt.accepted) return attempt.value;
-    return static_cast<T>(Log(Mul(AddFraction(~bits, words), double{kStep})) / -kLn2);
+    UintOf<T> bits = NextBits<T>(words);
+    for (T skipped = 0;; skipped += kTailBits) {
+      const auto attempt = FromBits(bits);
+      if (attempt.accepted) return attempt.value + skipped;
+      if (skipped > 900) return skipped;
+      // Further words count from the far end, as those of `AddFraction` do.
+      bits = bits << kTailBits | ~words.Next() >> (32 - kTailBits);
+    }
   }
 
  private:
+  static constexpr int kTailBits = sizeof(T) == 4 ? 13 : 15;
   static constexpr T kStep = sizeof(T) == 4 ? 0x1p-32 : 0x1p-64;
 
   template <typename U>
@@ -40,7 +45,8 @@ struct Halvings {
     const U after = bits << Convert<UintOf<T>>(halvings & 31u);
     const V rest = Fma(Convert<T>(BitCast<IntOf<T>>(after)), V(kStep), V(kStep / 2));
     const V whole = Convert<T>(BitCast<int32_t>(halvings));
-    return {Fma(FirstHalvingPolynomial(rest), rest, whole), Holds(top < W(~0u << 19))};
+    return {Fma(FirstHalvingPolynomial(rest), rest, whole),
+            Holds(top < W(~0u << (32 - kTailBits)))};
   }
 };
 
@@ -83,6 +89,12 @@ struct Exponential {
   template <typename Use>
   VARIATE_INLINE auto WithSampler(Use use) const {
     return use(samplers::Exponential<T>{static_cast<T>(Mul(Abs(scale), kLn2))});
+  }
+
+  VARIATE_CALLS_BACK
+  template <typename Use>
+  VARIATE_INLINE auto WithInverseSampler(Use use) const {
+    return WithSampler(use);
   }
 };
 

@@ -3,8 +3,8 @@
 #define VARIATE_DISTRIBUTIONS_GAMMA_H_
 
 #include "variate/distributions/exponential.h"
+#include "variate/distributions/gaussian.h"
 #include "variate/distributions/sampler.h"
-#include "variate/distributions/standard_normal.h"
 #include "variate/math/exp.h"
 #include "variate/math/log.h"
 

@@ -2,39 +2,56 @@
 #ifndef VARIATE_DISTRIBUTIONS_LOGNORMAL_H_
 #define VARIATE_DISTRIBUTIONS_LOGNORMAL_H_
 
+#include "variate/distributions/gaussian.h"
 #include "variate/distributions/sampler.h"
-#include "variate/distributions/standard_normal.h"
+#include "variate/math/constants.h"
+#include "variate/math/exact.h"
 #include "variate/math/exp.h"
-#include "variate/math/log.h"
+#include "variate/math/function_polynomials.h"
 
 namespace variate {
+
 namespace samplers {
 
-// The mean is held as whole doublings and a small rest, so that its size costs no digits.
-template <typename T>
+// The median is a factor of its own, so that the size of the mean costs no digits.
+template <typename T, typename Standard = StandardNormal<T>>
 struct Lognormal {
   using Value = T;
-  static constexpr int kWords = StandardNormal<T>::kWords;
-  static constexpr Table kTable = StandardNormal<T>::kTable;
-  static constexpr int kCost = kWords == 1 ? 2 : 4;
+  static constexpr int kWords = Standard::kWords;
+  static constexpr Table kTable = Standard::kTable;
+  static constexpr int kCost = Standard::kCost + 1;
 
-  // An accepted z is below 4.1, which keeps the exponent moderate for every allowed sigma.
+  // An accepted z is below 4.1, which keeps the power of two normal for every allowed sigma.
   template <typename Tables, typename Words>
   VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables& tables, Words& words) const {
     using V = LanesFor<T, Words>;
-    const auto z = StandardNormal<T>::Try(tables, words);
-    return {Mul(ModerateExp(Fma(z.value, V(sigma), V(rest))), V(two_to_doublings)), z.accepted};
+    const auto z = Standard::Try(tables, words);
+    const V shifted = Fma(z.value, V(doublings), V(kRoundingShift<T>));
+    const auto bits = BitCast<UintOf<T>>(NearOne(z.value, shifted - kRoundingShift<T>)) +
+                      (BitCast<UintOf<T>>(shifted) << Format<T>::kFractionBits);
+    return {Mul(BitCast<T>(bits), V(median)), z.accepted};
   }
 
   template <typename Tables, typename Words>
   VARIATE_INLINE T Sample(const Tables& tables, Words& words) const {
-    return ScaledExp(Fma(StandardNormal<T>::Sample(tables, words), sigma, rest), doublings);
+    const T z = Standard::Sample(tables, words);
+    const T whole = NearestWhole(z, doublings);
+    // The median takes the doublings that a normal number cannot hold.
+    const T held = WithinReach(whole, T{Format<T>::kBias - 2});
+    const T excess = WithinReach(whole - held, T{Format<T>::kBias - 2});
+    return Mul(Mul(NearOne(z, whole), PowerOfTwo(held)), Mul(median, PowerOfTwo(excess)));
   }
 
+  T median;
+  // For each unit of z.
   T doublings;
-  T two_to_doublings;
-  T rest;
-  T sigma;
+
+ private:
+  template <typename V>
+  VARIATE_INLINE V NearOne(V z, V whole) const {
+    const V rest = Fma(z, V(doublings), -whole);
+    return Fma(Exp2Polynomial(rest), rest, V(T{1}));
+  }
 };
 
 }  // namespace samplers
@@ -42,6 +59,7 @@ struct Lognormal {
 template <typename T>
 struct Lognormal {
   using Value = T;
+  using Inverse = samplers::Lognormal<T, samplers::InverseNormal<T>>;
   using Samplers = samplers::List<samplers::Lognormal<T>>;
   static constexpr int kDrawWords = sizeof(T) / 4;
 
@@ -59,11 +77,19 @@ struct Lognormal {
   VARIATE_CALLS_BACK
   template <typename Use>
   VARIATE_INLINE auto WithSampler(Use use) const {
-    const double doublings = Min<double>(Floor(mean / kLn2High<double> + 0.5), Format<T>::kBias);
-    const double rest = Fma(doublings, -kLn2Low<double>, Fma(doublings, -kLn2High<double>, mean));
-    return use(samplers::Lognormal<T>{static_cast<T>(doublings),
-                                      ScaledExp(T{0}, static_cast<T>(doublings)),
-                                      static_cast<T>(rest), static_cast<T>(sigma)});
+    return use(Make<samplers::Lognormal<T>>());
+  }
+
+  VARIATE_CALLS_BACK
+  template <typename Use>
+  VARIATE_INLINE auto WithInverseSampler(Use use) const {
+    return use(Make<Inverse>());
+  }
+
+ private:
+  template <typename Sampler>
+  VARIATE_INLINE Sampler Make() const {
+    return {static_cast<T>(Exp(mean)), static_cast<T>(Mul(sigma, kLog2EHigh<double>))};
   }
 };
 

@@ -59,13 +59,6 @@ VARIATE_TABLE(float, NormalRows, 0x1.f4baep+1f, -0x1.49aba8p-4f, 0x1.9d67d6p-7f,
               0x0p+0f, 0x0p+0f, 0x0p+0f, 0x0p+0f, 0x0p+0f, 0x0p+0f, 0x0p+0f, 0x0p+0f, 0x0p+0f,
               0x0p+0f, 0x0p+0f, 0x0p+0f)
 
-// z / t for the tail probability exp(-t^2 / 2) <= 2^-15, with x = 1 / sqrt(t).
-VARIATE_INLINE double NormalTailPolynomial(double x) {
-  return Horner(x, 0x1.00079ba4b61ccp+0, -0x1.f392b343ecd32p-9, 0x1.dd859798e5069p-5,
-                -0x1.453cbfc286bd9p-1, -0x1.581268db9beddp+1, 0x1.e6973c9e6c158p+1,
-                -0x1.47201eff12494p+1, 0x1.8d0b77cd37b56p-1);
-}
-
 }  // namespace variate
 
 #endif  // VARIATE_DISTRIBUTIONS_NORMAL_ROWS_H_

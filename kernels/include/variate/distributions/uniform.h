@@ -69,6 +69,12 @@ struct Uniform {
     return use(Sampler());
   }
 
+  VARIATE_CALLS_BACK
+  template <typename Use>
+  VARIATE_INLINE auto WithInverseSampler(Use use) const {
+    return WithSampler(use);
+  }
+
  private:
   // The values lie inside the bounds both as given and as rounded to T.
   VARIATE_INLINE samplers::Uniform<T> Sampler() const {

@@ -28,13 +28,29 @@ struct LogReduction {
   using T = Element<V>;
 
   VARIATE_INLINE explicit LogReduction(V x) {
+    const auto subnormal = x < V(Format<T>::kMinNormal);
+    *this = OfNormal(Select(subnormal, Mul(x, V(T{0x1p54})), x));
+    exponent = exponent - Select(subnormal, V(T{54}), V(T{0}));
+  }
+
+  // Sooner, for a number that is not subnormal.
+  VARIATE_INLINE static LogReduction OfNormal(V x) {
     using F = Format<T>;
-    const auto subnormal = x < V(F::kMinNormal);
-    const auto bits = BitCast<UintOf<T>>(Select(subnormal, Mul(x, V(T{0x1p54})), x));
+    const auto bits = BitCast<UintOf<T>>(x);
     const auto from_root_half = bits - BitCast<UintOf<T>>(static_cast<T>(0x1.6a09e667f3bcdp-1));
-    rest = BitCast<T>(bits - (from_root_half & ~F::kFractionMask)) - T{1};
-    exponent = Convert<T>(BitCast<IntOf<T>>(from_root_half) >> F::kFractionBits) -
-               Select(subnormal, V(T{54}), V(T{0}));
+    const auto exponent = BitCast<IntOf<T>>(from_root_half) >> F::kFractionBits;
+    return {BitCast<T>(bits - (from_root_half & ~F::kFractionMask)) - T{1}, Convert<T>(exponent)};
+  }
+
+  // The same for x = 1 - complement, which keeps the digits that x has lost near 1.
+  VARIATE_INLINE static LogReduction OfNormal(V x, V complement) {
+    const LogReduction reduced = OfNormal(x);
+    return {Select(reduced.exponent == V(T{0}), -complement, reduced.rest), reduced.exponent};
+  }
+
+  // The number's natural logarithm. Error: under 2 ulp.
+  VARIATE_INLINE V Natural() const {
+    return Fma(exponent, V(static_cast<T>(kLn2)), LogNearOne(rest));
   }
 
   // log(1 + rest) * (high + low).
@@ -44,6 +60,10 @@ struct LogReduction {
 
   V rest;
   V exponent;
+
+ private:
+  VARIATE_INLINE LogReduction(V rest_part, V exponent_part)
+      : rest(rest_part), exponent(exponent_part) {}
 };
 
 // `finite` where x is positive and finite, and elsewhere what any logarithm of x is.

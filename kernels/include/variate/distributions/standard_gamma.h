@@ -1,0 +1,29 @@
+// Gamma numbers of scale 1.
+#ifndef VARIATE_DISTRIBUTIONS_STANDARD_GAMMA_H_
+#define VARIATE_DISTRIBUTIONS_STANDARD_GAMMA_H_
+
+#include "variate/distributions/gamma.h"
+#include "variate/distributions/sampler.h"
+
+namespace variate {
+
+template <typename T>
+struct StandardGamma {
+  using Value = T;
+  using Samplers = typename Gamma<T>::Samplers;
+  static constexpr int kDrawWords = Gamma<T>::kDrawWords;
+
+  double shape;
+
+  VARIATE_INLINE Refusal Check() const { return Gamma<T>{shape}.Check(); }
+
+  VARIATE_CALLS_BACK
+  template <typename Use>
+  VARIATE_INLINE auto WithSampler(Use use) const {
+    return Gamma<T>{shape}.WithSampler(use);
+  }
+};
+
+}  // namespace variate
+
+#endif  // VARIATE_DISTRIBUTIONS_STANDARD_GAMMA_H_
