@@ -1,0 +1,41 @@
+// Users' files of numbers: .npy files, and text tables as people save them.
+#ifndef VARIATE_CLIENT_CLI_TABLE_H_
+#define VARIATE_CLIENT_CLI_TABLE_H_
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/cli/npy.h"
+
+namespace variate::cli {
+
+struct TableOptions {
+  // The columns to read, by name or by number from 1. Default: all. The others may hold anything.
+  std::vector<std::string> columns = {};
+  // '.' or ','. Default: what the file shows.
+  std::optional<char> decimal_mark = {};
+  // For a text table. Default: int64 if it holds only integers, and otherwise float64.
+  std::optional<Dtype> dtype = {};
+};
+
+struct Table {
+  size_t rows() const { return array.shape.front(); }
+  // As doubles, whatever the dtype.
+  std::vector<double> Column(size_t index) const;
+
+  // From the header, or else the column's number. An array's columns are all its later axes.
+  std::vector<std::string> names;
+  // One column of a text table, or one chosen column, has a single axis.
+  NpyArray array;
+};
+
+// Reads a .npy file or a text table, or standard input for "-". An error names the file, the line
+// and the cause. docs/reductions.md has the rules.
+absl::StatusOr<Table> ReadTable(const std::string& path, const TableOptions& options = {});
+
+}  // namespace variate::cli
+
+#endif  // VARIATE_CLIENT_CLI_TABLE_H_

@@ -1,0 +1,92 @@
+#include "client/cli/table.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <fstream>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tests/server/temporary_folder.h"
+
+namespace variate::cli {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+absl::StatusOr<Table> Read(const std::string& bytes, const TableOptions& options = {}) {
+  const server::TemporaryFolder folder;
+  const std::string path = std::string(folder.path()) + "/table";
+  std::ofstream(path, std::ios::binary) << bytes;
+  return ReadTable(path, options);
+}
+
+TEST(Table, ReadsEveryFormAsTheCleanFile) {
+  for (const std::string text : {
+           "a,b\n1.5,-2\n3,4e2\n",
+           "a\tb\r\n1.5\t-2\r\n3\t4e2",
+           "a;b\r1,5;-2\r3;4e2\r",
+           "\xEF\xBB\xBF\"a\",\"b\"\n\"1.5\",\"-2\"\n\"3\",\"400\"\n",
+           "Report of 2026; final\nMade,2026-01-01,by,us\n\na,b\n1.5,-2\n\n,\n3,400\n\n",
+           "Title;;\n;;\na;b;\n1,5;\u22122;\n3;+400;\n",
+           "a, b\n\"1,5\", -2\n3, 400\n",
+           "# a b\n1.5e+00 -2.0e+00\n3.0e+00  4.0e+02\n",
+       }) {
+    SCOPED_TRACE(text);
+    const absl::StatusOr<Table> table = Read(text);
+    ASSERT_TRUE(table.ok()) << table.status();
+    EXPECT_THAT(table->names, ElementsAre("a", "b"));
+    EXPECT_THAT(table->Column(0), ElementsAre(1.5, 3));
+    EXPECT_THAT(table->Column(1), ElementsAre(-2, 400));
+  }
+}
+
+TEST(Table, NumbersTheColumnsWithoutAHeaderAndKeepsIntegersExact) {
+  const Table table = Read("0,0\n1,1\n1,2\n").value();
+  EXPECT_THAT(table.names, ElementsAre("1", "2"));
+  EXPECT_THAT(table.array.shape, ElementsAre(3, 2));
+  EXPECT_EQ(table.array.dtype, Dtype::kInt64);
+  EXPECT_THAT(Read("A title\n1.5,2\n").value().Column(0), ElementsAre(1.5));
+  EXPECT_THAT(Read("Height in cm\n1.5\n2\n").value().names, ElementsAre("Height in cm"));
+  EXPECT_THAT(Read("x\n1,5\n2\n", {.decimal_mark = ','}).value().Column(0), ElementsAre(1.5, 2));
+}
+
+TEST(Table, ReadsOnlyTheChosenColumns) {
+  const std::string text = "name,x,note\n\"Doe,\nJo\",1,\nAl,2.5,5\n";
+  EXPECT_THAT(Read(text, {.columns = {"x"}}).value().Column(0), ElementsAre(1, 2.5));
+  EXPECT_THAT(Read(text, {.columns = {"2"}}).value().array.shape, ElementsAre(2));
+  EXPECT_THAT(Read(text, {.columns = {"y"}}).status().message(), HasSubstr("name, x, note"));
+
+  const client::Field field = {"", Dtype::kInt32, {2}};
+  const std::string npy =
+      NpyHeader({&field, 1}, 2) + std::string("\1\0\0\0\2\0\0\0\3\0\0\0\4\0\0\0", 16);
+  EXPECT_THAT(Read(npy, {.columns = {"2"}}).value().Column(0), ElementsAre(2, 4));
+}
+
+TEST(Table, NamesTheLineAndTheCause) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"a,b\n1,2\n3\n5,6\n", "line 3: the row is ragged"},
+      {"1.5\n3,4,7\n5,6,7\n", "line 1: the row is ragged"},
+      {"a,b\r\n1,2\r\n3,4,5\r\n", "line 3: the row is ragged"},
+      {"a,b\n1,\n3,4\n", "line 2, column b: \"\" is a missing value"},
+      {"NA\n1\n2\n", "line 1, column 1: \"NA\" is a missing value"},
+      {"1,x\n3,4\n", "line 1, column 2: \"x\" is not a number"},
+      {"a;b\n1.234;2\n", "line 2, column a: \"1.234\" is ambiguous"},
+      {"a,b\n\"1,234\",2\n", "\"1,234\" is ambiguous"},
+      {"a;b\n1,5;2.5\n", "\"2.5\" is not a number with a decimal comma"},
+      {"x\n1,5\n2,25\n", "line 2: \"1,5\" is ambiguous"},
+      {"a,b\n1,5\" pipe\n2,6\" pipe\n", "line 2: a quote stands inside a cell"},
+      {"a,b\n1,\"2\n", "line 2: a quote is never closed"},
+      {"a,b\n", "no numbers"},
+      {"", "no numbers"},
+      {std::string("1\0\n\0", 4), "UTF-16"},
+  };
+  for (const auto& [text, message] : cases) {
+    EXPECT_THAT(Read(text).status().message(), HasSubstr(message)) << text;
+  }
+}
+
+}  // namespace
+}  // namespace variate::cli
