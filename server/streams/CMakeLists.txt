@@ -1,10 +1,12 @@
+find_package(PostgreSQL REQUIRED)
 find_package(SQLite3 REQUIRED)
 
 add_library(variate_streams STATIC
-  addresses.cc answer_codec.cc gathering_vfs.cc sqlite_connection.cc sqlite_store.cc
-  sqlite_tables.cc stream_pool.cc stream_rules.cc transaction.cc)
+  addresses.cc answer_codec.cc gathering_vfs.cc postgres_connection.cc postgres_store.cc
+  postgres_tables.cc sqlite_connection.cc sqlite_store.cc sqlite_tables.cc stream_pool.cc
+  stream_rules.cc transaction.cc)
 target_link_libraries(variate_streams
   PUBLIC variate_errors variate_headers absl::flat_hash_map absl::node_hash_map Threads::Threads
          ${SQLite3_LIBRARIES}
-  PRIVATE absl::absl_check absl::crc32c)
+  PRIVATE absl::absl_check absl::crc32c absl::flat_hash_set PostgreSQL::PostgreSQL)
 target_include_directories(variate_streams SYSTEM PUBLIC ${SQLite3_INCLUDE_DIRS})

@@ -39,13 +39,15 @@ class Tables {
   virtual void MoveStream(std::string_view id, const Stream& stream) = 0;
   virtual void EraseStream(std::string_view id) = 0;
 
+  // For the id of one of the transaction's messages.
   virtual std::optional<Receipt> FindReceipt(std::string_view client_id, uint64_t sequence) = 0;
   virtual std::optional<Receipt> FindOldestReceipt() = 0;
   virtual void PutReceipt(const Receipt& receipt) = 0;
   // Erases the receipt that `FindOldestReceipt` has just given.
   virtual void EraseOldestReceipt() = 0;
 
-  // The highest sequence number whose receipt has been erased, or 0.
+  // The highest sequence number whose receipt has been erased, or 0. For the client of one of the
+  // messages, or of the oldest receipt.
   virtual uint64_t FindFloor(std::string_view client_id) = 0;
   virtual void PutFloor(std::string_view client_id, uint64_t sequence) = 0;
 

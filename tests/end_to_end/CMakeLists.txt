@@ -1,7 +1,7 @@
 add_library(variate_relay STATIC relay.cc)
 target_link_libraries(variate_relay PRIVATE absl::check absl::time Threads::Threads)
 
-add_library(variate_workspace STATIC workspace.cc)
+add_library(variate_workspace STATIC postgres.cc workspace.cc)
 target_link_libraries(variate_workspace PRIVATE absl::check absl::strings)
 
 find_package(nlohmann_json CONFIG REQUIRED)

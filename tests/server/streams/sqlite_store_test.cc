@@ -11,6 +11,8 @@ namespace {
 
 class SimulatedDiskTest : public StoreFixture {
  protected:
+  SimulatedDiskTest() : StoreFixture(/*in_postgres=*/false) {}
+
   void TearDown() override { store_.reset(); }
 
   // The process dies, and writes nothing on its way out.
@@ -87,6 +89,8 @@ TEST_F(SimulatedDiskTest, AFullDiskIssuesNothingUntilThereIsRoom) {
 
 class SqliteStoreTest : public StoreFixture {
  protected:
+  SqliteStoreTest() : StoreFixture(/*in_postgres=*/false) {}
+
   void SetUp() override {
     ASSERT_THAT(Open(), IsOk());
     ASSERT_THAT(DoOnce(1, op::Create{.id = "a", .seed = 7}), IsOk());

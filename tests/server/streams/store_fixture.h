@@ -1,4 +1,5 @@
-// A store in a folder of its own, with a clock that the test moves.
+// A new store, with a clock that the test moves. It is in PostgreSQL if VARIATE_TEST_POSTGRES is
+// set.
 #ifndef VARIATE_TESTS_SERVER_STREAMS_STORE_FIXTURE_H_
 #define VARIATE_TESTS_SERVER_STREAMS_STORE_FIXTURE_H_
 
@@ -7,11 +8,22 @@
 #include <string>
 #include <utility>
 
+#include "server/streams/postgres_store.h"
 #include "server/streams/sqlite_store.h"
+#include "tests/end_to_end/postgres.h"
 #include "tests/server/status_matchers.h"
 #include "tests/server/temporary_folder.h"
 
 namespace variate::server {
+
+// Hides `variate::testing`.
+namespace testing = ::testing;
+using variate::testing::Postgres;
+
+inline Postgres& SharedPostgres() {
+  static Postgres postgres;
+  return postgres;
+}
 
 inline Stream At(uint64_t seed, uint64_t offset = 0, uint32_t subsequence = 0) {
   return {.next = {.seed = seed, .subsequence = subsequence, .offset = offset}};
@@ -19,10 +31,14 @@ inline Stream At(uint64_t seed, uint64_t offset = 0, uint32_t subsequence = 0) {
 
 class StoreFixture : public testing::Test {
  protected:
+  explicit StoreFixture(bool in_postgres = Postgres::IsAvailable())
+      : url_(in_postgres ? SharedPostgres().NewUrl() : "") {}
+
   absl::Status Open() {
     store_.reset();
     policy_.clock = [this] { return now_; };
-    absl::StatusOr<std::unique_ptr<StreamStore>> store = OpenSqliteStore(folder_.path(), policy_);
+    absl::StatusOr<std::unique_ptr<StreamStore>> store =
+        url_.empty() ? OpenSqliteStore(folder_.path(), policy_) : OpenPostgresStore(url_, policy_);
     if (!store.ok()) return store.status();
     store_ = *std::move(store);
     return absl::OkStatus();
@@ -41,6 +57,7 @@ class StoreFixture : public testing::Test {
 
   std::string DatabasePath() const { return folder_.path() + "/streams.db"; }
 
+  const std::string url_;
   TemporaryFolder folder_;
   StorePolicy policy_;
   std::chrono::system_clock::time_point now_{std::chrono::years(50)};
