@@ -15,6 +15,7 @@ dependencies:
   - zlib
   - openssl
   - libsqlite
+  - libpq 18.*
   - prometheus-cpp 1.3.*
   - cli11
   - indicators

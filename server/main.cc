@@ -15,6 +15,7 @@
 #include "absl/status/status_macros.h"
 #include "kernels/open_backend.h"
 #include "server/auth/tokens.h"
+#include "server/health_port.h"
 #include "server/server.h"
 #include "server/telemetry/log.h"
 
@@ -36,11 +37,18 @@ std::string DefaultStateFolder() {
   return std::string(home != nullptr ? home : ".") + "/.local/state/variate";
 }
 
-// Returns what is wrong, if anything. A URL is not quoted, since it may hold a password.
-std::string CheckStateFolder(const std::string& state) {
-  return state.empty() || state.find("://") != std::string::npos
-             ? "it must be the path of a folder, and neither empty nor a URL"
-             : "";
+// An error quotes no URL, since it may hold a password.
+void SetState(const std::vector<std::string>& places, ServerOptions& options) {
+  for (const std::string& place : places) {
+    if (place.starts_with("postgresql://") || place.starts_with("postgres://")) {
+      options.database = place;
+    } else if (!place.empty() && place.find("://") == std::string::npos) {
+      options.state = place;
+    } else {
+      throw CLI::ValidationError("--state",
+                                 "it must be the path of a folder, or a postgresql:// URL");
+    }
+  }
 }
 
 template <typename Enum>
@@ -134,8 +142,16 @@ absl::Status Init(const std::string& state, const std::vector<std::string>& host
   std::cout << "A server with --state " << state << " now demands TLS and a token.\n"
             << "Give its clients these two files:\n"
             << "  the certificate to trust  " << files.certificate.string() << '\n'
-            << "  the token                 " << files.token.string() << '\n';
+            << "  the token                 " << files.token.string() << '\n'
+            << "From a container, `docker cp CONTAINER:FILE .` copies one out. Then connect:\n"
+            << "  variate --server HOST:PORT --tls-ca cert.pem --token-file client.token info\n";
   return absl::OkStatus();
+}
+
+absl::Status InitIfNeeded(const ServerOptions& options, const std::vector<std::string>& hosts) {
+  ABSL_ASSIGN_OR_RETURN(const AccessFiles access, FindAccessFiles(options.state, options.access));
+  if (options.insecure || access.encrypts() || access.authenticates()) return absl::OkStatus();
+  return Init(options.state, hosts);
 }
 
 absl::Status PrintNewToken(const std::string& state, const std::string& tenant) {
@@ -151,23 +167,37 @@ int Main(int argc, char** argv) {
   LogLevel log_level = LogLevel::kInfo;
   std::vector<std::string> hosts;
   std::string tenant;
+  std::string probed;
+  bool init_first = false;
 
   CLI::App app("Serves random numbers from a GPU or the CPU over gRPC.", "variate-server");
   app.set_version_flag("--version", VARIATE_VERSION);
   app.option_defaults()->always_capture_default();
+  // So that a container's arguments can override its image's.
+  app.option_defaults()->take_last();
   app.require_subcommand(0, 1);
   const auto add_state = [&](CLI::App& command) {
     command
-        .add_option("--state", options.state,
-                    "The folder of the streams, access files and compiled programs")
-        ->check(CheckStateFolder);
+        .add_option_function<std::vector<std::string>>(
+            "--state", [&](const std::vector<std::string>& places) { SetState(places, options); },
+            "The folder of the streams, access files and compiled programs; or a postgresql:// URL "
+            "for the streams; or both, in turn")
+        ->allow_extra_args(false)
+        ->take_all()
+        ->default_str(options.state);
+  };
+  const auto add_hosts = [&](CLI::App& command) {
+    return command.add_option("--host", hosts, "A further name or address that clients will use")
+        ->take_all();
   };
   CLI::App& init = *app.add_subcommand("init", "Make a certificate and a first token");
   add_state(init);
-  init.add_option("--host", hosts, "A further name or address that clients will use");
+  add_hosts(init);
   CLI::App& token = *app.add_subcommand("token", "Add a token for a tenant, and print it");
   add_state(token);
   token.add_option("tenant", tenant, "The tenant's name")->required();
+  CLI::App& probe = *app.add_subcommand("probe", "Exit with 0 if a server is healthy");
+  probe.add_option("address", probed, "Its --health-listen")->required();
 
   app.add_option("--listen", options.listen, "HOST:PORT or unix:PATH");
   add_state(app);
@@ -180,6 +210,8 @@ int Main(int argc, char** argv) {
   app.add_option("--cpu-threads", backend.cpu_threads, "The CPU backend's threads; 0 for all")
       ->check(CLI::Range(0, 4096));
   app.add_option("--metrics-listen", options.metrics_listen, "HOST:PORT for Prometheus, or off");
+  app.add_option("--health-listen", options.health_listen,
+                 "HOST:PORT for plaintext probes, or off");
   AddChoice(app, "--log-level", "debug also logs each request", "info",
             {{"debug", LogLevel::kDebug},
              {"info", LogLevel::kInfo},
@@ -193,6 +225,9 @@ int Main(int argc, char** argv) {
              "How long an array is kept without use")
       ->check(CLI::PositiveNumber);
   AddAccessOptions(app, options);
+  CLI::Option* init_flag =
+      app.add_flag("--init", init_first, "Do as `init` does, if nothing says who may call");
+  add_hosts(app)->needs(init_flag);
   AddLimitOptions(app, options.limits);
   try {
     app.parse(argc, argv);
@@ -209,9 +244,12 @@ int Main(int argc, char** argv) {
     status = Init(options.state, hosts);
   } else if (token.parsed()) {
     status = PrintNewToken(options.state, tenant);
+  } else if (probe.parsed()) {
+    status = ProbeHealth(probed);
   } else {
     backend.cache_folder = options.state + "/kernels";
-    status = Serve(options, backend);
+    if (init_first) status = InitIfNeeded(options, hosts);
+    if (status.ok()) status = Serve(options, backend);
   }
   if (status.ok()) return EXIT_SUCCESS;
   std::cerr << "variate-server: " << status.message() << '\n';

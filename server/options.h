@@ -31,7 +31,10 @@ struct ServerOptions {
   std::string listen = "127.0.0.1:50051";
   unsigned socket_mode = 0600;
   std::string metrics_listen = "off";
+  std::string health_listen = "off";
   std::string state;
+  // A PostgreSQL URL. Without one, the streams are in `state`.
+  std::string database;
   AccessFiles access;
   bool insecure = false;
   std::chrono::seconds drain_time{20};

@@ -18,8 +18,10 @@
 #include "kernels/open_backend.h"
 #include "server/auth/listen_address.h"
 #include "server/errors.h"
+#include "server/health_port.h"
 #include "server/rpc/runtime.h"
 #include "server/rpc/services.h"
+#include "server/streams/postgres_store.h"
 #include "server/streams/sqlite_store.h"
 #include "server/telemetry/log.h"
 
@@ -78,6 +80,15 @@ absl::Status CheckExposure(const ServerOptions& options, const ListenAddress& ad
       "`variate-server init` with the same --state first, or pass --insecure"));
 }
 
+absl::StatusOr<std::unique_ptr<StreamStore>> OpenStore(const ServerOptions& options) {
+  if (options.database.empty()) return OpenSqliteStore(options.state, options.limits.store);
+  if (options.limits.stream_id_bytes > kMaxPostgresIdBytes) {
+    return NotAllowed("--max-stream-id-bytes", absl::StrCat(options.limits.stream_id_bytes),
+                      absl::StrCat("be at most ", kMaxPostgresIdBytes, " with PostgreSQL"));
+  }
+  return OpenPostgresStore(options.database, options.limits.store);
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options,
@@ -124,7 +135,7 @@ absl::Status Server::OpenRuntime(std::unique_ptr<Backend> backend) {
   if (!options_.access.tokens.empty()) {
     ABSL_ASSIGN_OR_RETURN(parts.tokens, TokenFile::Open(options_.access.tokens));
   }
-  ABSL_ASSIGN_OR_RETURN(parts.store, OpenSqliteStore(options_.state, options_.limits.store));
+  ABSL_ASSIGN_OR_RETURN(parts.store, OpenStore(options_));
   parts.verifies_client_certificates = !options_.access.client_ca.empty();
   parts.on_device_failure = [this] { ReportUnhealthy(); };
   runtime_ = std::make_unique<Runtime>(std::move(parts));
@@ -174,6 +185,9 @@ absl::Status Server::Listen(ListenAddress address) {
   if (address.is_unix() && chmod(address.socket_path.c_str(), options_.socket_mode) != 0) {
     return absl::ErrnoToStatus(errno, "cannot set the mode of " + address.socket_path);
   }
+  if (options_.health_listen != "off") {
+    ABSL_ASSIGN_OR_RETURN(health_port_, HealthPort::Open(options_.health_listen));
+  }
   address_ = address.ToString();
   const DeviceInfo& device = runtime_->backend.info();
   Log(LogLevel::kInfo, "serving",
@@ -182,6 +196,7 @@ absl::Status Server::Listen(ListenAddress address) {
        {"device", device.name},
        {"reason", device.reason},
        {"state", options_.state},
+       {"store", options_.database.empty() ? "sqlite" : "postgresql"},
        {"certificate", options_.access.certificate},
        {"tokens", options_.access.tokens},
        {"metrics_port", metrics_.port}});
@@ -192,6 +207,7 @@ void Server::ReportUnhealthy() {
   const std::scoped_lock lock(mutex_);
   if (grpc::Server* server = std::exchange(listening_, nullptr)) {
     server->GetHealthCheckService()->Shutdown();
+    if (health_port_) health_port_->ReportUnhealthy();
   }
 }
 

@@ -19,6 +19,7 @@ class Service;
 
 namespace variate::server {
 
+class HealthPort;
 struct ListenAddress;
 struct Runtime;
 
@@ -56,6 +57,7 @@ class Server {
   // A launch thread can report a failure for as long as the runtime lives.
   std::mutex mutex_;
   grpc::Server* listening_ = nullptr;
+  std::unique_ptr<HealthPort> health_port_;
 
   std::unique_ptr<Runtime> runtime_;
   Metrics::Endpoint metrics_;

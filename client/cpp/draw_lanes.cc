@@ -112,7 +112,12 @@ class DrawLanes::Lane {
       call_ = session_.transport().Start(connection_, *v1::DrawRequest::descriptor(), {});
     }
     call_->Send(request);
-    if (call_->Receive(response)) return CheckAnswer(request, response);
+    if (call_->Receive(response)) {
+      const absl::Status status = CheckAnswer(request, response);
+      // Another replica may still reach the store.
+      if (absl::IsUnavailable(status)) call_.reset();
+      return status;
+    }
     ABSL_RETURN_IF_ERROR(std::exchange(call_, nullptr)->Finish());
     return absl::UnavailableError("the server closed the call");
   }

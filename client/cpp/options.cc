@@ -14,6 +14,7 @@ ClientOptions ClientOptions::FromEnvironment() {
   };
   ClientOptions options;
   read("VARIATE_SERVER", options.server);
+  read("VARIATE_ARRAY_GROUP", options.array_group);
   read("VARIATE_TLS_CA", options.tls_ca_file);
   read("VARIATE_TLS_CERT", options.tls_cert_file);
   read("VARIATE_TLS_KEY", options.tls_key_file);

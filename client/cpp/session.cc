@@ -8,6 +8,7 @@
 #include "absl/time/clock.h"
 #include "client/cpp/backoff.h"
 #include "client/cpp/forks.h"
+#include "client/cpp/replicas.h"
 #include "client/cpp/wire.h"
 
 namespace variate::client {
@@ -71,7 +72,7 @@ Session::Session(const ClientOptions& options, const Credentials& credentials)
     : options_(options),
       forks_(CountForks()),
       client_id_(NewClientId()),
-      transport_(options.server, options.connections, credentials) {}
+      transport_(options_, credentials) {}
 
 absl::Status Session::Greet(bool tls) {
   const CallOptions limited = {.deadline =
@@ -88,6 +89,8 @@ absl::Status Session::Greet(bool tls) {
                      tls ? " over TLS: " : " in plaintext: ", status.message()));
   }
   limits_ = info.limits();
+  transport_.DemandValuesVersion(info.values_version());
+  greeted_ = true;
   return status;
 }
 
@@ -110,8 +113,9 @@ absl::Status Session::Attempt(size_t connection, const Message& request, Message
                               const std::function<void(Call&)>& send_rest) {
   ABSL_RETURN_IF_ERROR(CheckProcess());
   ABSL_RETURN_IF_ERROR(CheckText(request));
-  const std::unique_ptr<Call> call =
-      transport_.Start(connection, *request.GetDescriptor(), options);
+  const bool home = greeted_ && !IsOnThisHost(options_.server) && NeedsHome(request);
+  const std::unique_ptr<Call> call = transport_.Start(connection, *request.GetDescriptor(), options,
+                                                      home ? Route::kHome : Route::kAny);
   if (!send_rest) {
     call->SendLast(request);
   } else if (call->Send(request)) {

@@ -58,6 +58,7 @@ class Session {
   const std::string client_id_;
   std::atomic<uint64_t> sequence_ = 0;
   Transport transport_;
+  bool greeted_ = false;
   v1::Limits limits_;
   KnownFields known_fields_;
 };

@@ -1,11 +1,14 @@
 #include "client/cpp/transport.h"
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <stop_token>
 
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "client/cpp/replicas.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/generic/generic_stub.h"
 #include "grpcpp/impl/proto_utils.h"
@@ -15,8 +18,12 @@ namespace variate::client {
 namespace {
 
 using Stub = grpc::TemplatedGenericStub<Message, Message>;
+using Metadata = std::vector<std::pair<std::string, std::string>>;
 
 constexpr int kReadAheadBytes = 2 << 20;
+// For a replica whose host drops packets.
+constexpr absl::Duration kConnectTime = absl::Seconds(5);
+constexpr absl::Duration kStopLatency = absl::Milliseconds(50);
 
 // Each method has a request type of its own, in its service's file.
 std::string MethodPath(const google::protobuf::Descriptor& request_type) {
@@ -34,9 +41,9 @@ std::string MethodPath(const google::protobuf::Descriptor& request_type) {
 
 class GrpcCall final : public Call {
  public:
-  GrpcCall(Stub& stub, const std::string& path, const std::string& authorization,
+  GrpcCall(Stub& stub, const std::string& path, const Metadata& metadata,
            const CallOptions& options) {
-    if (!authorization.empty()) context_.AddMetadata("authorization", authorization);
+    for (const auto& [key, value] : metadata) context_.AddMetadata(key, value);
     if (options.deadline != absl::InfiniteFuture()) {
       context_.set_deadline(absl::ToChronoTime(options.deadline));
     }
@@ -123,33 +130,115 @@ grpc::ChannelArguments ChannelArgumentsFor(const std::string& server) {
   return arguments;
 }
 
+grpc::ChannelArguments BalancingArguments(const std::string& server) {
+  grpc::ChannelArguments arguments = ChannelArgumentsFor(server);
+  if (IsOnThisHost(server)) return arguments;
+  arguments.SetServiceConfigJSON(
+      R"({"loadBalancingConfig": [{"round_robin": {}}], "healthCheckConfig": {"serviceName": ""}})");
+  // An upgrade can replace all replicas within the default, 30 s.
+  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
+  return arguments;
+}
+
+// For one address of `server`, whose certificate has the server's name.
+grpc::ChannelArguments ReplicaArguments(const std::string& server) {
+  grpc::ChannelArguments arguments = ChannelArgumentsFor(server);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  if (const std::optional<std::string_view> name = DnsNameOf(server)) {
+    arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, std::string(*name));
+  }
+  return arguments;
+}
+
+bool HasEnded(const CallOptions& options) {
+  return options.stop.stop_requested() || absl::Now() >= options.deadline;
+}
+
+bool Connects(grpc::Channel& channel, const CallOptions& options) {
+  const absl::Time end = absl::Now() + kConnectTime;
+  while (true) {
+    const grpc_connectivity_state state = channel.GetState(/*try_to_connect=*/true);
+    if (state == GRPC_CHANNEL_READY) return true;
+    if (state == GRPC_CHANNEL_TRANSIENT_FAILURE || HasEnded(options) || absl::Now() >= end) {
+      return false;
+    }
+    channel.WaitForStateChange(state, absl::ToChronoTime(absl::Now() + kStopLatency));
+  }
+}
+
 }  // namespace
 
-struct Transport::Connection {
-  Stub stub;
+class Transport::Channels {
+ public:
+  Channels(const std::string& target, int count, const Credentials& credentials,
+           const grpc::ChannelArguments& arguments) {
+    const std::shared_ptr<grpc::ChannelCredentials> security =
+        credentials.tls ? grpc::SslCredentials({.pem_root_certs = credentials.authority,
+                                                .pem_private_key = credentials.key,
+                                                .pem_cert_chain = credentials.certificate})
+                        : grpc::InsecureChannelCredentials();
+    for (int i = 0; i < count; ++i) {
+      channels_.push_back(grpc::CreateCustomChannel(target, security, arguments));
+    }
+  }
+
+  const std::shared_ptr<grpc::Channel>& operator[](size_t connection) const {
+    return channels_[connection % channels_.size()];
+  }
+
+  void ConnectAll() const {
+    for (const auto& channel : channels_) channel->GetState(/*try_to_connect=*/true);
+  }
+
+ private:
+  std::vector<std::shared_ptr<grpc::Channel>> channels_;
 };
 
-Transport::Transport(const std::string& server, int connections, const Credentials& credentials)
-    : authorization_(credentials.token.empty() ? "" : absl::StrCat("Bearer ", credentials.token)) {
-  const std::shared_ptr<grpc::ChannelCredentials> security =
-      credentials.tls ? grpc::SslCredentials({.pem_root_certs = credentials.authority,
-                                              .pem_private_key = credentials.key,
-                                              .pem_cert_chain = credentials.certificate})
-                      : grpc::InsecureChannelCredentials();
-  const grpc::ChannelArguments arguments = ChannelArgumentsFor(server);
-  connections_.reserve(connections);
-  for (int i = 0; i < connections; ++i) {
-    connections_.push_back({Stub(grpc::CreateCustomChannel(server, security, arguments))});
+Transport::Transport(const ClientOptions& options, const Credentials& credentials)
+    : options_(options),
+      credentials_(credentials),
+      replicas_(IsOnThisHost(options.server)
+                    ? 1
+                    : std::max<size_t>(ResolveReplicas(options.server).size(), 1)),
+      any_(std::make_shared<Channels>(options.server, options.connections, credentials,
+                                      BalancingArguments(options.server))) {
+  if (!credentials.token.empty()) {
+    metadata_.emplace_back("authorization", absl::StrCat("Bearer ", credentials.token));
   }
+  // A channel that connects for a call gives it to the first replica that answers, always the same.
+  if (replicas_ > 1) any_->ConnectAll();
 }
 
 Transport::~Transport() = default;
 
+void Transport::DemandValuesVersion(uint32_t version) {
+  metadata_.emplace_back("variate-values-version", absl::StrCat(version));
+}
+
 std::unique_ptr<Call> Transport::Start(size_t connection,
                                        const google::protobuf::Descriptor& request_type,
-                                       const CallOptions& options) {
-  return std::make_unique<GrpcCall>(connections_[connection % connections_.size()].stub,
-                                    MethodPath(request_type), authorization_, options);
+                                       const CallOptions& options, Route route) {
+  Stub stub(route == Route::kHome ? (*Home(connection, options))[connection] : (*any_)[connection]);
+  return std::make_unique<GrpcCall>(stub, MethodPath(request_type), metadata_, options);
+}
+
+// A broken connection does not change the home. Only a failure to connect again does.
+std::shared_ptr<Transport::Channels> Transport::Home(size_t connection,
+                                                     const CallOptions& options) {
+  const std::scoped_lock lock(mutex_);
+  if (home_ && (*home_)[connection]->GetState(false) != GRPC_CHANNEL_TRANSIENT_FAILURE) return home_;
+  std::vector<std::string> replicas = ResolveReplicas(options_.server);
+  RankReplicas(options_.array_group, replicas);
+  for (const std::string& replica : replicas) {
+    auto channels = std::make_shared<Channels>(replica, options_.connections, credentials_,
+                                               ReplicaArguments(options_.server));
+    if (Connects(*(*channels)[connection], options)) return home_ = std::move(channels);
+    // The call is about to fail, which says nothing against this replica.
+    if (HasEnded(options)) return channels;
+  }
+  // Perhaps only gRPC can resolve the name, or only a proxy can reach it.
+  return home_ = std::make_shared<Channels>(options_.server, 1, credentials_,
+                                            ChannelArgumentsFor(options_.server));
 }
 
 }  // namespace variate::client

@@ -2,8 +2,11 @@
 #ifndef VARIATE_CLIENT_CPP_TRANSPORT_H_
 #define VARIATE_CLIENT_CPP_TRANSPORT_H_
 
+#include <cstdint>
 #include <memory>
+#include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -28,22 +31,38 @@ class Call {
   virtual absl::Status Finish() = 0;
 };
 
-// Separate connections to one server, each opened on first use and again after it breaks.
-// Thread-safe.
+// Calls take turns among the replicas that are up, except those that must stay on one.
+enum class Route { kAny, kHome };
+
+// Separate connections to each replica, opened again after they break. Thread-safe.
 class Transport {
  public:
-  Transport(const std::string& server, int connections, const Credentials& credentials);
+  // `options` must outlive this.
+  Transport(const ClientOptions& options, const Credentials& credentials);
   ~Transport();
+
+  // How many addresses the server's name had at the start, or 1.
+  size_t replicas() const { return replicas_; }
+
+  // From now on, a replica with other values refuses the calls. Not thread-safe.
+  void DemandValuesVersion(uint32_t version);
 
   // Starts a call of the method that takes requests of this type. `connection` wraps around.
   std::unique_ptr<Call> Start(size_t connection, const google::protobuf::Descriptor& request_type,
-                              const CallOptions& options);
+                              const CallOptions& options, Route route = Route::kAny);
 
  private:
-  struct Connection;
+  class Channels;
 
-  std::vector<Connection> connections_;
-  std::string authorization_;
+  std::shared_ptr<Channels> Home(size_t connection, const CallOptions& options);
+
+  const ClientOptions& options_;
+  const Credentials credentials_;
+  const size_t replicas_;
+  std::vector<std::pair<std::string, std::string>> metadata_;
+  const std::shared_ptr<Channels> any_;
+  std::mutex mutex_;
+  std::shared_ptr<Channels> home_;
 };
 
 }  // namespace variate::client

@@ -8,6 +8,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "google/protobuf/unknown_field_set.h"
 #include "server/errors.h"
@@ -20,14 +21,28 @@ namespace {
 // client takes 8 KiB.
 constexpr size_t kMaxMessageBytes = 1500;
 
+std::string_view HeaderOf(const grpc::CallbackServerContext& context, const char* name) {
+  const auto& metadata = context.client_metadata();
+  const auto header = metadata.find(name);
+  return header == metadata.end() ? ""
+                                  : std::string_view(header->second.data(), header->second.size());
+}
+
+// UNAVAILABLE sends the client on to another replica.
+absl::Status CheckValuesVersion(const grpc::CallbackServerContext& context) {
+  const std::string_view wanted = HeaderOf(context, "variate-values-version");
+  if (wanted.empty() || wanted == absl::AlphaNum(kValuesVersion).Piece()) return absl::OkStatus();
+  return WithReason(
+      absl::UnavailableError(absl::StrCat("the client began under values_version ", Quoted(wanted),
+                                          " and this server has ", kValuesVersion,
+                                          ", whose values differ: connect anew to go on")),
+      "VALUES_VERSION_MISMATCH");
+}
+
 absl::StatusOr<std::string> TenantOfToken(const TokenFile& tokens,
                                           const grpc::CallbackServerContext& context) {
   constexpr std::string_view kScheme = "Bearer ";
-  const auto& metadata = context.client_metadata();
-  const auto header = metadata.find("authorization");
-  const std::string_view value =
-      header == metadata.end() ? ""
-                               : std::string_view(header->second.data(), header->second.size());
+  const std::string_view value = HeaderOf(context, "authorization");
   if (!absl::StartsWithIgnoreCase(value, kScheme)) {
     return absl::UnauthenticatedError(
         "the server needs a token, sent as \"authorization: Bearer TOKEN\"");
@@ -94,6 +109,7 @@ Visit::Visit(Runtime& runtime, std::string_view request_type)
 
 absl::Status Visit::Identify(const grpc::CallbackServerContext& context) {
   ABSL_ASSIGN_OR_RETURN(tenant_, Authenticate(runtime_, context));
+  ABSL_RETURN_IF_ERROR(CheckValuesVersion(context));
   return runtime_.admission.status();
 }
 

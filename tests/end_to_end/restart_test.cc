@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "tests/end_to_end/drawing_job.h"
 #include "tests/end_to_end/server.h"
 
 namespace variate::testing {
@@ -31,47 +32,13 @@ class Restarts : public ::testing::Test {
   std::minstd_rand random_{1};
 };
 
-// Draws on a stream, by a mix of routes, and checks each value against its address.
-class Job {
- public:
-  Job(Client client, std::string stream, uint32_t seed)
-      : client_(std::move(client)), stream_(std::move(stream)), sizes_(seed) {}
-
-  uint64_t draws() const { return draws_; }
-
-  std::vector<Range> Finish() {
-    thread_.request_stop();
-    thread_.join();
-    return ranges_;
-  }
-
- private:
-  void Run(const std::stop_token& stop) {
-    while (!stop.stop_requested()) {
-      std::vector<uint64_t> values(1 + sizes_() % (sizes_() % 8 == 0 ? 70'000 : 300));
-      const auto range = client_.Draw(Distribution("bits"), FromStream(stream_), values);
-      ASSERT_TRUE(range.ok()) << range.status();
-      ASSERT_TRUE(values == ExpectedBits(range->address, values.size()));
-      ranges_.push_back(*range);
-      ++draws_;
-    }
-  }
-
-  Client client_;
-  std::string stream_;
-  std::minstd_rand sizes_;
-  std::vector<Range> ranges_;
-  std::atomic<uint64_t> draws_ = 0;
-  std::jthread thread_{[this](const std::stop_token& stop) { Run(stop); }};
-};
-
 TEST_F(Restarts, TwoHundredKillsRepeatAndSkipNothing) {
   Client client = server_.Connect();
   Must(client.CreateStream("alone", {.seed = 1}));
   Must(client.CreateStream("shared", {.seed = 2}));
   const client::ClientOptions options = {.connections = 2, .piece_bytes = 400'000};
-  Job alone(server_.Connect(options), "alone", 1);
-  std::list<Job> sharing;
+  DrawingJob alone(server_.Connect(options), "alone", 1);
+  std::list<DrawingJob> sharing;
   while (sharing.size() < 16)
     sharing.emplace_back(server_.Connect(options), "shared", sharing.size() + 2);
 
@@ -97,7 +64,7 @@ TEST_F(Restarts, TwoHundredKillsRepeatAndSkipNothing) {
   }
   EXPECT_EQ(Must(client.GetStream("alone")).next.offset, offset);
   std::vector<Range> shared;
-  for (Job& job : sharing) {
+  for (DrawingJob& job : sharing) {
     const std::vector<Range> ranges = job.Finish();
     EXPECT_FALSE(ranges.empty());
     shared.insert(shared.end(), ranges.begin(), ranges.end());
@@ -143,7 +110,7 @@ TEST_F(Restarts, ASecondServerOnTheSameStateIsRefused) {
 
 TEST_F(Restarts, AUrlIsNotTakenForAStateFolder) {
   EXPECT_THAT(
-      workspace_.Run("timeout 5 variate-server --listen unix:other --state postgresql://db"),
+      workspace_.Run("timeout 5 variate-server --listen unix:other --state mysql://localhost"),
       FailsWith("the path of a folder"));
 }
 

@@ -41,6 +41,7 @@ void Server::Start() {
   if (!Eventually([&] { return listens() || process().HasEnded(); }) || process().HasEnded()) {
     throw std::runtime_error("the server did not start: " + Stop(SIGKILL).err);
   }
+  if (options_.keeps_port) options_.listen = address_;
   workspace_.environment["VARIATE_SERVER"] = address_;
 }
 

@@ -29,6 +29,8 @@ struct ServerOptions {
   std::string listen = "127.0.0.1:0";
   std::string backend = BackendUnderTest();
   std::string flags = {};
+  // Whether it starts again on the port that the system chose.
+  bool keeps_port = false;
 };
 
 class Server {
@@ -44,6 +46,7 @@ class Server {
 
   const std::string& address() const { return address_; }
   uint16_t port() const;
+  pid_t pid() { return process().pid(); }
   // A field of /proc/PID/status, such as "VmHWM".
   uint64_t MemoryBytes(const std::string& field);
   // Connects with `options`, whose server is replaced.
@@ -53,7 +56,7 @@ class Server {
   Process& process() { return *process_; }
 
   Workspace& workspace_;
-  const ServerOptions options_;
+  ServerOptions options_;
   std::unique_ptr<Process> process_;
   std::string address_;
 };

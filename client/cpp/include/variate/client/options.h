@@ -16,11 +16,14 @@ namespace variate::client {
 
 struct ClientOptions {
   // The defaults, overridden by VARIATE_SERVER, VARIATE_TLS, VARIATE_TLS_CA, VARIATE_TLS_CERT,
-  // VARIATE_TLS_KEY, VARIATE_TOKEN_FILE and VARIATE_TOKEN.
+  // VARIATE_TLS_KEY, VARIATE_TOKEN_FILE, VARIATE_TOKEN and VARIATE_ARRAY_GROUP.
   static ClientOptions FromEnvironment();
 
-  // HOST:PORT or unix:PATH.
+  // HOST:PORT or unix:PATH. Calls are spread over all of a host's addresses, or over those of a
+  // list such as "ipv4:10.0.0.5:50051,10.0.0.6:50051".
   std::string server = "127.0.0.1:50051";
+  // Clients of one group keep their arrays on one replica, and so see each other's.
+  std::string array_group = {};
 
   // Use TLS with the system's authorities. Each of the three files below implies TLS.
   bool tls = false;
@@ -40,7 +43,8 @@ struct ClientOptions {
   // How long a call keeps trying after the server has become unavailable. Progress starts it anew.
   absl::Duration retry_for = absl::Minutes(1);
 
-  // The most connections, from 1 to 64. Each is opened when it is first needed.
+  // The most connections to a replica, from 1 to 64. To a lone server, each is opened when it is
+  // first needed.
   int connections = 8;
   // The least that a connection fetches of a draw that is split, from 1 KiB to 1 GiB. A draw in
   // order holds one such piece in memory for each connection.
