@@ -27,6 +27,10 @@ std::optional<T> ArgumentReader::Read(std::string_view name, const char* require
 }
 
 double ArgumentReader::Real(std::string_view name) {
+  const auto found = source_.arguments.find(name);
+  if (found != source_.arguments.end() && std::holds_alternative<absl::int128>(found->second)) {
+    return static_cast<double>(Integer(name).value_or(0));
+  }
   const std::optional<double> value = Read<double>(name, "be a real number");
   if (!value) Refuse(name, "be given");
   return value.value_or(0);
