@@ -13,20 +13,25 @@ add_subdirectory(program)
 # The backend interface and the host's side of a job.
 add_library(variate_job STATIC
   job/argument_reader.cc job/histogram.cc job/program_recipe.cc job/recipe.cc job/reduction.cc
-  job/registry.cc job/summary_tree.cc)
+  job/registry.cc job/summary_tree.cc
+  job/feed.cc job/sobol_directions.cc job/xorwow_jumps.cc job/xorwow_pool.cc)
+set(sobol_file ${CMAKE_CURRENT_SOURCE_DIR}/tables/sobol_directions.bin)
+set_source_files_properties(job/sobol_directions.cc
+  PROPERTIES COMPILE_DEFINITIONS VARIATE_SOBOL_FILE="${sobol_file}" OBJECT_DEPENDS ${sobol_file})
 target_link_libraries(variate_job
   PUBLIC variate_program absl::int128 absl::status_macros absl::statusor absl::strings)
 
 # The backends.
 add_library(variate_kernels STATIC
-  open_backend.cc cpu/cpu_backend.cc cpu/cpu_plan.cc cpu/program/interpreter.cc
+  open_backend.cc cpu/cpu_backend.cc cpu/cpu_plan.cc cpu/engines.cc cpu/program/interpreter.cc
   cpu/program/layout.cc cpu/supported_kernels.cc)
 target_link_libraries(variate_kernels PUBLIC variate_job PRIVATE hwy::hwy)
 
 # Compiles the CPU kernels for one instruction set, with the given flags.
 function(variate_cpu_kernels set)
   set(name variate_cpu_${set})
-  add_library(${name} OBJECT cpu/kernels.cc cpu/program/compute_steps.cc cpu/program/draw_steps.cc)
+  add_library(${name} OBJECT
+    cpu/engine_kernels.cc cpu/kernels.cc cpu/program/compute_steps.cc cpu/program/draw_steps.cc)
   target_link_libraries(${name} PRIVATE variate_headers hwy::hwy)
   target_compile_definitions(${name} PRIVATE VARIATE_CPU_SET=${set} HWY_COMPILE_ONLY_STATIC)
   # With the sanitizers, this much inlined code takes many minutes to compile.

@@ -52,7 +52,7 @@ class CpuBackend final : public Backend {
 
   absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job, Effort /*effort*/) override {
     ABSL_ASSIGN_OR_RETURN(Recipe recipe, MakeRecipe(job));
-    return std::make_shared<CpuPlan>(kernels_, job, std::move(recipe));
+    return std::make_shared<CpuPlan>(kernels_, xorwow_, job, std::move(recipe));
   }
 
   absl::Status Launch(std::span<const Slice> slices) override {
@@ -76,6 +76,7 @@ class CpuBackend final : public Backend {
  private:
   const Kernels& kernels_;
   DeviceInfo info_;
+  XorwowPool xorwow_;
 };
 
 }  // namespace

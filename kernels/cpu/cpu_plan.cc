@@ -4,6 +4,7 @@
 #include <chrono>
 #include <utility>
 
+#include "kernels/cpu/engines.h"
 #include "kernels/cpu/program/interpreter.h"
 
 namespace variate::cpu {
@@ -18,8 +19,8 @@ Plan::Facts FactsOf(const Job& job, const Recipe& recipe) {
   Plan::Facts facts = recipe.FactsFor(job);
   const auto* sampler = std::get_if<SamplerRecipe>(&recipe.source);
   facts.nanoseconds_per_sample =
-      kNanosecondsPerCost *
-      ((sampler ? sampler->cost : 1) + (recipe.sinks[0].binning.slots > 0 ? kHistogramCost : 0));
+      kNanosecondsPerCost * ((sampler ? sampler->cost * sampler->feed.dimensions.value_or(1) : 1) +
+                             (recipe.sinks[0].binning.slots > 0 ? kHistogramCost : 0));
   if (const auto* program = std::get_if<ProgramRecipe>(&recipe.source)) {
     facts.nanoseconds_per_sample += kNanosecondsPerStep * program->program->expected_steps;
   }
@@ -32,8 +33,8 @@ int TileSize(const Slice& slice, uint64_t start) {
 
 }  // namespace
 
-CpuPlan::CpuPlan(const Kernels& kernels, const Job& job, Recipe recipe)
-    : Plan(FactsOf(job, recipe)), kernels_(kernels), recipe_(std::move(recipe)) {
+CpuPlan::CpuPlan(const Kernels& kernels, XorwowPool& xorwow, const Job& job, Recipe recipe)
+    : Plan(FactsOf(job, recipe)), kernels_(kernels), xorwow_(xorwow), recipe_(std::move(recipe)) {
   if (const auto* program = std::get_if<ProgramRecipe>(&recipe_.source)) {
     layout_.emplace(*program->program);
   }
@@ -62,7 +63,14 @@ const std::byte* CpuPlan::Values(const Address& address, uint64_t count, std::by
     return source->array.buffer->bytes().data() + address.offset * sample_bytes();
   }
   const auto& source = std::get<SamplerRecipe>(recipe_.source);
-  kernels_.fill[source.kernel](source.sampler, source.cells.data(), address, count, room);
+  if (source.feed.engine == Engine::kPhilox) {
+    kernels_.fill[source.kernel](source.sampler, source.cells.data(), address, count, nullptr,
+                                 room);
+  } else if (source.feed.engine == Engine::kXorwow) {
+    FillFromXorwow(kernels_, source, xorwow_, address, count, room);
+  } else {
+    FillFromSobol(kernels_, source, address, count, room);
+  }
   return room;
 }
 

@@ -8,12 +8,13 @@
 #include "kernels/cpu/program/layout.h"
 #include "kernels/job/backend.h"
 #include "kernels/job/recipe.h"
+#include "kernels/job/xorwow_pool.h"
 
 namespace variate::cpu {
 
 class CpuPlan final : public Plan {
  public:
-  CpuPlan(const Kernels& kernels, const Job& job, Recipe recipe);
+  CpuPlan(const Kernels& kernels, XorwowPool& xorwow, const Job& job, Recipe recipe);
 
   // On the calling thread.
   void Run(const Slice& slice) const;
@@ -31,6 +32,7 @@ class CpuPlan final : public Plan {
                std::vector<SummaryTree>& trees) const;
 
   const Kernels& kernels_;
+  XorwowPool& xorwow_;
   const Recipe recipe_;
   std::optional<Layout> layout_;
 };

@@ -14,14 +14,27 @@ namespace {
 constexpr int kChunkPositions = 512;
 
 template <typename Sampler>
-__attribute__((noinline)) auto Finish(const Sampler& sampler, const Address& address) {
-  return SampleAt(sampler, address);
+__attribute__((noinline)) auto Finish(const Sampler& sampler, const Address& address,
+                                      const uint32_t* leading) {
+  using Words = SampleWords<Sampler::kWords>;
+  Words words = leading == nullptr ? Words(address) : Words(address, *leading);
+  return sampler.Sample(PlainTables(), words);
+}
+
+// As `SampleWords` does.
+template <int kStride>
+__attribute__((noinline)) void Lead(const uint32_t* leading, int count, uint32_t* words) {
+  if constexpr (kStride == 1) {
+    __builtin_memcpy(words, leading, count * sizeof(uint32_t));
+  } else {
+    for (int i = 0; i < count; ++i) words[i * kStride + 1] = leading[i];
+  }
 }
 
 // Writes `count` samples that lie within kChunkPositions positions, with no carry between them.
 template <typename Sampler>
 void FillChunk(const Sampler& shared_sampler, const Address& address, int count,
-               typename Sampler::Value* values) {
+               const uint32_t* leading, typename Sampler::Value* values) {
   using Layout = WordLayout<Sampler::kWords>;
   constexpr int kStride = 4 / Layout::kSamples;
   constexpr int kBlockWords = 4 * (kChunkPositions + kLanes);
@@ -30,11 +43,17 @@ void FillChunk(const Sampler& shared_sampler, const Address& address, int count,
 
   alignas(64) uint32_t words[Layout::kBlocks][kBlockWords];
   const int whole_vectors = (count + kLanes - 1) / kLanes * kLanes;
-  for (int index = 0; index < Layout::kBlocks; ++index) {
+  if (leading != nullptr && Sampler::kWords == 1) {
+    Lanes<uint32_t>(0).Store(words[0] + skipped + whole_vectors - kLanes);
+  }
+  for (int index = 0; index < Layout::kBlocks && (leading == nullptr || Sampler::kWords > 1);
+       ++index) {
     MakeBlocks(Counter(address.offset / Layout::kSamples, address.subsequence, Layout::kTag, index),
                address.seed, (skipped + whole_vectors + Layout::kSamples - 1) / Layout::kSamples,
                words[index]);
   }
+
+  if (leading != nullptr) Lead<kStride>(leading, count, words[0] + skipped * kStride);
 
   // The vectors with a rejection: the first sample above, and the rejected lanes below bit 16.
   uint32_t rejections[kChunkPositions * Layout::kSamples / kLanes + 1];
@@ -58,14 +77,15 @@ void FillChunk(const Sampler& shared_sampler, const Address& address, int count,
   for (int i = 0; i < rejection_count; ++i) {
     for (uint32_t lanes = rejections[i] & 0xFFFF; lanes != 0; lanes &= lanes - 1) {
       const int sample = (rejections[i] >> 16) + __builtin_ctz(lanes);
-      values[sample] = Finish(shared_sampler, Advance(address, sample));
+      values[sample] = Finish(shared_sampler, Advance(address, sample),
+                              leading == nullptr ? nullptr : leading + sample);
     }
   }
 }
 
 template <typename Sampler>
 void Fill(const PackedSampler& packed, const uint32_t* cells, Address address, uint64_t count,
-          void* values) {
+          const uint32_t* leading, void* values) {
   const auto sampler = Unpack<Sampler>(packed, cells);
   auto* next = static_cast<typename Sampler::Value*>(values);
   constexpr uint64_t kSamples = WordLayout<Sampler::kWords>::kSamples;
@@ -74,7 +94,8 @@ void Fill(const PackedSampler& packed, const uint32_t* cells, Address address, u
   const uint64_t chunk = kChunkPositions * kSamples - (address.offset % kSamples == 0 ? 0 : kLanes);
   while (count > 0) {
     const uint64_t now = Min(Min(count, chunk), kCarryPeriod - address.offset % kCarryPeriod);
-    FillChunk(sampler, address, static_cast<int>(now), next);
+    FillChunk(sampler, address, static_cast<int>(now), leading, next);
+    if (leading != nullptr) leading += now;
     address.offset += now;
     next += now;
     count -= now;
@@ -138,8 +159,9 @@ void Count(const void* values, int count, Binning binning, const void* threshold
 
 template <typename... T, typename... Sampler>
 constexpr Kernels MakeKernels(SamplerList<Sampler...>, const ComputeSteps* compute,
-                              const DrawSteps* draws) {
-  return {HWY_TARGET, {Fill<Sampler>...}, {Summarise<T>...}, {Count<T>...}, compute, draws};
+                              const DrawSteps* draws, const EngineKernels* engines) {
+  return {HWY_TARGET, {Fill<Sampler>...}, {Summarise<T>...}, {Count<T>...}, compute, draws,
+          engines};
 }
 
 }  // namespace
@@ -148,9 +170,10 @@ constexpr Kernels MakeKernels(SamplerList<Sampler...>, const ComputeSteps* compu
 namespace VARIATE_CPU_SET {
 extern const ComputeSteps kComputeSteps;
 extern const DrawSteps kDrawSteps;
+extern const EngineKernels kEngineKernels;
 extern constinit const Kernels kKernels =
     HWY_NAMESPACE::MakeKernels<float, double, int32_t, int64_t, uint32_t, uint64_t>(
-        samplers::All(), &kComputeSteps, &kDrawSteps);
+        samplers::All(), &kComputeSteps, &kDrawSteps, &kEngineKernels);
 }  // namespace VARIATE_CPU_SET
 
 }  // namespace variate::cpu

@@ -16,11 +16,12 @@ namespace variate::cpu {
 
 struct ComputeSteps;
 struct DrawSteps;
+struct EngineKernels;
 
 struct Kernels {
-  // Writes `count` samples.
+  // Writes `count` samples. `leading` is null, or has each sample's word from another engine.
   using Fill = void (*)(const PackedSampler& sampler, const uint32_t* cells, Address address,
-                        uint64_t count, void* values);
+                        uint64_t count, const uint32_t* leading, void* values);
   // `count` is from 1 to kTileSize.
   using Summarise = Summary (*)(const void* values, int count, Wanted wanted);
   // Adds each value to its slot's count.
@@ -36,6 +37,7 @@ struct Kernels {
   Count count[std::size(kDtypes)];
   const ComputeSteps* compute_steps;
   const DrawSteps* draw_steps;
+  const EngineKernels* engines;
 };
 
 // Those that this processor can run, the fastest first.

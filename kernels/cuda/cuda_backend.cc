@@ -56,8 +56,11 @@ absl::StatusOr<DeviceInfo> Describe(int number) {
 // All that one launch thread needs.
 class Worker {
  public:
-  Worker(Device& device, std::unique_ptr<Launcher> launcher)
-      : device_(device), launcher_(std::move(launcher)), programs_(device, *launcher_) {}
+  Worker(Device& device, Engines& engines, std::unique_ptr<Launcher> launcher)
+      : device_(device),
+        launcher_(std::move(launcher)),
+        programs_(device, *launcher_),
+        engines_(device, engines, launcher_->stream(), launcher_->multiprocessors()) {}
 
   absl::Status Launch(std::span<const Slice> slices) {
     const auto can_batch = [](const Slice& slice) {
@@ -69,6 +72,8 @@ class Worker {
       const auto& plan = static_cast<const CudaPlan&>(*slice.plan);
       if (plan.program() != nullptr) {
         ABSL_RETURN_IF_ERROR(programs_.Launch(slice));
+      } else if (plan.uses_other_engine()) {
+        ABSL_RETURN_IF_ERROR(engines_.Launch(plan.kernel().lone, plan.EngineWorkFor(slice)));
       } else if (!plan.batches()) {
         ABSL_RETURN_IF_ERROR(device_.Copy(
             {plan.FirstElement(slice), slice.count * plan.sample_bytes()}, slice.values));
@@ -83,6 +88,7 @@ class Worker {
   Device& device_;
   std::unique_ptr<Launcher> launcher_;
   ProgramLauncher programs_;
+  EngineLauncher engines_;
   std::vector<Slice> batched_;
 };
 
@@ -97,7 +103,7 @@ class CudaBackend final : public Backend {
   absl::Status Start(SpanBounds spans) {
     ABSL_RETURN_IF_ERROR(device_.Start());
     // Loads the kernels now. Loading one at its first launch would stall the others.
-    std::vector<const void*> kernels = {CopyKernel()};
+    std::vector<const void*> kernels = {CopyKernel(), RebuildXorwowKernel()};
     for (const Dtype dtype : kDtypes) kernels.push_back(ArrayKernel(dtype));
     for (const auto& [sampler, kernel] : CommonSamplers()) {
       kernels.insert(kernels.end(), {kernel.shared, kernel.lone});
@@ -109,7 +115,7 @@ class CudaBackend final : public Backend {
     }
     for (int i = 0; i < kConcurrentLaunches; ++i) {
       ABSL_ASSIGN_OR_RETURN(auto launcher, Launcher::Make(device_, multiprocessors(), spans));
-      idle_.push_back(std::make_unique<Worker>(device_, std::move(launcher)));
+      idle_.push_back(std::make_unique<Worker>(device_, engines_, std::move(launcher)));
     }
     return absl::OkStatus();
   }
@@ -123,7 +129,7 @@ class CudaBackend final : public Backend {
   }
 
   absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job, Effort effort) override {
-    return CudaPlan::Make(job, multiprocessors(), device_, programs_, effort);
+    return CudaPlan::Make(job, multiprocessors(), device_, programs_, engines_, effort);
   }
 
   absl::Status Launch(std::span<const Slice> slices) override {
@@ -154,6 +160,7 @@ class CudaBackend final : public Backend {
   const DeviceInfo info_;
   mutable Device device_;
   KernelCache programs_;
+  Engines engines_{device_};
   absl::Mutex mutex_;
   std::vector<std::unique_ptr<Worker>> idle_;
 };

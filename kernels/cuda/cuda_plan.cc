@@ -23,7 +23,7 @@ constexpr double kMostProgramCost = 600;
 double NanosecondsPerSample(const Recipe& recipe, int multiprocessors) {
   const SinkRecipe& sink = recipe.sinks.front();
   const auto* sampler = std::get_if<SamplerRecipe>(&recipe.source);
-  double cost = sampler ? sampler->cost : 1;
+  double cost = sampler ? sampler->cost * sampler->feed.dimensions.value_or(1) : 1;
   if (sink.binning.slots > 0) {
     cost += sink.binning.slots <= kSharedSlots ? kSharedHistogramCost : kGlobalHistogramCost;
   }
@@ -42,7 +42,7 @@ double NanosecondsPerSample(const Recipe& recipe, int multiprocessors) {
 
 absl::StatusOr<std::shared_ptr<const CudaPlan>> CudaPlan::Make(const Job& job, int multiprocessors,
                                                                Device& device, KernelCache& kernels,
-                                                               Effort effort) {
+                                                               Engines& engines, Effort effort) {
   ABSL_ASSIGN_OR_RETURN(const Recipe recipe, MakeRecipe(job));
   Facts facts = recipe.FactsFor(job);
   facts.nanoseconds_per_sample = NanosecondsPerSample(recipe, multiprocessors);
@@ -50,12 +50,18 @@ absl::StatusOr<std::shared_ptr<const CudaPlan>> CudaPlan::Make(const Job& job, i
   const SinkRecipe& sink = recipe.sinks.front();
 
   if (const auto* program = std::get_if<ProgramRecipe>(&recipe.source)) {
-    ABSL_ASSIGN_OR_RETURN(ProgramKernel kernel, kernels.Get(Emit(*program->program), effort));
+    ABSL_ASSIGN_OR_RETURN(ProgramKernel kernel,
+                          kernels.Get(Emit(*program->program, program->bindings.inverts), effort));
     plan->program_ = std::make_unique<Program>(*program, std::move(kernel));
+    if (const uint32_t*& directions = plan->program_->recipe.bindings.sobol_directions;
+        directions) {
+      ABSL_ASSIGN_OR_RETURN(directions, engines.SobolTable());
+    }
     for (size_t i = 0; i < recipe.fields.size() && sink.reduces; ++i) {
       const ArraySource column = {{nullptr, recipe.fields[i].dtype, {}}};
-      ABSL_ASSIGN_OR_RETURN(plan->program_->fields.emplace_back(),
-                            Make({column, job.sink}, multiprocessors, device, kernels, effort));
+      ABSL_ASSIGN_OR_RETURN(
+          plan->program_->fields.emplace_back(),
+          Make({column, job.sink}, multiprocessors, device, kernels, engines, effort));
     }
     return plan;
   }
@@ -72,6 +78,12 @@ absl::StatusOr<std::shared_ptr<const CudaPlan>> CudaPlan::Make(const Job& job, i
   if (const auto* source = std::get_if<SamplerRecipe>(&recipe.source)) {
     ABSL_ASSIGN_OR_RETURN(plan->kernel_, KernelFor(*source, sink.reduces, kernels, effort));
     plan->record_.sampler = source->sampler;
+    plan->feed_ = source->feed;
+    if (plan->uses_other_engine()) {
+      if (sink.reduces) return absl::UnimplementedError("only Philox can be reduced on a GPU");
+      ABSL_RETURN_IF_ERROR(IsSobol(source->feed.engine) ? engines.SobolTable().status()
+                                                        : engines.XorwowJumps().status());
+    }
     const auto cells = std::as_bytes(std::span(source->cells));
     tables.insert(tables.end(), cells.begin(), cells.end());
   }
@@ -81,6 +93,15 @@ absl::StatusOr<std::shared_ptr<const CudaPlan>> CudaPlan::Make(const Job& job, i
   plan->record_.thresholds = start;
   plan->record_.cells = reinterpret_cast<const uint32_t*>(start + sink.thresholds.size());
   return plan;
+}
+
+EngineWork CudaPlan::EngineWorkFor(const Slice& slice) const {
+  return {.sampler = record_.sampler,
+          .cells = record_.cells,
+          .address = slice.address,
+          .count = static_cast<uint32_t>(slice.count),
+          .values = slice.values,
+          .dimensions = feed_.dimensions.value_or(1)};
 }
 
 const std::byte* CudaPlan::FirstElement(const Slice& slice) const {

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "kernels/cuda/device.h"
+#include "kernels/cuda/engine_launcher.h"
 #include "kernels/cuda/program/kernel_cache.h"
 #include "kernels/cuda/sampler_kernels.h"
 #include "kernels/cuda/work.h"
@@ -26,7 +27,7 @@ class CudaPlan final : public Plan {
 
   static absl::StatusOr<std::shared_ptr<const CudaPlan>> Make(const Job& job, int multiprocessors,
                                                               Device& device, KernelCache& kernels,
-                                                              Effort effort);
+                                                              Engines& engines, Effort effort);
 
   // Null unless the source is a program. Then nothing below applies.
   const Program* program() const { return program_.get(); }
@@ -35,8 +36,13 @@ class CudaPlan final : public Plan {
   const PlanRecord& record() const { return record_; }
 
   bool reads_array() const { return std::holds_alternative<ArraySource>(job().source); }
-  // Whether a `Launcher` takes its slices.
-  bool batches() const { return program_ == nullptr && (record_.reduces || !reads_array()); }
+  // Whether an `EngineLauncher` takes its slices.
+  bool uses_other_engine() const { return feed_.engine != Engine::kPhilox; }
+  EngineWork EngineWorkFor(const Slice& slice) const;
+  // Whether a `Launcher` does.
+  bool batches() const {
+    return program_ == nullptr && !uses_other_engine() && (record_.reduces || !reads_array());
+  }
   // Where a slice of an array starts. An array without a buffer lies at the slice's `values`.
   const std::byte* FirstElement(const Slice& slice) const;
 
@@ -44,6 +50,7 @@ class CudaPlan final : public Plan {
   using Plan::Plan;
 
   SamplerKernel kernel_;
+  Feed feed_;
   PlanRecord record_ = {};
   std::unique_ptr<Buffer> tables_;
   std::unique_ptr<Program> program_;

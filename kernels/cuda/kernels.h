@@ -28,6 +28,10 @@ std::span<const CommonSampler> CommonSamplers();
 // Takes a `Work` whose slices reduce arrays of this dtype.
 const void* ArrayKernel(Dtype dtype);
 
+// Takes `XorwowState<uint32_t> first, const XorwowRow* jumps, XorwowRow* states`, with a thread for
+// each lane, and gives each the state `first` after that lane's jump.
+const void* RebuildXorwowKernel();
+
 // Takes `uint64_t* to, const uint64_t* from, uint32_t count`, with a thread for each word. The next
 // kernel starts sooner after this one than after the copy engine.
 const void* CopyKernel();

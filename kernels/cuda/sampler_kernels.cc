@@ -9,27 +9,35 @@
 namespace variate::cuda {
 
 std::string SourceOf(const SamplerRecipe& recipe, bool reduces, bool lone) {
-  return std::format(R"(#include "kernels/cuda/sampler_kernel.cuh"
+  const std::string sampler = boost::core::demangle(recipe.type->name());
+  const Engine engine = recipe.feed.engine;
+  const bool philox = engine == Engine::kPhilox;
+  return std::format(
+      R"(#include "kernels/cuda/{}.cuh"
 #include "{}"
 namespace variate::cuda {{
-extern "C" __global__ __launch_bounds__(kBlockThreads, kResidentBlocks) void {}(
-    const __grid_constant__ Work work) {{
-  RunSampler<{}, {}, Sinks::{}>(work);
+extern "C" __global__ __launch_bounds__(kBlockThreads, {}) void {}(
+    const __grid_constant__ {} work) {{
+  {}(work);
 }}
 }}
 )",
-                     recipe.header, kProgramKernel, boost::core::demangle(recipe.type->name()),
-                     lone, reduces ? "kStatistics" : "kValues");
+      philox ? "sampler_kernel" : "engine_kernels", recipe.header, philox ? "kResidentBlocks" : "1",
+      kProgramKernel, philox ? "Work" : "EngineWork",
+      philox ? std::format("RunSampler<{}, {}, Sinks::{}>", sampler, lone,
+                           reduces ? "kStatistics" : "kValues")
+             : std::format("Run{}<{}>", IsSobol(engine) ? "Sobol" : "Xorwow", sampler));
 }
 
 absl::StatusOr<SamplerKernel> KernelFor(const SamplerRecipe& recipe, bool reduces,
                                         KernelCache& cache, Effort effort) {
+  const bool philox = recipe.feed.engine == Engine::kPhilox;
   for (const auto& [sampler, kernel] : CommonSamplers()) {
-    if (*sampler == *recipe.type) return SamplerKernel{kernel};
+    if (philox && *sampler == *recipe.type) return SamplerKernel{kernel};
   }
   SamplerKernel found;
   for (const bool lone : {false, true}) {
-    if (lone && (reduces || !GainsAlone(recipe.cost))) break;
+    if (lone && (reduces || !philox || !GainsAlone(recipe.cost))) break;
     ABSL_ASSIGN_OR_RETURN(found.compiled.emplace_back(),
                           cache.Get(SourceOf(recipe, reduces, lone), effort));
   }

@@ -21,6 +21,8 @@ class ArgumentReader {
  public:
   ArgumentReader(const DistributionSource& source, Dtype dtype) : source_(source), dtype_(dtype) {}
 
+  const DistributionSource& source() const { return source_; }
+
   // Required.
   double Real(std::string_view name);
   std::optional<absl::int128> Integer(std::string_view name);

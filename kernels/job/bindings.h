@@ -23,6 +23,10 @@ struct Destination {
 
 struct Bindings {
   uint32_t step_budget;
+  // Whether each draw is `Inverted`.
+  bool inverts;
+  // Set if the engine is a Sobol one. Draws past its last dimension keep their words from Philox.
+  const uint32_t* sobol_directions;
   uint64_t parameters[program::kMaxParameters];
   BoundInput inputs[program::kMaxInputs];
   Destination outputs[program::kMaxOutputs];

@@ -11,6 +11,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "kernels/job/argument_reader.h"
+#include "kernels/job/feed.h"
+#include "kernels/job/sobol_directions.h"
 #include "kernels/program/walk.h"
 
 namespace variate {
@@ -113,6 +115,9 @@ absl::StatusOr<ProgramRecipe> BindProgram(const ProgramSource& source) {
     ABSL_ASSIGN_OR_RETURN(recipe.bindings.parameters[i],
                           Bind(program.parameters[i], source.arguments));
   }
+  ABSL_RETURN_IF_ERROR(CheckFeed(program, source.feed));
+  recipe.bindings.inverts = source.feed.inverts();
+  if (IsSobol(source.feed.engine)) recipe.bindings.sobol_directions = SobolDirections().data();
   for (size_t i = 0; i < program.inputs.size(); ++i) {
     ABSL_ASSIGN_OR_RETURN(recipe.bindings.inputs[i], Bind(program.inputs[i], source));
   }

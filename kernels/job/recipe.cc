@@ -4,6 +4,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "kernels/job/feed.h"
 #include "kernels/job/histogram.h"
 #include "kernels/job/registry.h"
 
@@ -36,8 +37,11 @@ absl::Status PrepareStatistics(const StatisticsSink& request, Dtype dtype, SinkR
 }
 
 absl::StatusOr<Recipe> RecipeOf(const DistributionSource& source) {
+  ABSL_RETURN_IF_ERROR(CheckDimensions(source.feed));
   ABSL_ASSIGN_OR_RETURN(SamplerRecipe sampler, PrepareDistribution(source));
-  const Field field = {"", sampler.dtype};
+  sampler.feed = source.feed;
+  Field field = {"", sampler.dtype};
+  if (source.feed.dimensions) field.shape = {*source.feed.dimensions};
   return Recipe{std::move(sampler), {field}, {}};
 }
 
@@ -68,6 +72,10 @@ absl::StatusOr<Recipe> MakeRecipe(const Job& job) {
                         std::visit([](const auto& each) { return RecipeOf(each); }, job.source));
   recipe.sinks.resize(recipe.fields.size());
   const auto* request = std::get_if<StatisticsSink>(&job.sink);
+  if (const auto* sampler = std::get_if<SamplerRecipe>(&recipe.source);
+      request != nullptr && sampler != nullptr && sampler->feed.dimensions) {
+    return absl::UnimplementedError("points cannot be reduced");
+  }
   size_t slots = 0;
   for (size_t i = 0; request != nullptr && i < recipe.fields.size(); ++i) {
     ABSL_RETURN_IF_ERROR(PrepareStatistics(*request, recipe.fields[i].dtype, recipe.sinks[i]));

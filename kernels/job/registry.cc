@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "kernels/job/argument_reader.h"
+#include "kernels/job/feed.h"
 #include "kernels/job/samplers.h"
 
 namespace variate {
@@ -31,11 +32,38 @@ SamplerRecipe Pack(const Sampler& sampler) {
   return recipe;
 }
 
+// Where another library fixes the bits of an engine's uniform numbers, these are the same.
+template <typename T>
+SamplerRecipe PackInverse(const samplers::Uniform<T>& sampler, const DistributionSource& source) {
+  if (source.feed.engine != (sizeof(T) == 4 ? Engine::kXorwow : Engine::kSobol))
+    return Pack(sampler);
+  SamplerRecipe recipe = Pack(samplers::WordUniform<T>::Of(sampler));
+  recipe.header = "variate/distributions/word_uniform.h";
+  return recipe;
+}
+
+SamplerRecipe PackInverse(const auto& sampler, const DistributionSource& /*source*/) {
+  return Pack(sampler);
+}
+
 template <typename Distribution>
 absl::StatusOr<SamplerRecipe> Prepare(const Distribution& distribution, ArgumentReader& reader) {
+  const DistributionSource& source = reader.source();
   reader.Refuse(distribution.Check());
   if (absl::Status status = reader.Finish(); !status.ok()) return status;
-  return distribution.WithSampler([](const auto& sampler) { return Pack(sampler); });
+  if (!source.feed.inverts()) {
+    return distribution.WithSampler([](const auto& sampler) { return Pack(sampler); });
+  }
+  if constexpr (requires { distribution.CheckInversion(); }) {
+    reader.Refuse(distribution.CheckInversion());
+    if (absl::Status status = reader.Finish(); !status.ok()) return status;
+  }
+  if constexpr (Invertible<Distribution>) {
+    return distribution.WithInverseSampler(
+        [&](const auto& sampler) { return PackInverse(sampler, source); });
+  } else {
+    return CannotInvert(source.name, source.feed);
+  }
 }
 
 // One distribution in one dtype.
@@ -104,7 +132,9 @@ absl::StatusOr<SamplerRecipe> PrepareDistribution(const DistributionSource& sour
     if (form.dtype == dtype) {
       ArgumentReader reader(source, dtype);
       absl::StatusOr<SamplerRecipe> recipe = form.prepare(reader);
-      if (recipe.ok()) recipe->header = absl::StrCat("variate/distributions/", source.name, ".h");
+      if (recipe.ok() && recipe->header.empty()) {
+        recipe->header = absl::StrCat("variate/distributions/", source.name, ".h");
+      }
       return recipe;
     }
     allowed.push_back(NameOf(form.dtype));

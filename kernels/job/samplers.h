@@ -7,6 +7,7 @@
 
 #include "kernels/job/families.h"
 #include "kernels/job/packed_sampler.h"
+#include "variate/distributions/word_uniform.h"
 
 namespace variate {
 
@@ -41,7 +42,7 @@ template <typename... Family>
 auto OfFamilies(const std::tuple<Family...>&) -> decltype(OfForms(
     static_cast<decltype(std::tuple_cat(std::declval<typename Family::Forms>()...))*>(nullptr)));
 
-using All = decltype(OfFamilies(kFamilies));
+using All = decltype(OfFamilies(kFamilies) + List<WordUniform<float>, WordUniform<double>>());
 
 }  // namespace samplers
 

@@ -7,6 +7,7 @@ set_source_files_properties(golden/continuous.cc golden/discrete.cc golden/engin
 
 variate_test(kernels_test
   SOURCES distributions/continuous_test.cc distributions/discrete_test.cc engines/philox_test.cc
+    engines/sobol_test.cc engines/xorwow_test.cc
     golden_test.cc job/reduction_test.cc job/refusal_test.cc math/math_test.cc
   LIBRARIES kernels_testing)
 
@@ -19,7 +20,8 @@ add_subdirectory(program)
 add_subdirectory(running)
 
 if(VARIATE_CUDA)
-  target_sources(kernels_test PRIVATE cuda/cuda_test.cc cuda/user_kernels.cu)
+  target_sources(kernels_test PRIVATE cuda/cuda_test.cc cuda/user_kernels.cu engines/curand_test.cc)
+  target_link_libraries(kernels_test PRIVATE CUDA::curand)
 endif()
 
 if(TARGET variate_cpu_avx2)

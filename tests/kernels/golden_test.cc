@@ -15,9 +15,10 @@ namespace {
 
 TEST(GoldenCasesTest, UseEverySampler) {
   std::set<int> kernels;
-  for (const GoldenCase& golden : ScalarGoldenCases()) {
-    kernels.insert(
-        std::get<SamplerRecipe>(MakeRecipe({golden.source, ValuesSink()}).value().source).kernel);
+  for (const GoldenCase& golden : GoldenCases()) {
+    const Recipe recipe = MakeRecipe({golden.source, ValuesSink()}).value();
+    if (const auto* sampler = std::get_if<SamplerRecipe>(&recipe.source))
+      kernels.insert(sampler->kernel);
   }
   EXPECT_EQ(kernels.size(), samplers::All::kSize);
 }
@@ -91,7 +92,8 @@ TEST_P(GoldenTest, ReductionsFromAnyOffsetEqualThoseOfTheFastestCpu) {
   for (const GoldenCase& golden : GoldenCases()) {
     for (const uint64_t count : {1, 2, 127, 513, 8191, 8192, 8193, 65'537, 200'001}) {
       if (count > golden.count) break;
-      const Address address = Advance(golden.address, random() / 2);
+      const Address address =
+          Advance(golden.address, random() >> (IsSobol(golden.address.engine) ? 33 : 1));
       const StatisticsSink sink = AllStatistics(golden.bins);
       EXPECT_EQ(Digest(Reduce(backend(), golden.source, sink, address, count)),
                 Digest(Reduce(FastestCpu(), golden.source, sink, address, count)))

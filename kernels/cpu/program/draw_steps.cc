@@ -5,6 +5,7 @@
 #include "kernels/cpu/program/steps.h"
 #include "kernels/cpu/vector_tables.h"
 #include "kernels/cpu/vector_words.h"
+#include "variate/engines/sobol.h"
 
 namespace variate::cpu {
 namespace HWY_NAMESPACE {
@@ -60,6 +61,28 @@ __attribute__((noinline)) void TakeWord(RunWords& words, const RunSet& runs, uin
   });
 }
 
+// Puts each run's coordinate in place of the last word that its inverted draw has taken. Neighbours
+// are mostly at the same draw, and then one word follows from the last.
+__attribute__((noinline)) void TakeCoordinates(const RunWords& words, const RunSet& runs,
+                                               uint32_t* row) {
+  for (RunSet left = runs; !left.empty();) {
+    const uint32_t taken = words.taken[left.first()];
+    const uint32_t dimension = taken / kInvertedWords - 1;
+    const bool exists = dimension < kSobolDimensions;
+    const SobolDimension sobol(words.sobol_directions, words.address, exists ? dimension : 0);
+    uint32_t plain = 0;
+    int next = -1;
+    RunSet(left).ForEach([&](int run) {
+      if (words.taken[run] != taken) return;
+      left.group[run / kGroupRuns] &= ~(1u << run % kGroupRuns);
+      const auto point = static_cast<uint32_t>(words.address.offset + run);
+      plain = run == next ? plain ^ sobol.Change(point) : sobol.Plain(point);
+      next = run + 1;
+      if (exists) row[run] = sobol.Scramble(plain);
+    });
+  }
+}
+
 // The words that one draw has taken for each run.
 template <int kCount>
 struct TakenWords {
@@ -73,6 +96,9 @@ struct TakenWords {
 
   VARIATE_INLINE TakenWords(RunWords& words, const RunSet& runs) : source(words) {
     for (int i = 0; i < kCount; ++i) TakeWord(words, runs, rows + i * kRuns);
+    if (kCount == kInvertedWords && words.sobol_directions != nullptr) {
+      TakeCoordinates(words, runs, rows + (kCount - 1) * kRuns);
+    }
   }
 
   VARIATE_INLINE Address AddressOf(int run) const { return Advance(source.address, run); }
@@ -104,12 +130,13 @@ VARIATE_INLINE void DrawAlike(const Sampler sampler, const TakenWords<kCount>& w
   });
 }
 
-template <typename Distribution, int... kOperand>
+// `Distribution` is `Form`, or `Inverted<Form>`.
+template <typename Distribution, typename Form, int... kOperand>
 int Draw(void* result, [[maybe_unused]] const void* const* operands, const RunSet& runs,
          RunWords& source) {
-  using P = ParameterOf<Distribution>;
+  using P = ParameterOf<Form>;
   const auto of_run = [&]([[maybe_unused]] int run) {
-    return Distribution{static_cast<const P*>(operands[kOperand])[run]...};
+    return Distribution{Form{static_cast<const P*>(operands[kOperand])[run]...}};
   };
   auto* values = static_cast<typename Distribution::Value*>(result);
   const TakenWords<Distribution::kDrawWords> words(source, runs);
@@ -134,9 +161,14 @@ constexpr DrawSteps MakeSteps() {
   DrawSteps steps = {};
   int count = 0;
   ForEachForm([&]<typename Family, typename Form>(const Family&, Form) {
-    steps.draw[count++] = []<int... kOperand>(std::integer_sequence<int, kOperand...>) {
-      return Draw<typename Form::type, kOperand...>;
+    using Distribution = typename Form::type;
+    [&]<int... kOperand>(std::integer_sequence<int, kOperand...>) {
+      steps.draw[count] = Draw<Distribution, Distribution, kOperand...>;
+      if constexpr (InvertsDirectly<Distribution>) {
+        steps.invert[count] = Draw<Inverted<Distribution>, Distribution, kOperand...>;
+      }
     }(std::make_integer_sequence<int, Family::kArity>());
+    ++count;
   });
   return steps;
 }

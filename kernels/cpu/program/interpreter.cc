@@ -49,6 +49,7 @@ Interpreter::Interpreter(const Kernels& kernels, const program::Program& program
 std::optional<Interpreter::Failure> Interpreter::Run(const Address& address, uint64_t row,
                                                      int count) {
   words_.address = address;
+  words_.sobol_directions = bindings_.sobol_directions;
   std::memset(words_.taken, 0, sizeof(words_.taken));
   row_ = row;
   active_ = alive_ = RunSet::Below(count);
@@ -114,7 +115,9 @@ void Interpreter::Execute(const Instruction& instruction) {
     case Kind::kLoadInput:
       return LoadInput(instruction);
     case Kind::kDraw:
-      return Fail(draws_.draw[index](RowOf(result), rows, active_, words_), bits, operands);
+      return Fail((bindings_.inverts ? draws_.invert : draws_.draw)[index](RowOf(result), rows,
+                                                                           active_, words_),
+                  bits, operands);
     case Kind::kLoadLocal:
     case Kind::kStoreLocal:
       return MoveLocal(instruction);

@@ -19,6 +19,8 @@ namespace variate::cpu {
 struct RunWords {
   // That of run 0.
   Address address;
+  // As in `Bindings`.
+  const uint32_t* sobol_directions;
   alignas(64) uint32_t taken[kRuns];
   // The block that the last word came from.
   alignas(64) uint32_t block[4][kRuns];
@@ -49,8 +51,11 @@ struct ComputeSteps {
 struct DrawSteps {
   // By `DrawForms()`. Each returns the first run whose parameters are refused, or kRuns, and draws
   // for the runs before it.
-  int (*draw[kFormCount])(void* result, const void* const* operands, const RunSet& runs,
-                          RunWords& words);
+  using Draw = int (*)(void* result, const void* const* operands, const RunSet& runs,
+                       RunWords& words);
+  Draw draw[kFormCount];
+  // Null for a form that does not invert.
+  Draw invert[kFormCount];
 };
 
 }  // namespace variate::cpu

@@ -40,25 +40,9 @@ std::string ListOf(std::span<const Register> registers, std::string_view format 
   });
 }
 
-int MostWords(const Instruction& instruction);
-
-// The most words that the draws on any path take. Above kBlockWords it only says that they are
-// more.
-int MostWords(std::span<const Instruction> list) {
-  int words = 0;
-  for (size_t i = 0; i < list.size() && words <= kBlockWords; ++i) words += MostWords(list[i]);
-  return words > kBlockWords ? kManyWords : words;
-}
-
-int MostWords(const Instruction& instruction) {
-  if (instruction.kind == Kind::kDraw) return program::DrawForms()[instruction.index].words;
-  const int words = std::max(MostWords(instruction.body), MostWords(instruction.otherwise));
-  return instruction.kind == Kind::kLoop && words > 0 ? kManyWords : words;
-}
-
 class Emitter {
  public:
-  explicit Emitter(const program::Program& program) : program_(program) {}
+  Emitter(const program::Program& program, bool inverts) : program_(program), inverts_(inverts) {}
 
   std::string Finish() {
     for (size_t i = 0; i < program_.registers.size(); ++i) Line("{} r{};", TypeOf(i), i);
@@ -99,6 +83,22 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
   }
 
   std::string_view TypeOf(Register r) const { return CppName(program_.registers[r]); }
+
+  // The most words that the draws on any path take. Above kBlockWords it only says that they are
+  // more.
+  int MostWords(std::span<const Instruction> list) const {
+    int words = 0;
+    for (size_t i = 0; i < list.size() && words <= kBlockWords; ++i) words += MostWords(list[i]);
+    return words > kBlockWords ? kManyWords : words;
+  }
+
+  int MostWords(const Instruction& instruction) const {
+    if (instruction.kind == Kind::kDraw) {
+      return inverts_ ? kInvertedWords : program::DrawForms()[instruction.index].words;
+    }
+    const int words = std::max(MostWords(instruction.body), MostWords(instruction.otherwise));
+    return instruction.kind == Kind::kLoop && words > 0 ? kManyWords : words;
+  }
 
   void Write(const std::vector<Instruction>& list) {
     for (size_t i = 0; i < list.size(); ++i) {
@@ -225,20 +225,27 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
         type += starts_word ? absl::ascii_toupper(form.name[i]) : form.name[i];
     }
     type = std::format("variate::{}<{}>", type, CppName(form.result));
-    const std::string distribution = std::format("{}{{{}}}", type, ListOf(each.operands));
+    std::string distribution = std::format("{}{{{}}}", type, ListOf(each.operands));
+    if (inverts_) {
+      type = std::format("Inverted<{}>", type);
+      distribution = std::format("{}{{{}}}", type, distribution);
+    }
+    const std::string_view sobol = inverts_ ? "work.bindings.sobol_directions" : "nullptr";
     if (!IsKnownToPass(form, each.operands))
       FailIf(distribution + ".Check()", each.bits, each.operands);
     if (Inlines(form.steps)) {
-      return std::format("words.Draw({}, tables)", distribution);
+      return std::format("words.Draw({}, tables, {})", distribution, sobol);
     }
-    functions_.insert(std::format(
-        "static __device__ __noinline__ auto Draw(RunWords& words, {} from, Tables tables) {{\n"
-        "  return words.Draw(from, tables);\n}}\n",
-        type));
-    return std::format("Draw(words, {}, tables)", distribution);
+    functions_.insert(
+        std::format("static __device__ __noinline__ auto Draw(const ProgramWork& work, RunWords& "
+                    "words, {} from,\n"
+                    "    Tables tables) {{\n  return words.Draw(from, tables, {});\n}}\n",
+                    type, sobol));
+    return std::format("Draw(work, words, {}, tables)", distribution);
   }
 
   const program::Program& program_;
+  const bool inverts_;
   std::map<Register, uint64_t> constants_;
   std::set<std::string> includes_;
   std::set<Table> tables_;
@@ -251,6 +258,8 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
 
 }  // namespace
 
-std::string Emit(const program::Program& program) { return Emitter(program).Finish(); }
+std::string Emit(const program::Program& program, bool inverts) {
+  return Emitter(program, inverts).Finish();
+}
 
 }  // namespace variate::cuda

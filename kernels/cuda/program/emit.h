@@ -10,7 +10,7 @@ namespace variate::cuda {
 
 // The source of the kernel `kProgramKernel`. Nothing in it is the user's text: registers, labels
 // and faults go by number, and constants by their bits.
-std::string Emit(const program::Program& program);
+std::string Emit(const program::Program& program, bool inverts = false);
 
 }  // namespace variate::cuda
 

@@ -5,7 +5,9 @@
 #include "kernels/cuda/program/program_work.h"
 #include "kernels/cuda/shared_tables.cuh"
 #include "kernels/program/operations.h"
+#include "variate/distributions/inverted.h"
 #include "variate/draws.h"
+#include "variate/engines/sobol.h"
 
 namespace variate::cuda {
 
@@ -42,24 +44,36 @@ __device__ __forceinline__ void Output(const Destination& to, uint32_t run, cons
   }
 }
 
-// The block's copy of a table if the program needs it. All threads call `Load`.
+// The block's copy of a table if the program is likely to need it. All threads construct it.
 template <Table kTable, bool kNeeded>
-struct NeededTable : SharedTables<kNeeded ? kTable : Table::kNone>::View {
-  __device__ __forceinline__ void Load() {
-    using Shared = SharedTables<kNeeded ? kTable : Table::kNone>;
+struct NeededTable {
+  using Shared = SharedTables<kNeeded ? kTable : Table::kNone>;
+
+  __device__ __forceinline__ NeededTable() {
     __shared__ Shared shared;
-    static_cast<typename Shared::View&>(*this) = shared.Load(0);
+    view = shared.Load(0);
   }
+
+  __device__ __forceinline__ auto Get() const {
+    if constexpr (kNeeded) {
+      return view;
+    } else {
+      return PlainTables();
+    }
+  }
+
+  typename Shared::View view;
 };
 
 template <bool kNormalRows, bool kZigguratEdges>
-struct ProgramTables : NeededTable<Table::kNormalRows, kNormalRows>,
-                       NeededTable<Table::kZigguratEdges, kZigguratEdges> {
-  __device__ __forceinline__ ProgramTables() {
-    NeededTable<Table::kNormalRows, kNormalRows>::Load();
-    NeededTable<Table::kZigguratEdges, kZigguratEdges>::Load();
-    __syncthreads();
-  }
+struct ProgramTables {
+  __device__ __forceinline__ ProgramTables() { __syncthreads(); }
+
+  __device__ __forceinline__ auto Row(uint32_t row_end) const { return rows.Get().Row(row_end); }
+  __device__ __forceinline__ double Edge(uint32_t index) const { return edges.Get().Edge(index); }
+
+  NeededTable<Table::kNormalRows, kNormalRows> rows;
+  NeededTable<Table::kZigguratEdges, kZigguratEdges> edges;
 };
 
 // A thread's eight words in shared memory. All threads construct it.
@@ -101,14 +115,20 @@ class RunWords {
 
   __device__ __noinline__ void ReserveOutlined(uint32_t count) { Reserve(count); }
 
-  // Its words must be waiting.
+  // Its words must be waiting. `sobol_directions` is as in `Bindings`.
   template <typename Distribution, typename Tables>
   __device__ __forceinline__ typename Distribution::Value Draw(const Distribution& distribution,
-                                                               const Tables& tables) {
+                                                               const Tables& tables,
+                                                               const uint32_t* sobol_directions) {
     constexpr int kCount = Distribution::kDrawWords;
     DrawStart<kCount> start = {{}, taken_};
     VARIATE_UNROLL
     for (uint32_t& word : start.words) word = *ring_.From(taken_++ % 8);
+    if (const uint32_t dimension = start.words_before / kInvertedWords;
+        sobol_directions != nullptr && dimension < kSobolDimensions) {
+      const SobolDimension sobol(sobol_directions, address_, dimension);
+      start.words[kCount - 1] = sobol.Scramble(sobol.Plain(address_.offset));
+    }
     return MakeDraw(distribution, address_, start, tables);
   }
 

@@ -43,12 +43,13 @@ VARIATE_INLINE constexpr Address Advance(Address address, uint64_t count) {
 // The top four bits of counter word 3: how a block's words are used. Blocks under different tags
 // are unrelated, so draws of different kinds never share bits. The low 28 bits are an index.
 enum class Tag : uint32_t {
-  kOneWord = 0,   // Four samples share the block at offset / 4.
-  kTwoWords = 1,  // Two samples share the block at offset / 2.
-  kOwn = 2,       // The sample's own blocks, at its offset, counted by the index.
-  kChild = 3,     // The position is a child's number.
-  kDraws = 4,     // The words of a program's run, at its offset, counted by the index.
-  kFurther = 5,   // Further words for one of a run's draws. The index counts the words before it.
+  kOneWord = 0,    // Four samples share the block at offset / 4.
+  kTwoWords = 1,   // Two samples share the block at offset / 2.
+  kOwn = 2,        // The sample's own blocks, at its offset, counted by the index.
+  kChild = 3,      // The position is a child's number.
+  kDraws = 4,      // The words of a program's run, at its offset, counted by the index.
+  kFurther = 5,    // Further words for one of a run's draws. The index counts the words before it.
+  kScramble = 12,  // The key of a Sobol scramble. The position is the dimension.
 };
 
 inline constexpr int kIndexBits = 28;

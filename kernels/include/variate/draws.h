@@ -108,12 +108,13 @@ class Draws {
  public:
   VARIATE_INLINE explicit Draws(const Address& address) : address_(address) {}
 
-  // Parameters that `Check` refuses, and a run that has no words left, give NaN or 0 and set
-  // `failed()`.
+  // Parameters that `Check` refuses, a run that has no words left, and an engine other than Philox
+  // give NaN or 0 and set `failed()`.
   template <typename Distribution>
   VARIATE_INLINE typename Distribution::Value operator()(const Distribution& distribution) {
     using T = typename Distribution::Value;
-    if (distribution.Check() || taken_ > kRunWords - Distribution::kDrawWords) {
+    if (distribution.Check() || address_.engine != Engine::kPhilox ||
+        taken_ > kRunWords - Distribution::kDrawWords) {
       failed_ = true;
       return Real<T> ? BitCast<T>(Format<Either<sizeof(T) == 4, float, double>>::kNanBits) : T{0};
     }

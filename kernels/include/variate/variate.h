@@ -5,6 +5,7 @@
 #include "variate/address.h"
 #include "variate/continuous.h"
 #include "variate/discrete.h"
+#include "variate/distributions/inverted.h"
 #include "variate/draws.h"
 #include "variate/math/functions.h"
 

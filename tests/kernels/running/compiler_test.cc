@@ -7,6 +7,8 @@
 #include "gmock/gmock.h"
 #include "kernels/cuda/program/disk_cache.h"
 #include "kernels/cuda/program/emit.h"
+#include "kernels/cuda/sampler_kernels.h"
+#include "tests/kernels/engines/feeding.h"
 #include "tests/kernels/running/programs.h"
 #include "tests/server/temporary_folder.h"
 
@@ -42,6 +44,19 @@ TEST(CompilerTest, ALongProgramCallsItsCostlyParts) {
   const std::string source = SourceOf(text);
   EXPECT_THAT(source, HasSubstr("__noinline__ double Pow"));
   EXPECT_EQ(CompileKernel(source, {90}).status(), absl::OkStatus());
+}
+
+TEST(CompilerTest, SamplersAndProgramsCompileForEachEngine) {
+  for (const Engine engine : {Engine::kPhilox, Engine::kXorwow, Engine::kScrambledSobol}) {
+    const Recipe recipe = MakeRecipe({On(engine, UnitNormal()), ValuesSink()}).value();
+    for (const bool reduces : {false, true}) {
+      const std::string source =
+          cuda::SourceOf(std::get<SamplerRecipe>(recipe.source), reduces, false);
+      EXPECT_EQ(CompileKernel(source, {reduces ? 75 : 120}).status(), absl::OkStatus());
+    }
+  }
+  const ProgramSource program = Compiled("output double y = normal() + normalf() + uniformf();");
+  EXPECT_EQ(CompileKernel(Emit(*program.program, true), {90}).status(), absl::OkStatus());
 }
 
 TEST(CompilerTest, ACardNewerThanTheCompilerGetsPtx) {

@@ -41,6 +41,11 @@ struct Bits {
   VARIATE_INLINE auto WithSampler(Use use) const {
     return use(samplers::Bits<T>{});
   }
+
+  template <typename Use>
+  VARIATE_INLINE auto WithInverseSampler(Use use) const {
+    return WithSampler(use);
+  }
 };
 
 }  // namespace variate

@@ -60,7 +60,7 @@ template <typename T>
 struct Lognormal {
   using Value = T;
   using Inverse = samplers::Lognormal<T, samplers::InverseNormal<T>>;
-  using Samplers = samplers::List<samplers::Lognormal<T>>;
+  using Samplers = samplers::List<samplers::Lognormal<T>, Inverse>;
   static constexpr int kDrawWords = sizeof(T) / 4;
 
   double mean = 0;

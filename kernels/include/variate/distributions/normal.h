@@ -37,7 +37,7 @@ template <typename T>
 struct Normal {
   using Value = T;
   using Inverse = samplers::Normal<T, samplers::InverseNormal<T>>;
-  using Samplers = samplers::List<samplers::Normal<T>>;
+  using Samplers = samplers::List<samplers::Normal<T>, Inverse>;
   static constexpr int kDrawWords = sizeof(T) / 4;
 
   double loc = 0;

@@ -51,6 +51,11 @@ class SampleWords {
     }
   }
 
+  // The words of another engine's sample: `leading` takes the place of the most significant.
+  VARIATE_INLINE SampleWords(const Address& address, uint32_t leading) : SampleWords(address) {
+    block_.word[kWords == 1 ? 0 : 1] = leading;
+  }
+
   VARIATE_INLINE uint32_t Next() {
     if (left_ == 0) {
       block_ = OutlinedPhilox(Counter(address_.offset, address_.subsequence, Tag::kOwn, index_++),
