@@ -10,5 +10,3 @@ dependencies:
   - shellcheck
   - python 3.12.*
   - ruff
-  - mypy
-  - numpy
