@@ -12,6 +12,7 @@ add_subdirectory(program)
 
 # The backend interface and the host's side of a job.
 add_library(variate_job STATIC
+  vectors/covariance.cc vectors/item_families.cc vectors/row_families.cc job/per_sample.cc
   job/argument_reader.cc job/histogram.cc job/program_recipe.cc job/recipe.cc job/reduction.cc
   job/registry.cc job/summary_tree.cc
   job/feed.cc job/sobol_directions.cc job/xorwow_jumps.cc job/xorwow_pool.cc)
@@ -23,6 +24,7 @@ target_link_libraries(variate_job
 
 # The backends.
 add_library(variate_kernels STATIC
+  vectors/host_items.cc vectors/host_rows.cc
   open_backend.cc cpu/cpu_backend.cc cpu/cpu_plan.cc cpu/engines.cc cpu/program/interpreter.cc
   cpu/program/layout.cc cpu/supported_kernels.cc)
 target_link_libraries(variate_kernels PUBLIC variate_job PRIVATE hwy::hwy)

@@ -2,16 +2,20 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
+#include <memory>
 #include <utility>
 
 #include "kernels/cpu/engines.h"
 #include "kernels/cpu/program/interpreter.h"
+#include "kernels/vectors/host_rows.h"
 
 namespace variate::cpu {
 namespace {
 
 // Rough times on one core, to size slices by.
 constexpr double kNanosecondsPerCost = 0.7;
+constexpr double kNanosecondsPerScalarCost = 2;
 constexpr double kNanosecondsPerStep = 0.03;
 constexpr int kHistogramCost = 2;
 
@@ -23,6 +27,9 @@ Plan::Facts FactsOf(const Job& job, const Recipe& recipe) {
                              (recipe.sinks[0].binning.slots > 0 ? kHistogramCost : 0));
   if (const auto* program = std::get_if<ProgramRecipe>(&recipe.source)) {
     facts.nanoseconds_per_sample += kNanosecondsPerStep * program->program->expected_steps;
+  }
+  if (const auto* vectors = std::get_if<VectorRecipe>(&recipe.source)) {
+    facts.nanoseconds_per_sample += kNanosecondsPerScalarCost * vectors->cost;
   }
   return facts;
 }
@@ -43,6 +50,9 @@ CpuPlan::CpuPlan(const Kernels& kernels, XorwowPool& xorwow, const Job& job, Rec
 void CpuPlan::Run(const Slice& slice) const {
   if (const auto* program = std::get_if<ProgramRecipe>(&recipe_.source)) {
     return RunProgram(*program, slice);
+  }
+  if (const auto* vectors = std::get_if<VectorRecipe>(&recipe_.source)) {
+    return RunVectors(*vectors, slice);
   }
   if (!reduces()) {
     const std::byte* values = Values(slice.address, slice.count, slice.values);
@@ -105,6 +115,42 @@ void CpuPlan::RunProgram(const ProgramRecipe& recipe, const Slice& slice) const 
     // Only the runs up to the next whole block are taken a few at a time.
     if (progress.done % kRuns == 0) progress.narrowings = 0;
     if (reduces() && (progress.done % kTileSize == 0 || progress.done == slice.count)) {
+      AddTile(slice, first - first % kTileSize, progress.tile.data(), progress.trees);
+    }
+  } while (progress.done < slice.count && std::chrono::steady_clock::now() < deadline);
+}
+
+void CpuPlan::RunVectors(const VectorRecipe& recipe, const Slice& slice) const {
+  // A reduction makes a few samples at a time, behind its tile of columns.
+  constexpr uint64_t kRows = 16;
+  const auto deadline = std::chrono::steady_clock::now() + kProgramTime;
+  Progress& progress = *slice.progress;
+  if (progress.vectors == nullptr) {
+    progress.vectors = std::make_shared<vectors::HostRows>(*recipe.sampler, recipe.cost);
+    if (reduces()) {
+      StartReduction(slice, progress.trees);
+      progress.tile.resize((kTileSize + kRows) * sample_bytes());
+    }
+  }
+  auto& maker = *static_cast<vectors::HostRows*>(progress.vectors.get());
+  const size_t size = SizeOf(dtype());
+  do {
+    const uint64_t first = progress.done;
+    const uint64_t count = std::min(reduces() ? kRows : slice.count, slice.count - first);
+    std::byte* rows = reduces() ? &progress.tile[kTileSize * sample_bytes()] : FirstUnmade(slice);
+    if (!maker.Make(Advance(slice.address, first), count, {rows, size == 8, recipe.population},
+                    deadline)) {
+      return;
+    }
+    progress.done += count;
+    if (!reduces()) return;
+    for (size_t column = 0; column < columns(); ++column) {
+      std::byte* to = &progress.tile[(column * kTileSize + first % kTileSize) * size];
+      for (size_t row = 0; row < count; ++row) {
+        std::memcpy(to + row * size, rows + (row * columns() + column) * size, size);
+      }
+    }
+    if (progress.done % kTileSize == 0 || progress.done == slice.count) {
       AddTile(slice, first - first % kTileSize, progress.tile.data(), progress.trees);
     }
   } while (progress.done < slice.count && std::chrono::steady_clock::now() < deadline);

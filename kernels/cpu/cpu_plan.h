@@ -25,6 +25,7 @@ class CpuPlan final : public Plan {
   // Samples from a sampler or an array: in `room`, or where they already are.
   const std::byte* Values(const Address& address, uint64_t count, std::byte* room) const;
   void RunProgram(const ProgramRecipe& recipe, const Slice& slice) const;
+  void RunVectors(const VectorRecipe& recipe, const Slice& slice) const;
 
   // A reduction keeps a tree for each column. `columns` is as for `SendToColumns`.
   void StartReduction(const Slice& slice, std::vector<SummaryTree>& trees) const;

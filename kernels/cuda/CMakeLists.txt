@@ -2,7 +2,9 @@
 target_sources(variate_kernels PRIVATE
   common_samplers.cu cuda_backend.cc cuda_plan.cc device.cc kernels.cu launcher.cc
   engine_launcher.cc rebuild_xorwow.cu sampler_kernels.cc
-  program/compiler.cc program/emit.cc program/kernel_cache.cc program/program_launcher.cc)
+  program/compiler.cc program/emit.cc program/kernel_cache.cc program/program_launcher.cc
+  vectors/order_kernels.cu vectors/pick_kernels.cu vectors/row_kernels.cu
+  vectors/vector_launcher.cc)
 target_compile_definitions(variate_kernels PUBLIC VARIATE_HAS_CUDA)
 target_link_libraries(variate_kernels
   PRIVATE CUDA::cudart_static absl::cleanup absl::flat_hash_map absl::synchronization)

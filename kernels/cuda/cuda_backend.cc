@@ -70,7 +70,7 @@ class Worker {
     batched_.clear();
     for (const Slice& slice : slices) {
       const auto& plan = static_cast<const CudaPlan&>(*slice.plan);
-      if (plan.program() != nullptr) {
+      if (plan.has_progress()) {
         ABSL_RETURN_IF_ERROR(programs_.Launch(slice));
       } else if (plan.uses_other_engine()) {
         ABSL_RETURN_IF_ERROR(engines_.Launch(plan.kernel().lone, plan.EngineWorkFor(slice)));

@@ -29,6 +29,9 @@ double NanosecondsPerSample(const Recipe& recipe, int multiprocessors) {
   }
   size_t bytes = 0;
   for (const Field& field : recipe.fields) bytes += field.bytes();
+  if (const auto* vectors = std::get_if<VectorRecipe>(&recipe.source)) {
+    return kNanosecondsPerCostOnOneMultiprocessor * vectors->cost / multiprocessors;
+  }
   if (const auto* program = std::get_if<ProgramRecipe>(&recipe.source)) {
     cost = program->program->expected_steps / kStepsPerCost + cost * bytes / 4;
     return kNanosecondsPerCostOnOneMultiprocessor * std::min(cost, kMostProgramCost) /
@@ -57,10 +60,14 @@ absl::StatusOr<std::shared_ptr<const CudaPlan>> CudaPlan::Make(const Job& job, i
         directions) {
       ABSL_ASSIGN_OR_RETURN(directions, engines.SobolTable());
     }
+  } else if (const auto* vectors = std::get_if<VectorRecipe>(&recipe.source)) {
+    ABSL_ASSIGN_OR_RETURN(plan->vectors_, VectorPlan::Make(*vectors, device));
+  }
+  if (plan->has_progress()) {
     for (size_t i = 0; i < recipe.fields.size() && sink.reduces; ++i) {
       const ArraySource column = {{nullptr, recipe.fields[i].dtype, {}}};
       ABSL_ASSIGN_OR_RETURN(
-          plan->program_->fields.emplace_back(),
+          plan->field_plans_.emplace_back(),
           Make({column, job.sink}, multiprocessors, device, kernels, engines, effort));
     }
     return plan;

@@ -10,6 +10,7 @@
 #include "kernels/cuda/engine_launcher.h"
 #include "kernels/cuda/program/kernel_cache.h"
 #include "kernels/cuda/sampler_kernels.h"
+#include "kernels/cuda/vectors/vector_launcher.h"
 #include "kernels/cuda/work.h"
 #include "kernels/job/backend.h"
 #include "kernels/job/program_recipe.h"
@@ -21,16 +22,17 @@ class CudaPlan final : public Plan {
   struct Program {
     ProgramRecipe recipe;
     ProgramKernel kernel;
-    // For a reduction: for each field, the plan that reduces one of its columns.
-    std::vector<std::shared_ptr<const CudaPlan>> fields = {};
   };
 
   static absl::StatusOr<std::shared_ptr<const CudaPlan>> Make(const Job& job, int multiprocessors,
                                                               Device& device, KernelCache& kernels,
                                                               Engines& engines, Effort effort);
 
-  // Null unless the source is a program. Then nothing below applies.
+  // A plan that `has_progress` has one of these two, and nothing after `field_plans` applies.
   const Program* program() const { return program_.get(); }
+  const VectorPlan* vectors() const { return vectors_.get(); }
+  // For a reduction: for each field, the plan that reduces one of its columns.
+  const std::vector<std::shared_ptr<const CudaPlan>>& field_plans() const { return field_plans_; }
 
   const WorkKernel& kernel() const { return kernel_.kernel; }
   const PlanRecord& record() const { return record_; }
@@ -41,7 +43,7 @@ class CudaPlan final : public Plan {
   EngineWork EngineWorkFor(const Slice& slice) const;
   // Whether a `Launcher` does.
   bool batches() const {
-    return program_ == nullptr && !uses_other_engine() && (record_.reduces || !reads_array());
+    return !has_progress() && !uses_other_engine() && (record_.reduces || !reads_array());
   }
   // Where a slice of an array starts. An array without a buffer lies at the slice's `values`.
   const std::byte* FirstElement(const Slice& slice) const;
@@ -54,6 +56,8 @@ class CudaPlan final : public Plan {
   PlanRecord record_ = {};
   std::unique_ptr<Buffer> tables_;
   std::unique_ptr<Program> program_;
+  std::unique_ptr<VectorPlan> vectors_;
+  std::vector<std::shared_ptr<const CudaPlan>> field_plans_;
 };
 
 }  // namespace variate::cuda

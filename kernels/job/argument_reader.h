@@ -2,7 +2,10 @@
 #ifndef VARIATE_KERNELS_JOB_ARGUMENT_READER_H_
 #define VARIATE_KERNELS_JOB_ARGUMENT_READER_H_
 
+#include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,14 +26,28 @@ class ArgumentReader {
 
   const DistributionSource& source() const { return source_; }
 
+  Dtype dtype() const { return dtype_; }
+  // Null if there is none.
+  const Array* population() const { return source_.population ? &*source_.population : nullptr; }
+
+  bool Has(std::string_view name);
+
   // Required.
   double Real(std::string_view name);
+  int64_t Whole(std::string_view name, int64_t least, int64_t most);
+  // The size of the population, or else this parameter: from 1 to `most`.
+  int64_t Items(std::string_view name, int64_t most);
+  // From 1 to `most` numbers.
+  std::span<const double> List(std::string_view name, size_t most);
+
   std::optional<absl::int128> Integer(std::string_view name);
   // False if absent.
   bool Flag(std::string_view name);
 
   // Only the first refusal is kept.
   void Refuse(const Refusal& refusal);
+  void Refuse(std::string_view name, std::string_view requirement);
+  void RefuseElement(std::string_view name, size_t index, std::string_view requirement);
 
   // Also refuses an argument that was never read.
   absl::Status Finish() const;
@@ -38,7 +55,7 @@ class ArgumentReader {
  private:
   template <typename T>
   std::optional<T> Read(std::string_view name, const char* requirement);
-  void Refuse(std::string_view name, std::string_view requirement);
+  void Fail(std::string_view name, std::string_view finding, std::string_view requirement);
 
   const DistributionSource& source_;
   Dtype dtype_;

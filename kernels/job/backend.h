@@ -35,6 +35,8 @@ class Plan {
     size_t table_bytes = 0;
     // Whether a single sample may take as long as the step budget allows.
     bool counts_steps = false;
+    // Whether its slices take a `Progress`, as those of programs and of vectors do.
+    bool has_progress = false;
   };
 
   explicit Plan(Facts facts) : facts_(std::move(facts)) {
@@ -54,6 +56,7 @@ class Plan {
   size_t sample_bytes() const { return sample_bytes_; }
   size_t columns() const { return columns_; }
   bool runs_program() const { return std::holds_alternative<ProgramSource>(facts_.job.source); }
+  bool has_progress() const { return facts_.has_progress; }
   bool counts_steps() const { return facts_.counts_steps; }
   double nanoseconds_per_sample() const { return facts_.nanoseconds_per_sample; }
   size_t table_bytes() const { return facts_.table_bytes; }
@@ -92,6 +95,7 @@ struct Progress {
   int narrowings = 0;
   std::vector<SummaryTree> trees = {};
   std::vector<std::byte> tile = {};
+  std::shared_ptr<void> vectors = nullptr;
 };
 
 inline constexpr uint64_t kMaxSliceSamples = uint64_t{1} << 30;
@@ -107,7 +111,7 @@ struct Slice {
   std::byte* values = nullptr;
   // For a `StatisticsSink`: overwritten with the result. `Reduction` chooses the ranges.
   Partial* partial = nullptr;
-  // For a program: new for each slice.
+  // For a plan that `has_progress`: new for each slice.
   Progress* progress = nullptr;
 };
 
@@ -154,7 +158,7 @@ class Backend {
   // so callers pool host buffers. Device memory is pooled here.
   virtual absl::StatusOr<std::unique_ptr<Buffer>> Allocate(size_t bytes, Memory memory) = 0;
 
-  // Copies from any host memory into a part of a `Buffer`, and returns when that is done.
+  // Copies from any host memory into a part of a `Buffer`, or back, and returns when that is done.
   virtual absl::Status Write(std::span<const std::byte> from, std::byte* to) = 0;
 };
 

@@ -39,20 +39,28 @@ struct Feed {
   std::optional<uint32_t> dimensions = {};
 };
 
-struct DistributionSource {
-  std::string name;
-  Arguments arguments;
-  // Absent for the distribution's default.
-  std::optional<Dtype> dtype;
-  Feed feed = {};
-};
-
 // Values in row-major order, which nothing changes while a job holds them.
 struct Array {
   // In `Memory::kDevice`, and at least as large as the shape needs.
   std::shared_ptr<const Buffer> buffer;
   Dtype dtype = Dtype::kFloat64;
   std::vector<uint64_t> shape;
+};
+
+// No distribution takes a longer list, and a longer one than the second is too much for `kBrief`.
+inline constexpr size_t kMaxListNumbers = size_t{1} << 25;
+inline constexpr size_t kBriefListNumbers = size_t{1} << 14;
+
+struct DistributionSource {
+  std::string name;
+  Arguments arguments;
+  // Absent for the distribution's default.
+  std::optional<Dtype> dtype;
+  Feed feed = {};
+  // The parameters that are lists, such as `alpha`. A plan does not keep them.
+  std::map<std::string, std::shared_ptr<const std::vector<double>>, std::less<>> lists = {};
+  // The items of `choice` or `permutation`, in place of their number.
+  std::optional<Array> population = {};
 };
 
 // A sample is one element, and an address's offset is its index. The range must lie in the array.

@@ -38,7 +38,11 @@ absl::Status PrepareStatistics(const StatisticsSink& request, Dtype dtype, SinkR
 
 absl::StatusOr<Recipe> RecipeOf(const DistributionSource& source) {
   ABSL_RETURN_IF_ERROR(CheckDimensions(source.feed));
-  ABSL_ASSIGN_OR_RETURN(SamplerRecipe sampler, PrepareDistribution(source));
+  ABSL_ASSIGN_OR_RETURN(DistributionRecipe prepared, PrepareDistribution(source));
+  if (const auto* vectors = std::get_if<VectorRecipe>(&prepared)) {
+    return Recipe{*vectors, {vectors->field}, {}};
+  }
+  auto& sampler = std::get<SamplerRecipe>(prepared);
   sampler.feed = source.feed;
   Field field = {"", sampler.dtype};
   if (source.feed.dimensions) field.shape = {*source.feed.dimensions};
@@ -62,6 +66,13 @@ Plan::Facts Recipe::FactsFor(const Job& job) const {
     facts.table_bytes = sampler->cells.size() * sizeof(uint32_t);
   } else if (const auto* program = std::get_if<ProgramRecipe>(&source)) {
     facts.counts_steps = program->CountsSteps();
+    facts.has_progress = true;
+  } else if (const auto* vectors = std::get_if<VectorRecipe>(&source)) {
+    facts.table_bytes = vectors->table->size();
+    facts.has_progress = true;
+  }
+  if (auto* distribution = std::get_if<DistributionSource>(&facts.job.source)) {
+    distribution->lists.clear();
   }
   for (const SinkRecipe& sink : sinks) facts.table_bytes += sink.thresholds.size();
   return facts;
@@ -75,6 +86,12 @@ absl::StatusOr<Recipe> MakeRecipe(const Job& job) {
   if (const auto* sampler = std::get_if<SamplerRecipe>(&recipe.source);
       request != nullptr && sampler != nullptr && sampler->feed.dimensions) {
     return absl::UnimplementedError("points cannot be reduced");
+  }
+  if (request != nullptr && std::holds_alternative<VectorRecipe>(recipe.source) &&
+      recipe.fields[0].numbers() > kMaxReducedVector) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("a reduction of vectors of ", recipe.fields[0].numbers(),
+                     " numbers is not allowed: they must have at most ", kMaxReducedVector));
   }
   size_t slots = 0;
   for (size_t i = 0; request != nullptr && i < recipe.fields.size(); ++i) {

@@ -13,6 +13,7 @@
 #include "kernels/job/job.h"
 #include "kernels/job/packed_sampler.h"
 #include "kernels/job/program_recipe.h"
+#include "kernels/vectors/vector_recipe.h"
 #include "variate/dtype.h"
 #include "variate/reducers/binning.h"
 #include "variate/reducers/column.h"
@@ -45,7 +46,7 @@ struct Recipe {
   // All but the times.
   Plan::Facts FactsFor(const Job& job) const;
 
-  std::variant<SamplerRecipe, ProgramRecipe, ArraySource> source;
+  std::variant<SamplerRecipe, ProgramRecipe, ArraySource, VectorRecipe> source;
   std::vector<Field> fields;
   // One for each field.
   std::vector<SinkRecipe> sinks;

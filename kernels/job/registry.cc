@@ -1,6 +1,5 @@
 #include "kernels/job/registry.h"
 
-#include <cstring>
 #include <functional>
 #include <limits>
 #include <map>
@@ -13,33 +12,18 @@
 #include "absl/strings/str_join.h"
 #include "kernels/job/argument_reader.h"
 #include "kernels/job/feed.h"
-#include "kernels/job/samplers.h"
+#include "kernels/job/pack.h"
+#include "kernels/vectors/list_families.h"
 
 namespace variate {
 namespace {
-
-template <typename Sampler>
-SamplerRecipe Pack(const Sampler& sampler) {
-  SamplerRecipe recipe;
-  recipe.dtype = kDtypeOf<typename Sampler::Value>;
-  recipe.kernel = samplers::All::IndexOf<Sampler>();
-  recipe.type = &typeid(Sampler);
-  recipe.cost = Sampler::kCost;
-  std::memcpy(recipe.sampler.words, &sampler, sizeof(sampler));
-  if constexpr (HasCells<Sampler>) {
-    recipe.cells.assign(sampler.cells, sampler.cells + sampler.cell_count());
-  }
-  return recipe;
-}
 
 // Where another library fixes the bits of an engine's uniform numbers, these are the same.
 template <typename T>
 SamplerRecipe PackInverse(const samplers::Uniform<T>& sampler, const DistributionSource& source) {
   if (source.feed.engine != (sizeof(T) == 4 ? Engine::kXorwow : Engine::kSobol))
     return Pack(sampler);
-  SamplerRecipe recipe = Pack(samplers::WordUniform<T>::Of(sampler));
-  recipe.header = "variate/distributions/word_uniform.h";
-  return recipe;
+  return Pack(samplers::WordUniform<T>::Of(sampler), "word_uniform");
 }
 
 SamplerRecipe PackInverse(const auto& sampler, const DistributionSource& /*source*/) {
@@ -69,7 +53,7 @@ absl::StatusOr<SamplerRecipe> Prepare(const Distribution& distribution, Argument
 // One distribution in one dtype.
 struct Form {
   Dtype dtype;
-  std::function<absl::StatusOr<SamplerRecipe>(ArgumentReader&)> prepare;
+  std::function<absl::StatusOr<DistributionRecipe>(ArgumentReader&)> prepare;
 };
 
 // NumPy's rules for the bounds.
@@ -82,10 +66,7 @@ absl::StatusOr<SamplerRecipe> PrepareIntegers(ArgumentReader& reader) {
   if (!low && !high) reader.Refuse({upper, "be given"});
   const absl::int128 lowest = high ? low.value_or(0) : 0;
   const absl::int128 highest = high.value_or(low.value_or(0)) - (endpoint ? 0 : 1);
-  if (highest < lowest) reader.Refuse({upper, "leave at least one value above the lower bound"});
-  constexpr const char* kFit = "keep the values within the dtype's range";
-  if (lowest < std::numeric_limits<T>::min()) reader.Refuse({"low", kFit});
-  if (highest > std::numeric_limits<T>::max()) reader.Refuse({upper, kFit});
+  reader.Refuse(CheckIntegers(kDtypeOf<T>, lowest, highest, upper));
   return Prepare(Integers<T>{static_cast<T>(lowest), static_cast<T>(highest)}, reader);
 }
 
@@ -112,6 +93,9 @@ const auto& Registry() {
     ForEachForm([&](const auto& family, auto form) {
       forms[family.name].push_back(FormOf<typename decltype(form)::type>(family));
     });
+    for (const vectors::ListFamily& family : vectors::kListFamilies) {
+      for (const Dtype dtype : family.dtypes) forms[family.name].push_back({dtype, family.prepare});
+    }
     return forms;
   }());
   return *kRegistry;
@@ -119,7 +103,19 @@ const auto& Registry() {
 
 }  // namespace
 
-absl::StatusOr<SamplerRecipe> PrepareDistribution(const DistributionSource& source) {
+Refusal CheckIntegers(Dtype dtype, absl::int128 lowest, absl::int128 highest, const char* upper) {
+  if (highest < lowest) return {upper, "leave at least one value above the lower bound"};
+  return VisitDtype(dtype, [&]<typename T>(T) -> Refusal {
+    constexpr const char* kFit = "keep the values within the dtype's range";
+    if constexpr (Integer<T>) {
+      if (lowest < std::numeric_limits<T>::min()) return {"low", kFit};
+      if (highest > std::numeric_limits<T>::max()) return {upper, kFit};
+    }
+    return {};
+  });
+}
+
+absl::StatusOr<DistributionRecipe> PrepareDistribution(const DistributionSource& source) {
   std::vector<std::string_view> allowed;
   const auto found = Registry().find(source.name);
   if (found == Registry().end()) {
@@ -127,13 +123,16 @@ absl::StatusOr<SamplerRecipe> PrepareDistribution(const DistributionSource& sour
     return absl::InvalidArgumentError(absl::StrCat(
         "distribution ", source.name, " is unknown: it must be ", absl::StrJoin(allowed, ", ")));
   }
-  const Dtype dtype = source.dtype.value_or(found->second.front().dtype);
-  for (const Form& form : found->second) {
+  std::vector<Form> forms = found->second;
+  if (source.population) forms = {{source.population->dtype, forms.front().prepare}};
+  const Dtype dtype = source.dtype.value_or(forms.front().dtype);
+  for (const Form& form : forms) {
     if (form.dtype == dtype) {
       ArgumentReader reader(source, dtype);
-      absl::StatusOr<SamplerRecipe> recipe = form.prepare(reader);
-      if (recipe.ok() && recipe->header.empty()) {
-        recipe->header = absl::StrCat("variate/distributions/", source.name, ".h");
+      absl::StatusOr<DistributionRecipe> recipe = form.prepare(reader);
+      auto* sampler = recipe.ok() ? std::get_if<SamplerRecipe>(&*recipe) : nullptr;
+      if (sampler != nullptr && sampler->header.empty()) {
+        sampler->header = absl::StrCat("variate/distributions/", source.name, ".h");
       }
       return recipe;
     }

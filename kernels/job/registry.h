@@ -2,13 +2,20 @@
 #ifndef VARIATE_KERNELS_JOB_REGISTRY_H_
 #define VARIATE_KERNELS_JOB_REGISTRY_H_
 
+#include <variant>
+
 #include "absl/status/statusor.h"
 #include "kernels/job/job.h"
 #include "kernels/job/recipe.h"
 
 namespace variate {
 
-absl::StatusOr<SamplerRecipe> PrepareDistribution(const DistributionSource& source);
+using DistributionRecipe = std::variant<SamplerRecipe, VectorRecipe>;
+
+absl::StatusOr<DistributionRecipe> PrepareDistribution(const DistributionSource& source);
+
+// For `integers` from `lowest` to `highest`. `upper` names the parameter that gave the upper bound.
+Refusal CheckIntegers(Dtype dtype, absl::int128 lowest, absl::int128 highest, const char* upper);
 
 }  // namespace variate
 

@@ -7,6 +7,7 @@
 
 #include "kernels/job/families.h"
 #include "kernels/job/packed_sampler.h"
+#include "variate/distributions/categorical.h"
 #include "variate/distributions/word_uniform.h"
 
 namespace variate {
@@ -42,7 +43,9 @@ template <typename... Family>
 auto OfFamilies(const std::tuple<Family...>&) -> decltype(OfForms(
     static_cast<decltype(std::tuple_cat(std::declval<typename Family::Forms>()...))*>(nullptr)));
 
-using All = decltype(OfFamilies(kFamilies) + List<WordUniform<float>, WordUniform<double>>());
+using All =
+    decltype(OfFamilies(kFamilies) + List<WordUniform<float>, WordUniform<double>>() +
+             variate::Categorical<int64_t>::Samplers() + variate::Categorical<int32_t>::Samplers());
 
 }  // namespace samplers
 

@@ -115,7 +115,7 @@ Outcome RunJob(Backend& backend, const Job& job, const Address& address, uint64_
     do {
       MustLaunch(backend, {&slice, 1});
       ++outcome.launches;
-    } while (plan->runs_program() && progress.done < size && progress.fault.ok());
+    } while (plan->has_progress() && progress.done < size && progress.fault.ok());
     outcome.fault = progress.fault;
     return outcome.fault.ok();
   };

@@ -37,8 +37,9 @@ absl::Status ProgramLauncher::Launch(const Slice& slice) {
   ABSL_RETURN_IF_ERROR(Allocate());
   const auto deadline = std::chrono::steady_clock::now() + kProgramTime;
   const Progress& progress = *slice.progress;
+  const auto& plan = static_cast<const CudaPlan&>(*slice.plan);
   do {
-    ABSL_RETURN_IF_ERROR(Pass(static_cast<const CudaPlan&>(*slice.plan), slice));
+    ABSL_RETURN_IF_ERROR(plan.vectors() != nullptr ? PassVectors(plan, slice) : Pass(plan, slice));
   } while (progress.done < slice.count && progress.fault.ok() &&
            std::chrono::steady_clock::now() < deadline);
   return absl::OkStatus();
@@ -112,6 +113,17 @@ absl::Status ProgramLauncher::Pass(const CudaPlan& plan, const Slice& slice) {
   return absl::OkStatus();
 }
 
+absl::Status ProgramLauncher::PassVectors(const CudaPlan& plan, const Slice& slice) {
+  const uint64_t capacity = std::bit_floor(kScratchBytes / plan.sample_bytes());
+  ABSL_ASSIGN_OR_RETURN(const uint64_t finished,
+                        vectors_.Pass(*plan.vectors(), slice, scratch_->bytes(), capacity));
+  if (slice.partial != nullptr && finished > 0) {
+    ABSL_RETURN_IF_ERROR(ReduceColumns(plan, slice, capacity, finished));
+  }
+  slice.progress->done += finished;
+  return absl::OkStatus();
+}
+
 absl::Status ProgramLauncher::Enqueue(const CudaPlan& plan, ProgramWork& work) {
   const ProgramKernel& kernel = plan.program()->kernel;
   const auto check = [&](cudaError_t error) { return device_.Check(error, "launch a program"); };
@@ -137,7 +149,7 @@ absl::StatusOr<std::optional<Stops>> ProgramLauncher::Wait() {
 absl::Status ProgramLauncher::ReduceColumns(const CudaPlan& plan, const Slice& slice,
                                             uint64_t capacity, uint64_t count) {
   Progress& progress = *slice.progress;
-  const size_t slots = plan.program()->fields.front()->record().binning.slots;
+  const size_t slots = plan.field_plans().front()->record().binning.slots;
   std::vector<uint64_t>& counts = slice.partial->counts;
   if (progress.done == 0) {
     progress.trees.resize(plan.columns());
@@ -152,7 +164,7 @@ absl::Status ProgramLauncher::ReduceColumns(const CudaPlan& plan, const Slice& s
             : SubtreeSize(progress.done + start, std::bit_floor(count - start), count);
     std::byte* column = As<std::byte>(scratch_);
     for (size_t field = 0; field < plan.fields().size(); ++field) {
-      const CudaPlan* of_field = plan.program()->fields[field].get();
+      const CudaPlan* of_field = plan.field_plans()[field].get();
       for (size_t i = 0; i < plan.fields()[field].numbers(); ++i) {
         pieces.push_back({of_field, {.offset = start}, size, column});
         column += capacity * of_field->sample_bytes();

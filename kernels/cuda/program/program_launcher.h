@@ -1,4 +1,4 @@
-// Runs slices of programs on a launcher's stream.
+// Runs slices of programs and of vectors on a launcher's stream.
 #ifndef VARIATE_KERNELS_CUDA_PROGRAM_PROGRAM_LAUNCHER_H_
 #define VARIATE_KERNELS_CUDA_PROGRAM_PROGRAM_LAUNCHER_H_
 
@@ -17,7 +17,8 @@ namespace variate::cuda {
 // buffer, from which they are copied out or reduced as an array's are. Not thread-safe.
 class ProgramLauncher {
  public:
-  ProgramLauncher(Device& device, Launcher& launcher) : device_(device), launcher_(launcher) {}
+  ProgramLauncher(Device& device, Launcher& launcher)
+      : device_(device), launcher_(launcher), vectors_(device, launcher.stream()) {}
 
   // Advances the slice's `Progress`.
   absl::Status Launch(const Slice& slice);
@@ -27,6 +28,7 @@ class ProgramLauncher {
   absl::Status Allocate();
   // The slice's next runs, in one kernel.
   absl::Status Pass(const CudaPlan& plan, const Slice& slice);
+  absl::Status PassVectors(const CudaPlan& plan, const Slice& slice);
   absl::Status Enqueue(const CudaPlan& plan, ProgramWork& work);
   // Absent if all runs have finished.
   absl::StatusOr<std::optional<Stops>> Wait();
@@ -35,6 +37,7 @@ class ProgramLauncher {
 
   Device& device_;
   Launcher& launcher_;
+  VectorLauncher vectors_;
   std::unique_ptr<Buffer> scratch_;
   std::unique_ptr<Buffer> stops_;
   std::unique_ptr<Buffer> stopped_;

@@ -1,0 +1,116 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "kernels/vectors/covariance.h"
+#include "kernels/vectors/list_families.h"
+
+namespace variate::vectors {
+namespace {
+
+// One thread makes a whole sample, which must not take long.
+constexpr size_t kMaxParts = 16384;
+// Factorising takes the cube of this.
+constexpr size_t kMaxNormalParts = 2048;
+
+template <typename T>
+VectorRecipe DirichletOf(std::span<const double> alpha) {
+  const auto [least, largest] = std::ranges::minmax(alpha);
+  const double unit = std::min(largest, 1.0);
+  // The sum then stays far from both ends of the dtype's range.
+  const double scale = 1 / std::sqrt(std::max(largest, 1.0));
+  std::vector<typename Dirichlet<T>::Part> parts;
+  for (const double each : alpha) {
+    parts.push_back({samplers::Gamma<T>::Of(each < 1 ? each + 1 : each, scale),
+                     each < 1 ? unit / std::abs(each) : 0});
+  }
+  const Dirichlet<T> sampler = {nullptr, static_cast<uint32_t>(alpha.size()), least < 1,
+                                largest < 1, std::max(-kLn2 / unit, -Format<double>::kMax)};
+  const int cost = least < 1 ? samplers::SmallGamma<T>::kCost : samplers::Gamma<T>::kCost;
+  return RecipeFor(sampler, kDtypeOf<T>, 2.0 * cost * sampler.size, parts);
+}
+
+template <typename T>
+VectorRecipe NormalOf(std::span<const double> mean, const Factor& factor) {
+  constexpr uint32_t kPadding = MultivariateNormal<T>::kPadding;
+  const auto size = static_cast<uint32_t>(mean.size());
+  const MultivariateNormal<T> sampler = {nullptr, size, (size + kPadding - 1) / kPadding * kPadding,
+                                         static_cast<uint32_t>(factor.columns.size()),
+                                         factor.triangular};
+  std::vector<T> table(size_t{sampler.rank + 1} * sampler.stride);
+  // A mean of -0 would show the sign of a sum of zeros.
+  std::ranges::transform(mean, table.begin(), [](double x) { return static_cast<T>(x) + T{0}; });
+  for (size_t k = 0; k < sampler.rank; ++k) {
+    std::ranges::copy(factor.columns[k], table.begin() + (k + 1) * sampler.stride);
+  }
+  constexpr double kProductsPerCost = 48;
+  const double products = sampler.rank * (factor.triangular ? 0.5 : 1);
+  return RecipeFor(sampler, kDtypeOf<T>,
+                   samplers::Normal<T>::kCost * (2 + products / kProductsPerCost) * size, table);
+}
+
+void CheckCovariance(ArgumentReader& reader, std::span<const double> mean,
+                     std::span<const double> covariance) {
+  const size_t size = mean.size();
+  for (size_t i = 0; i < size; ++i) {
+    const double variance = covariance[i * size + i];
+    const Refusal refusal = reader.dtype() == Dtype::kFloat32
+                                ? Normal<float>{mean[i], std::sqrt(variance)}.Check()
+                                : Normal<double>{mean[i], std::sqrt(variance)}.Check();
+    if (!refusal) continue;
+    const bool of_mean = refusal.parameter == std::string_view("loc");
+    reader.RefuseElement(of_mean ? "mean" : "cov", of_mean ? i : i * size + i, refusal.requirement);
+  }
+  for (size_t i = 0; i < covariance.size(); ++i) {
+    if (!std::isfinite(covariance[i])) reader.RefuseElement("cov", i, "be a finite number");
+  }
+  for (size_t i = 0; i < size; ++i) {
+    for (size_t j = 0; j < i; ++j) {
+      const double unit = std::sqrt(covariance[i * size + i]) * std::sqrt(covariance[j * size + j]);
+      if (std::abs(covariance[i * size + j] - covariance[j * size + i]) >
+          kCorrelationTolerance * unit) {
+        return reader.RefuseElement(
+            "cov", i * size + j,
+            absl::StrCat("equal cov[", j * size + i, "], since the matrix must be symmetric"));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Prepared PrepareDirichlet(ArgumentReader& reader) {
+  const std::span<const double> alpha = ReadWeights(reader, "alpha", kMaxParts);
+  const bool narrow = reader.dtype() == Dtype::kFloat32;
+  for (size_t i = 0; i < alpha.size(); ++i) {
+    if (alpha[i] > (narrow ? 1e30 : 1e300)) {
+      reader.RefuseElement("alpha", i, "be at most 1e300 (1e30 for float32)");
+    }
+  }
+  ABSL_RETURN_IF_ERROR(reader.Finish());
+  return narrow ? DirichletOf<float>(alpha) : DirichletOf<double>(alpha);
+}
+
+Prepared PrepareMultivariateNormal(ArgumentReader& reader) {
+  const std::span<const double> mean = reader.List("mean", kMaxNormalParts);
+  const std::span<const double> covariance = reader.List("cov", kMaxNormalParts * kMaxNormalParts);
+  if (const size_t entries = mean.size() * mean.size(); covariance.size() != entries) {
+    reader.Refuse("cov", absl::StrCat("have ", entries, ", the square of mean's ", mean.size()));
+  } else {
+    CheckCovariance(reader, mean, covariance);
+  }
+  ABSL_RETURN_IF_ERROR(reader.Finish());
+  const std::optional<Factor> factor = Factorise(covariance, mean.size());
+  if (!factor) {
+    reader.Refuse("cov", "be positive semidefinite, to within 1e-8 in the correlations");
+    return reader.Finish();
+  }
+  return reader.dtype() == Dtype::kFloat32 ? NormalOf<float>(mean, *factor)
+                                           : NormalOf<double>(mean, *factor);
+}
+
+}  // namespace variate::vectors
