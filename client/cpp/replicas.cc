@@ -22,6 +22,12 @@ using google::protobuf::FieldDescriptor;
 
 constexpr char kGrpcDefaultPort[] = "443";
 
+std::vector<std::string> NamesOf(std::string_view server) {
+  if (IsAddressList(server) || server.starts_with("dns:"))
+    server.remove_prefix(server.find(':') + 1);
+  return absl::StrSplit(absl::StripPrefix(server, "///"), ',');
+}
+
 void AppendAddresses(std::string_view name, std::vector<std::string>& addresses) {
   const size_t colon = name.rfind(':');
   const bool has_port = colon != std::string_view::npos && !name.ends_with(']');
@@ -68,16 +74,15 @@ bool MayReadArrays(const google::protobuf::Message& message) {
 
 }  // namespace
 
-std::optional<std::string_view> DnsNameOf(std::string_view server) {
-  if (server.starts_with("ipv4:") || server.starts_with("ipv6:")) return std::nullopt;
-  return absl::StripPrefix(absl::StripPrefix(server, "dns:"), "///");
+bool IsAddressList(std::string_view server) {
+  return server.starts_with("ipv4:") || server.starts_with("ipv6:");
 }
 
+std::string AuthorityOf(std::string_view server) { return NamesOf(server).front(); }
+
 std::vector<std::string> ResolveReplicas(std::string_view server) {
-  const std::string_view names =
-      DnsNameOf(server).value_or(absl::StripPrefix(server.substr(server.find(':') + 1), "///"));
   std::vector<std::string> replicas;
-  for (const std::string_view name : absl::StrSplit(names, ',')) AppendAddresses(name, replicas);
+  for (const std::string& name : NamesOf(server)) AppendAddresses(name, replicas);
   return replicas;
 }
 

@@ -2,7 +2,6 @@
 #ifndef VARIATE_CLIENT_CPP_REPLICAS_H_
 #define VARIATE_CLIENT_CPP_REPLICAS_H_
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,8 +10,11 @@
 
 namespace variate::client {
 
-// The HOST:PORT of a gRPC target, unless that lists addresses.
-std::optional<std::string_view> DnsNameOf(std::string_view server);
+// Whether a gRPC target lists its addresses.
+bool IsAddressList(std::string_view server);
+
+// The HOST:PORT that the replicas' certificates must name: the target's, or the first of its list.
+std::string AuthorityOf(std::string_view server);
 
 // The addresses behind a gRPC target, each as a target such as "ipv4:10.0.0.5:50051". Empty for a
 // target that the system cannot resolve. gRPC balances by its own resolver, but does not say what

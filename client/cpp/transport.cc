@@ -126,7 +126,10 @@ grpc::ChannelArguments ChannelArgumentsFor(const std::string& server) {
   arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kReadAheadBytes);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, kReadAheadBytes);
   // An `http_proxy` in the environment must not carry a plaintext token off this host.
-  if (IsOnThisHost(server)) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  // Nor can a proxy take a list.
+  if (IsOnThisHost(server) || IsAddressList(server))
+    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  if (IsAddressList(server)) arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, AuthorityOf(server));
   return arguments;
 }
 
@@ -144,9 +147,7 @@ grpc::ChannelArguments BalancingArguments(const std::string& server) {
 grpc::ChannelArguments ReplicaArguments(const std::string& server) {
   grpc::ChannelArguments arguments = ChannelArgumentsFor(server);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  if (const std::optional<std::string_view> name = DnsNameOf(server)) {
-    arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, std::string(*name));
-  }
+  if (!IsAddressList(server)) arguments.SetString(GRPC_ARG_DEFAULT_AUTHORITY, AuthorityOf(server));
   return arguments;
 }
 
@@ -226,7 +227,8 @@ std::unique_ptr<Call> Transport::Start(size_t connection,
 std::shared_ptr<Transport::Channels> Transport::Home(size_t connection,
                                                      const CallOptions& options) {
   const std::scoped_lock lock(mutex_);
-  if (home_ && (*home_)[connection]->GetState(false) != GRPC_CHANNEL_TRANSIENT_FAILURE) return home_;
+  if (home_ && (*home_)[connection]->GetState(false) != GRPC_CHANNEL_TRANSIENT_FAILURE)
+    return home_;
   std::vector<std::string> replicas = ResolveReplicas(options_.server);
   RankReplicas(options_.array_group, replicas);
   for (const std::string& replica : replicas) {

@@ -32,11 +32,15 @@ constexpr size_t kArraySizeOffset = 12;
 constexpr int kBinary = 1;
 constexpr int kSilenceMilliseconds = 15'000;
 
-// A replica that hangs loses its locks before the others give up waiting for them.
+// A replica that hangs loses its locks before the others give up waiting for them. Every query is
+// meant to walk an index, and its one plan may be made while the tables are empty.
 constexpr char kSettings[] = R"sql(
   SELECT set_config('synchronous_commit', 'on', true),
          set_config('idle_in_transaction_session_timeout', '5s', true),
-         set_config('lock_timeout', '10s', true), set_config('jit', 'off', true)
+         set_config('lock_timeout', '10s', true), set_config('jit', 'off', true),
+         set_config('plan_cache_mode', 'force_generic_plan', true),
+         set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+         set_config('enable_sort', 'off', true)
 )sql";
 
 std::string Word(uint32_t number) {
@@ -131,7 +135,7 @@ void PostgresConnection::Begin() {
   Send(kSettings);
 }
 
-void PostgresConnection::Send(const char* sql, std::initializer_list<PostgresValue> values,
+void PostgresConnection::Send(std::string_view sql, std::initializer_list<PostgresValue> values,
                               OnRow on_row) {
   if (!status_.ok()) return;
   std::vector<Oid> types;
@@ -143,8 +147,17 @@ void PostgresConnection::Send(const char* sql, std::initializer_list<PostgresVal
     sizes.push_back(static_cast<int>(value.bytes_.size()));
   }
   const std::vector<int> formats(values.size(), kBinary);
-  Check(PQsendQueryParams(connection_.get(), sql, static_cast<int>(values.size()), types.data(),
-                          data.data(), sizes.data(), formats.data(), kBinary) == 1);
+  const int count = static_cast<int>(values.size());
+  const auto [statement, is_new] = prepared_.try_emplace(sql);
+  std::string& name = statement->second;
+  if (is_new) {
+    name = absl::StrCat("variate_", prepared_.size());
+    Check(PQsendPrepare(connection_.get(), name.c_str(), statement->first.c_str(), count,
+                        types.data()) == 1);
+    queued_.emplace_back();
+  }
+  Check(PQsendQueryPrepared(connection_.get(), name.c_str(), count, data.data(), sizes.data(),
+                            formats.data(), kBinary) == 1);
   queued_.push_back(std::move(on_row));
 }
 
@@ -175,6 +188,7 @@ void PostgresConnection::Connect() {
                                                  "target_session_attrs", "dbname", nullptr});
   const auto values =
       std::to_array<const char*>({*ssl_mode, "5", "variate", "read-write", url_.c_str(), nullptr});
+  prepared_.clear();
   connection_.reset(PQconnectdbParams(names.data(), values.data(), /*expand_dbname=*/1));
   Check(PQstatus(connection_.get()) == CONNECTION_OK &&
         PQsetnonblocking(connection_.get(), 1) == 0 && PQenterPipelineMode(connection_.get()) == 1);

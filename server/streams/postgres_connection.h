@@ -11,6 +11,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 
 struct pg_conn;
@@ -64,8 +65,10 @@ class PostgresConnection {
 
   // Connects if need be, and queues the start of a transaction.
   void Begin();
-  // Queues one statement. `on_row` runs during the next `Await`.
-  void Send(const char* sql, std::initializer_list<PostgresValue> values = {}, OnRow on_row = {});
+  // Queues one statement, which is compiled on its first use. `on_row` runs during the next
+  // `Await`.
+  void Send(std::string_view sql, std::initializer_list<PostgresValue> values = {},
+            OnRow on_row = {});
   // Waits for all that is queued.
   void Await();
   // After an error this closes the connection instead, which abandons the transaction.
@@ -89,6 +92,7 @@ class PostgresConnection {
   const std::string url_;
   absl::Status status_;
   std::deque<OnRow> queued_;
+  absl::flat_hash_map<std::string, std::string> prepared_;  // Names, by their SQL.
   std::unique_ptr<pg_conn, Closer> connection_;
 };
 

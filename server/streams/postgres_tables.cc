@@ -82,6 +82,8 @@ class PostgresTables final : public Tables {
   PostgresTables(PostgresConnection& connection, std::string_view tenant,
                  std::span<const Message* const> messages)
       : sql_(connection), tenant_(tenant), oldest_batch_(messages.size() + 1) {
+    // This only orders the replicas that wait, which a row's lock does not.
+    sql_.Send("SELECT pg_advisory_xact_lock(hashtextextended(encode($1, 'hex'), 0))", {tenant_});
     // The write takes the lock. It also makes a commit that only reads wait for the standby, which
     // may not yet have what was read.
     sql_.Send(
@@ -331,7 +333,7 @@ void Migrate(PostgresConnection& connection) {
   connection.Await();
   if (exists) return;
   for (const std::string_view statement : absl::StrSplit(kSchema, ';')) {
-    connection.Send(std::string(statement).c_str());
+    connection.Send(statement);
   }
 }
 

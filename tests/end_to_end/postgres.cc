@@ -35,9 +35,9 @@ Postgres::Postgres() {
 
 void Postgres::Start(const std::string& flags) {
   process_ = std::make_unique<Process>(
-      workspace_, absl::StrCat(Exec(), "$BIN/postgres -D data -h '' -k $PWD -p 5432 ", flags));
+      workspace_, absl::StrCat(Exec(), "$BIN/postgres -D data -h '' -k $PWD -p 25433 ", flags));
   const auto settled = [&] {
-    return process_->HasEnded() || workspace_.Run("$BIN/pg_isready -h $PWD -p 5432").status == 0;
+    return process_->HasEnded() || workspace_.Run("$BIN/pg_isready -h $PWD -p 25433").status == 0;
   };
   if (!Eventually(settled) || process_->HasEnded()) {
     throw std::runtime_error("PostgreSQL did not start: " + process_->Stop(SIGQUIT).err);
@@ -49,7 +49,7 @@ void Postgres::Crash() { process_->Stop(SIGQUIT); }
 std::string Postgres::NewUrl() {
   const std::string schema = absl::StrCat("test", ++schemas_);
   std::string url =
-      absl::StrCat("postgresql:///postgres?user=postgres&port=5432&host=", workspace_.PathOf(""),
+      absl::StrCat("postgresql:///postgres?user=postgres&port=25433&host=", workspace_.PathOf(""),
                    "&options=-csearch_path%3D", schema);
   Run(url, "CREATE SCHEMA " + schema);
   return url;

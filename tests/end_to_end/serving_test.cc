@@ -26,11 +26,14 @@ TEST(Serving, TheFirstStartMakesItsOwnCertificateAndTokenAndKeepsThem) {
   EXPECT_THAT(workspace.Run("variate info --tls-ca .state/tls/cert.pem"), FailsWith("token"));
 
   // The home is reached by its address, and its certificate checked against the name.
-  workspace.environment["VARIATE_SERVER"] = absl::StrCat("dns:///localhost:", server.port());
-  const Outcome arrays = workspace.Run(
-      "variate array list --retry-for 0 --tls-ca .state/tls/cert.pem --token-file "
-      ".state/client.token");
-  EXPECT_EQ(arrays.status, 0) << arrays;
+  for (const std::string& name : {absl::StrCat("dns:///localhost:", server.port()),
+                                  absl::StrCat("ipv4:", server.address(), ",", server.address())}) {
+    workspace.environment["VARIATE_SERVER"] = name;
+    const Outcome arrays = workspace.Run(
+        "variate array list --retry-for 0 --tls-ca .state/tls/cert.pem --token-file "
+        ".state/client.token");
+    EXPECT_EQ(arrays.status, 0) << arrays;
+  }
 }
 
 TEST(Serving, ProbesNeedNoTlsAndFailWhileTheServerDrains) {

@@ -117,6 +117,13 @@ TEST_F(PostgresStoreTest, ADatabaseThatDoesNotSyncIsRefused) {
   SharedPostgres().Start();
 }
 
+TEST_F(PostgresStoreTest, AnotherHostNeedsTlsUnlessTheUrlSaysOtherwise) {
+  SharedPostgres().Crash();
+  SharedPostgres().Start("-h 127.0.0.2");
+  EXPECT_THAT(OpenPostgresStore(url_ + "&host=127.0.0.2"), FailsWith("STORE_FAILED", "SSL"));
+  EXPECT_THAT(OpenPostgresStore(url_ + "&host=127.0.0.2&sslmode=disable"), IsOk());
+}
+
 TEST(PostgresUrlTest, AMistakeDoesNotShowThePassword) {
   const auto store = OpenPostgresStore("postgresql://me:secret%zz@localhost/streams");
   EXPECT_THAT(store, FailsWith("INVALID_ARGUMENT", "percent-encoded"));
