@@ -10,6 +10,9 @@
 namespace variate::exact {
 namespace {
 
+// More than the error of any distribution function.
+constexpr long double kSlack = 1e-6;
+
 struct Edge {
   uint64_t key;
   long double below;
@@ -47,7 +50,7 @@ Partition::Partition(const Below& below, Dtype dtype, long double widest, long d
     if (next.key - reached.key > 1 && too_wide(reached, next)) {
       const uint64_t middle = reached.key + (next.key - reached.key) / 2;
       const long double level = below(ValueOf(middle, dtype));
-      known_ &= !std::isnan(level);
+      known_ &= level >= reached.below - kSlack && level <= next.below + kSlack;
       ahead.push_back({middle, std::fmin(std::fmax(level, reached.below), next.below)});
       continue;
     }

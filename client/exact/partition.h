@@ -19,7 +19,7 @@ class Partition {
   // value that is likelier than that has a bin of its own. `below` is `Rounded` to the dtype.
   Partition(const Below& below, Dtype dtype, long double widest, long double narrowest);
 
-  // False if the distribution function could not be computed.
+  // False if the distribution function could not be computed, or is none.
   bool known() const { return known_; }
   // One for each bin.
   const std::vector<long double>& probabilities() const { return probabilities_; }

@@ -39,4 +39,8 @@ Below Rounded(Below below, Dtype dtype) {
   });
 }
 
+long double AtMost(const Below& below, Dtype dtype, long double x) {
+  return below(IsReal(dtype) ? std::nextafter(x, HUGE_VALL) : x + 1);
+}
+
 }  // namespace variate::exact

@@ -31,6 +31,9 @@ Below ProbabilityBelow(std::string_view distribution, Parameters parameters);
 // The same for X rounded to the dtype.
 Below Rounded(Below below, Dtype dtype);
 
+// P(X <= x), for a value of the dtype. `below` is `Rounded` to it.
+long double AtMost(const Below& below, Dtype dtype, long double x);
+
 using Functions = std::map<std::string_view, long double (*)(const Parameters&, long double x)>;
 
 Functions ContinuousFunctions();

@@ -132,10 +132,9 @@ class Fit {
     };
     // The oracles are not sure of smaller probabilities.
     const long double least = count > kCpuCount ? 0 : kFalseAlarm / count;
-    const long double above_lowest =
-        IsReal(dtype_) ? std::nextafter(number(0), HUGE_VALL) : number(0) + 1;
     ASSERT_TRUE(std::isfinite(number(0)) && std::isfinite(number(1)));
-    EXPECT_GT(below_(above_lowest), least) << "is for the lowest value, " << number(0);
+    EXPECT_GT(exact::AtMost(below_, dtype_, number(0)), least)
+        << "is for the lowest value, " << number(0);
     EXPECT_GT(1 - below_(number(1)), least) << "is for the highest value, " << number(1);
   }
 

@@ -54,6 +54,16 @@ inline std::vector<uint32_t> Split(uint64_t bits) {
   return {static_cast<uint32_t>(bits), static_cast<uint32_t>(bits >> 32)};
 }
 
+// The words whose digits are those of a number in [0, 1).
+inline std::vector<uint32_t> Digits(long double fraction) {
+  std::vector<uint32_t> words(8);
+  for (uint32_t& word : words) {
+    word = static_cast<uint32_t>(fraction *= 0x1p32L);
+    fraction -= word;
+  }
+  return words;
+}
+
 inline std::vector<uint32_t> Then(std::vector<uint32_t> first, const std::vector<uint32_t>& rest) {
   first.insert(first.end(), rest.begin(), rest.end());
   return first;

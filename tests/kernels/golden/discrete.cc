@@ -2,6 +2,14 @@
 #include "tests/kernels/golden_cases.h"
 
 namespace variate {
+namespace {
+
+DistributionSource Inverted(DistributionSource source) {
+  source.feed.inversion = true;
+  return source;
+}
+
+}  // namespace
 
 std::vector<GoldenCase> DiscreteGoldenCases() {
   using enum Dtype;
@@ -32,9 +40,45 @@ std::vector<GoldenCase> DiscreteGoldenCases() {
       {"poisson int64", Source("poisson", {{"lam", 131072.0}}, kInt64), {100000, 0, 2e5},
        0xD69011EC8B486ADE, 0x5A41BECAE99B1524},
       {"large poisson int32", Source("poisson", {{"lam", 131073.5}}, kInt32), {9, 1.3e5, 1.4e5},
-       0xad0932a53faf70f0, 0x1d04141aced1e1d6},
+       0x21DF3AF5976F72B4, 0xBEC29BABA4876171},
       {"large poisson int64", Source("poisson", {{"lam", 9e18}}, kInt64), {2, 8e18, 1e19},
-       0xFB4C2C4B13E7C8F7, 0x3D70EBA8342B45AD},
+       0xBFF66E1D8D5E1C26, 0xB1723EF4F895CE51},
+      {"bernoulli int32", Source("bernoulli", {{"p", 0.3}}, kInt32), {2, 0, 2},
+       0xF0E95BA63CD66755, 0x4CFA0062B2FDD97A},
+      {"bernoulli int64", Source("bernoulli", {{"p", 0.999}}, kInt64), {2, 0, 2},
+       0x2218A002025D3165, 0x88C31B1D107C30DA},
+      {"binomial", Source("binomial", {{"n", 100.0}, {"p", 0.3}}, kInt32), {50, 0, 50},
+       0x10570DDA208AAB86, 0xF286208BE4FF387D},
+      {"large binomial", Source("binomial", {{"n", 9e15}, {"p", 0.6}}, kInt64), {9, 5e15, 6e15},
+       0xA7CF4CF9E2854640, 0x01B3295F6377EB21},
+      {"geometric", Source("geometric", {{"p", 0.1}}, kInt64), {50, 0, 50},
+       0x1E6B68BD93793784, 0x8FC5FFA9FFB8F65E},
+      {"wide geometric", Source("geometric", {{"p", 1e-12}}, kInt64), {9, 0, 1e13},
+       0x18FD0F071DDA1241, 0x45AA382A6E9CD9BB},
+      {"hypergeometric", Source("hypergeometric", {{"ngood", 300.0}, {"nbad", 700.0}, {"nsample", 100.0}}, kInt32), {50, 0, 50},
+       0xA4A226D09B874A33, 0xCD08DB20B2E171E4},
+      {"logseries", Source("logseries", {{"p", 0.999}}, kInt32), {50, 0, 50},
+       0x5864B46A44A86BEA, 0x0EF88A8EE0BAB08D},
+      {"negative_binomial", Source("negative_binomial", {{"n", 0.5}, {"p", 0.001}}, kInt64), {50, 0, 5000},
+       0x9C1354320BA74F0F, 0xE368FABEAC5D0C86},
+      {"zipf", Source("zipf", {{"a", 1.2}}, kInt32), {50, 0, 50},
+       0xDEFFDB61858D2C04, 0x98B61149FB4B8281},
+      {"inverse poisson int32", Inverted(Source("poisson", {{"lam", 10.7}}, kInt32)), {30, 0, 30},
+       0xB89E614CACD790D6, 0x795062DAD58ADC57},
+      {"inverse binomial int64", Inverted(Source("binomial", {{"n", 1e5}, {"p", 0.3}}, kInt64)), {9, 29e3, 31e3},
+       0xA9A906A24EC096DE, 0xDDA658D703591473},
+      {"inverse geometric int32", Inverted(Source("geometric", {{"p", 0.1}}, kInt32)), {50, 0, 50},
+       0x199D3D04A2B6DD11, 0xE213E3DC8A1832FC},
+      {"inverse geometric int64", Inverted(Source("geometric", {{"p", 1e-12}}, kInt64)), {9, 0, 1e13},
+       0xB5F6E8FFE8502D79, 0x22B4F1A5D38A8830},
+      {"inverse integers int32", Inverted(IntegersSource(-500, 1000, kInt32)), {15, -500, 1000},
+       0x05532B469851C8C8, 0x3E22A195C9F8F064},
+      {"inverse integers int64", Inverted(IntegersSource(-7, 30'000'000, kInt64)), {9, 0, 1e7},
+       0xB6FAA8BEA2210108, 0xF661F685A9FFEC03},
+      {"inverse integers uint32", Inverted(IntegersSource(1, 7, kUint32)), {6, 0.5, 6.5},
+       0x693507899DF0A421, 0xA4EB238E30BA931B},
+      {"inverse integers uint64", Inverted(IntegersSource(5, absl::int128(1e19), kUint64)), {9, 0, 1e19},
+       0x169D475E9EFC956E, 0xA98C1013FF2EA1EB},
   };
   // clang-format on
 }

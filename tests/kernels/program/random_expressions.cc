@@ -237,6 +237,11 @@ Expression RandomExpressions::Draw(int depth) {
     Expression value = Integer(1 + 2 * i);
     if (OneIn(2)) value = Binary("+", std::move(value), Binary("&", AnyInteger(depth), Integer(1)));
     if (form.name == "poisson" && OneIn(2)) value = Binary("*", std::move(value), Integer(17));
+    if (form.name == "zipf") value = Binary("+", std::move(value), Integer(1));
+    if (form.parameters[i].name == "nsample") value = Binary("-", std::move(value), Integer(3));
+    if (form.parameters[i].name == "p") {
+      value = Binary("/", Cast(Type::kFloat64, std::move(value)), Integer(8));
+    }
     if (i + 1 == form.parameters.size()) {
       value = Spoiled(std::move(value), is_integers ? Integer(0) : Prefix("-", Integer(1)));
     }

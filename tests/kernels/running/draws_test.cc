@@ -57,7 +57,7 @@ TEST_P(ProgramTest, DrawsAreThoseOfTheHeaderLibrary) {
 
 TEST(DrawsTest, HaveTheirDigest) {
   const std::vector<double> values = EveryDraw(1, 30'001);
-  EXPECT_EQ(Digest(std::as_bytes(std::span(values))), 0x138E5848D27EDEAE);
+  EXPECT_EQ(Digest(std::as_bytes(std::span(values))), 0xC7E82649A9520B19);
 }
 
 TEST(DrawsTest, NoParameterShiftsTheLaterDraws) {

@@ -45,6 +45,13 @@ inline std::vector<uint32_t> PairAliases(std::vector<uint64_t> weights) {
 }
 #endif
 
+// The index that a word picks among the mask + 1 cells of `PairAliases`.
+template <typename Tables, typename W>
+VARIATE_INLINE W PickAlias(const Tables& tables, const uint32_t* cells, uint32_t mask, W word) {
+  const W cell = tables.Cell(cells, word & mask);
+  return Select((word | mask) < cell, word, cell) & mask;
+}
+
 // `Mass` has `double Probability(int64_t value) const`, for any value.
 template <typename T, typename Mass>
 struct AliasTable {
@@ -60,9 +67,7 @@ struct AliasTable {
   template <typename Tables, typename Words>
   VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables& tables, Words& words) const {
     using W = typename Words::Word;
-    const W word = words.Next();
-    const W cell = tables.Cell(cells, word & mask);
-    const W index = Select((word | mask) < cell, word, cell) & mask;
+    const W index = PickAlias(tables, cells, mask, words.Next());
     return {BitCast<T>(Convert<UintOf<T>>(index + first)), Holds(index < W(size))};
   }
 

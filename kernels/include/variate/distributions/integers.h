@@ -67,13 +67,45 @@ struct DirectIntegers {
   UintOf<T> span;
 };
 
+// Inversion: the whole part of the number of values times a uniform number of 128 bits. The first
+// word decides unless it straddles two values.
+template <typename T>
+struct InverseIntegers {
+  using Value = T;
+  static constexpr int kWords = 1;
+  static constexpr Table kTable = Table::kNone;
+  static constexpr int kCost = 3;
+
+  template <typename Tables, typename Words>
+  VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables&, Words& words) const {
+    using W = typename Words::Word;
+    const uint32_t narrow = size >> 32 == 0 ? static_cast<uint32_t>(size) : 0;
+    const auto product = MulWide(words.Next(), W(narrow));
+    return {BitCast<T>(Convert<UintOf<T>>(product.high) + static_cast<UintOf<T>>(lowest)),
+            Holds(product.low < W(0 - narrow))};
+  }
+
+  template <typename Tables, typename Words>
+  VARIATE_INLINE T Sample(const Tables&, Words& words) const {
+    const uint64_t first = words.Next();
+    const uint64_t high = first << 32 | words.Next();
+    const auto product = MulWide(high, size);
+    const bool carries = MulWide(NextBits<uint64_t>(words), size).high > ~product.low;
+    return static_cast<T>(static_cast<uint64_t>(lowest) + (size == 0 ? high : product.high + carries));
+  }
+
+  T lowest;
+  // The number of values; 0 for 2^64.
+  uint64_t size;
+};
+
 }  // namespace samplers
 
 // Both bounds are included. The values of `WithSampler` depend on the bounds, not on T.
 template <typename T>
 struct Integers {
   using Value = T;
-  using Samplers = samplers::List<samplers::Integers<T, uint32_t>, samplers::Integers<T, uint64_t>>;
+  using Samplers = samplers::List<samplers::Integers<T, uint32_t>, samplers::Integers<T, uint64_t>, samplers::InverseIntegers<T>>;
   static constexpr int kDrawWords = sizeof(T) / 4;
 
   T lowest;
@@ -101,6 +133,13 @@ struct Integers {
   VARIATE_INLINE auto WithDirectSampler(Use use) const {
     return use(samplers::DirectIntegers<T>{
         lowest, static_cast<UintOf<T>>(highest) - static_cast<UintOf<T>>(lowest)});
+  }
+
+  VARIATE_CALLS_BACK
+  template <typename Use>
+  VARIATE_INLINE auto WithInverseSampler(Use use) const {
+    return use(samplers::InverseIntegers<T>{
+        lowest, static_cast<uint64_t>(highest) - static_cast<uint64_t>(lowest) + 1});
   }
 };
 
