@@ -25,6 +25,8 @@ bool IsInline(const v1::DrawRequest& request, StreamPool& streams) {
   for (const v1::Draw& draw : request.draws()) {
     samples += draw.count();
     if (samples > kInlineSamples) return false;
+    // Starting another engine takes as long as many samples.
+    if (draw.origin().address().engine() > v1::ENGINE_PHILOX) return false;
     uses_streams |= draw.origin().has_stream();
   }
   return !uses_streams || streams.idle();
@@ -41,7 +43,7 @@ void WriteFailure(const absl::Status& status, v1::Failure& failure) {
 DrawBatch::DrawBatch(Runtime& runtime)
     : runtime_(runtime), request_(google::protobuf::Arena::Create<v1::DrawRequest>(&arena_)) {}
 
-absl::StatusOr<Message> DrawBatch::Check(const std::string& tenant) {
+absl::StatusOr<Message> DrawBatch::Check(const std::string& tenant, Effort effort) {
   ABSL_RETURN_IF_ERROR(RefuseOwnUnknownFields(*request_));
   if (const int size = std::max(request_->draws_size(), request_->sources_size());
       size > kMaxDrawsPerMessage) {
@@ -56,60 +58,74 @@ absl::StatusOr<Message> DrawBatch::Check(const std::string& tenant) {
   ABSL_RETURN_IF_ERROR(request_id.status());
 
   tenant_ = tenant;
-  is_inline_ = IsInline(*request_, runtime_.streams);
-  ABSL_RETURN_IF_ERROR(PlanSources());
+  if (sources_.empty()) is_inline_ = IsInline(*request_, runtime_.streams);
+  if (sources_.empty())
+    sources_ = std::vector<Source>(request_->sources().begin(), request_->sources().end());
+  draws_.clear();
+  buffer_bytes_ = 0;
   Message message = {.tenant = tenant, .operations = {}, .request_id = *std::move(request_id)};
   if (!is_inline_) message.operations.reserve(request_->draws_size());
   draws_.reserve(request_->draws_size());
   for (const v1::Draw& asked : request_->draws()) {
     Draw& draw = draws_.emplace_back();
-    draw.status = CheckDraw(asked, draw, message);
+    draw.status = CheckDraw(asked, draw, message, effort);
+    // A fault that may pass fails the whole message, so that a repeat asks the same of the streams.
+    if (!fault_.ok()) return std::exchange(fault_, absl::OkStatus());
   }
   ABSL_ASSIGN_OR_RETURN(buffer_,
                         runtime_.buffers.Take(tenant, buffer_bytes_, BufferPool::Need::kVital));
   return message;
 }
 
-absl::Status DrawBatch::PlanSources() {
-  for (const v1::Source& source : request_->sources()) {
-    if (!IsBuiltIn(source)) {
-      plans_.emplace_back(
-          NotAllowed("source", KindOf(source), "be a distribution in Draw, or go to Sample"));
-      continue;
-    }
-    const auto& plan = plans_.emplace_back(
-        PlanValues(is_inline_ ? runtime_.inline_plans : runtime_.plans, source));
-    if (plan.ok()) table_bytes_ += (*plan)->table_bytes();
-    // A fault that may pass fails the whole message, so that a repeat asks the same of the streams.
-    if (!plan.ok() && !absl::IsInvalidArgument(plan.status())) return plan.status();
-  }
-  return absl::OkStatus();
+absl::Status DrawBatch::Source::Allows(Engine engine) {
+  if (engine == Engine::kPhilox) return absl::OkStatus();
+  std::optional<absl::Status>& verdict = verdicts_[static_cast<int>(engine) - 1];
+  if (!verdict) verdict = CheckEngine(message, engine);
+  return *verdict;
 }
 
-absl::Status DrawBatch::CheckDraw(const v1::Draw& asked, Draw& draw, Message& message) {
-  if (!asked.unknown_fields().empty()) return RefuseOwnUnknownFields(asked);
-  if (asked.source_index() >= plans_.size()) {
-    return NotAllowed("source_index", absl::StrCat(asked.source_index()),
-                      absl::StrCat("be below the number of sources, ", plans_.size()));
+absl::Status DrawBatch::PlanDraw(Draw& draw, Effort effort) {
+  const v1::Source& source = draw.source->message;
+  std::optional<PlanOrRefusal>& known =
+      draw.source->plans[static_cast<int>(draw.address.engine) - 1];
+  if (!known) {
+    if (!IsBuiltIn(source)) {
+      return NotAllowed("source", KindOf(source), "be a distribution in Draw, or go to Sample");
+    }
+    PlanOrRefusal plan = PlanValues(is_inline_ ? runtime_.inline_plans : runtime_.plans, source,
+                                    draw.address.engine, effort);
+    if (!plan.ok() && !absl::IsInvalidArgument(plan.status())) return fault_ = plan.status();
+    if (plan.ok()) table_bytes_ += plans_.emplace_back(*plan)->table_bytes();
+    known = std::move(plan);
   }
-  const auto& plan = plans_[asked.source_index()];
-  if (!plan.ok()) return plan.status();
-  const size_t bytes = Aligned(asked.count() * (*plan)->sample_bytes());
+  if (known->ok()) draw.plan = known->value().get();
+  return known->status();
+}
+
+absl::Status DrawBatch::CheckDraw(const v1::Draw& asked, Draw& draw, Message& message,
+                                  Effort effort) {
+  if (!asked.unknown_fields().empty()) return RefuseOwnUnknownFields(asked);
+  if (asked.source_index() >= sources_.size()) {
+    return NotAllowed("source_index", absl::StrCat(asked.source_index()),
+                      absl::StrCat("be below the number of sources, ", sources_.size()));
+  }
+  ABSL_ASSIGN_OR_RETURN(Origin origin, ReadOrigin(asked.origin(), asked.count(), runtime_.limits));
+  if (const Address* address = std::get_if<Address>(&origin)) draw.address = *address;
+  draw.source = &sources_[asked.source_index()];
+  ABSL_RETURN_IF_ERROR(PlanDraw(draw, effort));
+  const size_t bytes = Aligned(asked.count() * draw.plan->sample_bytes());
   if (buffer_bytes_ + bytes > kMaxDrawBytesPerMessage) {
     return WithReason(NotAllowed("count", absl::StrCat(asked.count()),
                                  absl::StrCat("keep the message's values within ",
                                               kMaxDrawBytesPerMessage, " bytes, or go to Sample")),
                       "RESPONSE_TOO_LARGE");
   }
-  ABSL_ASSIGN_OR_RETURN(Origin origin, ReadOrigin(asked.origin(), asked.count(), runtime_.limits));
   buffer_bytes_ += bytes;
-  draw.plan = plan->get();
   draw.count = asked.count();
   if (Operation* operation = std::get_if<Operation>(&origin)) {
     draw.awaits_stream = true;
+    SetEngineCheck(*operation, *draw.source);
     message.operations.push_back(std::move(*operation));
-  } else {
-    draw.address = std::get<Address>(origin);
   }
   return absl::OkStatus();
 }
@@ -117,16 +133,38 @@ absl::Status DrawBatch::CheckDraw(const v1::Draw& asked, Draw& draw, Message& me
 std::optional<absl::Status> DrawBatch::Generate(std::vector<Outcome> outcomes,
                                                 FillTask::Notify done) {
   auto outcome = outcomes.begin();
+  bool planned = true;
   for (Draw& draw : draws_) {
     if (!draw.awaits_stream) continue;
     if (outcome->ok()) draw.address = (*outcome)->next;
+    planned &= draw.address.engine == Engine::kPhilox;
     draw.status = std::move(*outcome++).status();
   }
+  if (planned) return Launch(std::move(done));
+  PlanAndLaunchLater(WorkerPool::kBrief, std::move(done));
+  return std::nullopt;
+}
+
+// `done` holds the batch.
+void DrawBatch::PlanAndLaunchLater(WorkerPool::Lane lane, FillTask::Notify done) {
+  runtime_.workers.Run(lane, tenant_, [this, lane, done = std::move(done)] {
+    const Effort effort = lane == WorkerPool::kSlow ? Effort::kAny : Effort::kBrief;
+    for (Draw& draw : draws_) {
+      if (!draw.status.ok()) continue;
+      const absl::Status status = PlanDraw(draw, effort);
+      if (absl::IsDeadlineExceeded(status) && effort == Effort::kBrief) {
+        return PlanAndLaunchLater(WorkerPool::kSlow, done);
+      }
+      if (!status.ok()) return done(status);
+    }
+    if (const std::optional<absl::Status> status = Launch(done)) done(*status);
+  });
+}
+
+std::optional<absl::Status> DrawBatch::Launch(FillTask::Notify done) {
   FillTask::Work work = {.ranges = LayOut(), .buffer = buffer_, .plans = {}};
   if (is_inline_ || work.ranges.empty()) return runtime_.LaunchInline(work.ranges);
-  for (const auto& plan : plans_) {
-    if (plan.ok()) work.plans.push_back(*plan);
-  }
+  work.plans = plans_;
   Nanoseconds cost{};
   for (const Slice& range : work.ranges) cost += CostOf(*range.plan, range.count);
   runtime_.scheduler.Submit(tenant_, cost,

@@ -33,12 +33,14 @@ DrawCall* DrawCall::Begin(Runtime& runtime, grpc::CallbackServerContext& context
 void DrawCall::OnReadDone(bool ok) {
   // Nothing else touches `reading_` while it is set.
   const ExchangePtr exchange = reading_;
-  // Ends after the next read has started, so the messages that follow can share the next commit.
-  StreamPool::Lead lead;
-  const absl::Status status = ok ? Receive(exchange, lead) : absl::OkStatus();
+  const absl::Status status = ok ? Receive(*exchange) : absl::OkStatus();
+  if (ok && (status.ok() || absl::IsResourceExhausted(status))) {
+    return CheckAndServe(exchange, status, Effort::kBrief);
+  }
+  if (ok) exchange->visit->Record(status);
   std::unique_lock lock(mutex_);
   reading_.reset();
-  if (!ok || !status.ok()) ending_ = status;
+  ending_ = status;
   Advance(std::move(lock));
 }
 
@@ -57,26 +59,38 @@ void DrawCall::OnCancel() {
   Advance(std::move(lock));
 }
 
-absl::Status DrawCall::Receive(const ExchangePtr& exchange, StreamPool::Lead& lead) {
-  Visit& visit = exchange->visit.emplace(runtime_, v1::DrawRequest::descriptor()->name());
+absl::Status DrawCall::Receive(Exchange& exchange) {
+  Visit& visit = exchange.visit.emplace(runtime_, v1::DrawRequest::descriptor()->name());
   // Each message is admitted anew, so a revoked token or a stopping server ends the call.
-  absl::Status status = visit.Admit(context_, exchange->request.Length());
-  if (!grpc::SerializationTraits<v1::DrawRequest>::Deserialize(&exchange->request,
-                                                               &exchange->batch.request())
+  absl::Status status = visit.Admit(context_, exchange.request.Length());
+  if (!grpc::SerializationTraits<v1::DrawRequest>::Deserialize(&exchange.request,
+                                                               &exchange.batch.request())
            .ok()) {
     status = absl::InvalidArgumentError("a message is not a valid variate.v1.DrawRequest");
   }
-  if (!status.ok() && !absl::IsResourceExhausted(status)) {
-    visit.Record(status);
-    return status;
+  return status;
+}
+
+void DrawCall::CheckAndServe(const ExchangePtr& exchange, const absl::Status& admission,
+                             Effort effort) {
+  Visit& visit = *exchange->visit;
+  absl::StatusOr<Message> message =
+      admission.ok() ? exchange->batch.Check(visit.tenant(), effort) : admission;
+  if (absl::IsDeadlineExceeded(message.status()) && effort == Effort::kBrief) {
+    return runtime_.workers.Run(WorkerPool::kSlow, visit.tenant(),
+                                [self = shared_from_this(), exchange] {
+                                  self->CheckAndServe(exchange, absl::OkStatus(), Effort::kAny);
+                                });
   }
-  absl::StatusOr<Message> message = status.ok() ? exchange->batch.Check(visit.tenant()) : status;
   if (message.ok()) {
     if (const absl::Status held = visit.AlsoHolds(exchange->batch.table_bytes()); !held.ok())
       message = held;
   }
-  lead = Serve(exchange, std::move(message));
-  return absl::OkStatus();
+  // Ends after the next read has started, so the messages that follow can share the next commit.
+  const StreamPool::Lead lead = Serve(exchange, std::move(message));
+  std::unique_lock lock(mutex_);
+  reading_.reset();
+  Advance(std::move(lock));
 }
 
 StreamPool::Lead DrawCall::Serve(const ExchangePtr& exchange, absl::StatusOr<Message> message) {

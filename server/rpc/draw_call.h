@@ -43,8 +43,11 @@ class DrawCall final : public grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::By
   };
   using ExchangePtr = std::shared_ptr<Exchange>;
 
-  // An error ends the call.
-  absl::Status Receive(const ExchangePtr& exchange, StreamPool::Lead& lead);
+  // RESOURCE_EXHAUSTED fails the message, and any other error ends the call.
+  absl::Status Receive(Exchange& exchange);
+  // Serves the message that was read, and lets the next be read. To keep their order, that waits
+  // while this one waits for the compiler.
+  void CheckAndServe(const ExchangePtr& exchange, const absl::Status& admission, Effort effort);
   // Takes the pool's lead if this thread should make the commit.
   StreamPool::Lead Serve(const ExchangePtr& exchange, absl::StatusOr<Message> message);
   void OnReserved(const ExchangePtr& exchange, Answer answer);

@@ -52,7 +52,7 @@ bool HasControlCharacter(std::string_view text) {
 absl::StatusOr<Origin> ReadAddress(const v1::Address& address, uint64_t count) {
   ABSL_RETURN_IF_ERROR(RefuseOwn(address));
   ABSL_ASSIGN_OR_RETURN(const std::optional<Engine> engine, ReadEngine(address.engine()));
-  if (!address.has_seed() && address.offset() != 0) {
+  if (!address.has_seed() && address.offset() != 0 && engine != Engine::kSobol) {
     return NotAllowed("offset", absl::StrCat(address.offset()), "come with a seed");
   }
   if (address.has_values_version() && address.values_version() != kValuesVersion) {
@@ -61,11 +61,13 @@ absl::StatusOr<Origin> ReadAddress(const v1::Address& address, uint64_t count) {
                           " is not allowed: this server makes the values of ", kValuesVersion)),
                       "VALUES_VERSION_MISMATCH");
   }
-  ABSL_RETURN_IF_ERROR(CheckRange(address.offset(), count));
-  return Address{.engine = engine.value_or(Engine::kPhilox),
-                 .seed = address.has_seed() ? address.seed() : SeedFromOs(),
-                 .subsequence = address.subsequence(),
-                 .offset = address.offset()};
+  ABSL_ASSIGN_OR_RETURN(Address first,
+                        StartOf(engine.value_or(Engine::kPhilox),
+                                address.has_seed() ? std::optional(address.seed()) : std::nullopt,
+                                address.subsequence()));
+  first.offset = address.offset();
+  ABSL_RETURN_IF_ERROR(CheckRange(first, count));
+  return first;
 }
 
 absl::StatusOr<Origin> ReadStreamRange(const v1::StreamRange& range, uint64_t count,

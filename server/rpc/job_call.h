@@ -13,6 +13,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/ascii.h"
+#include "server/errors.h"
 #include "server/rpc/plans.h"
 #include "server/rpc/streamed_job.h"
 #include "server/rpc/visit.h"
@@ -25,6 +26,7 @@ namespace variate::server {
 template <typename Request, typename Response>
 class JobCall final : public grpc::ServerWriteReactor<Response>,
                       public RunningJob,
+                      public EngineCheck,
                       public std::enable_shared_from_this<JobCall<Request, Response>> {
  public:
   static grpc::ServerWriteReactor<Response>* Begin(Runtime& runtime,
@@ -85,6 +87,13 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
 
   void OnDone() override { self_.reset(); }
 
+  // The store calls it while the job waits for its range, when nothing else touches the engines.
+  absl::Status Allows(Engine engine) override {
+    stream_engine_ = engine;
+    if (engine == planned_engine_) return absl::OkStatus();
+    return WithReason(absl::AbortedError("the job has to be planned anew"), kNotPlanned);
+  }
+
  private:
   static constexpr bool kFills = std::is_same_v<Request, v1::FillArraysRequest>;
 
@@ -95,7 +104,7 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
     if (!kFills && (IsBuiltIn(source) || runtime_.programs.IsReady(source.program().text()))) {
       Check check = {.runtime = runtime_, .tenant = visit_.tenant()};
       absl::StatusOr<CheckedJob<Response>> checked = CheckJob(check, request_);
-      if (check.wait == Check::Wait::kNone) return Accept(std::move(checked));
+      if (check.wait == Check::Wait::kNone) return Accept(check, std::move(checked));
     }
     copy_ = request_;
     CheckLater(WorkerPool::kBrief);
@@ -115,16 +124,17 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
         .runtime = runtime_,
         .tenant = visit_.tenant(),
         .may_compile = lane == WorkerPool::kSlow,
-        .again = [self = this->shared_from_this()] { self->CheckLater(WorkerPool::kBrief); }};
+        .again = [self = this->shared_from_this()] { self->CheckLater(WorkerPool::kBrief); },
+        .stream_engine = stream_engine_};
     absl::StatusOr<CheckedJob<Response>> checked = CheckJob(check, *copy_);
     if (check.wait == Check::Wait::kCompiler) CheckLater(WorkerPool::kSlow);
     if (check.wait != Check::Wait::kNone) return;
     const std::scoped_lock lock(mutex_);
     if (finished_) return;
-    if (const absl::Status status = Accept(std::move(checked)); !status.ok()) End(status);
+    if (const absl::Status status = Accept(check, std::move(checked)); !status.ok()) End(status);
   }
 
-  absl::Status Accept(absl::StatusOr<CheckedJob<Response>> outcome) {
+  absl::Status Accept(const Check& check, absl::StatusOr<CheckedJob<Response>> outcome) {
     ABSL_ASSIGN_OR_RETURN(CheckedJob<Response> checked, std::move(outcome));
     ABSL_RETURN_IF_ERROR(visit_.AlsoHolds(checked.held_bytes));
     job_ = std::move(checked.job);
@@ -132,10 +142,12 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
       Start(*address);
       Pump();
     } else {
-      runtime_.streams.Apply({visit_.tenant(),
-                              {std::get<Operation>(std::move(checked.origin))},
-                              std::move(checked.request_id)},
-                             [self = self_](const Answer& answer) { self->OnReserved(answer); });
+      planned_engine_ = check.EngineOf(request_.source(), request_.origin());
+      Operation operation = std::get<Operation>(std::move(checked.origin));
+      SetEngineCheck(operation, *this);
+      runtime_.streams.Apply(
+          {visit_.tenant(), {std::move(operation)}, std::move(checked.request_id)},
+          [self = self_](const Answer& answer) { self->OnReserved(answer); });
     }
     return absl::OkStatus();
   }
@@ -146,6 +158,14 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
     const Outcome outcome = OnlyOutcome(answer);
     const std::scoped_lock lock(mutex_);
     if (finished_) return;
+    // A repeat gets its first range without a check.
+    if (outcome.ok()) stream_engine_ = outcome->next.engine;
+    if (outcome.ok() ? stream_engine_ != planned_engine_
+                     : ReasonOf(outcome.status()) == kNotPlanned) {
+      job_.reset();
+      if (!copy_) copy_ = request_;
+      return CheckLater(WorkerPool::kBrief);
+    }
     if (outcome.ok()) Start(outcome->next);
     refusal_ = outcome.status();
     PumpLater(runtime_, self_);
@@ -196,6 +216,8 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
 
   std::mutex mutex_;
   std::unique_ptr<StreamedJob<Response>> job_;
+  Engine planned_engine_ = Engine::kPhilox;
+  std::optional<Engine> stream_engine_;
   uint64_t job_id_ = 0;
   absl::Status refusal_;
   Response response_;

@@ -42,8 +42,9 @@ absl::Status ReadProgram(Check& check, const v1::Source& source, const v1::Origi
                          Sink sink, JobSource& read) {
   ABSL_ASSIGN_OR_RETURN(read.origin, ReadOrigin(origin, read.count, check.runtime.limits));
   ABSL_ASSIGN_OR_RETURN(read.first_row, ReadFirstRow(source, origin, read.count));
-  ABSL_ASSIGN_OR_RETURN(read.plan,
-                        PlanProgram(check, source.program(), std::move(sink), read.versions));
+  ABSL_ASSIGN_OR_RETURN(read.plan, PlanProgram(check, source.program(),
+                                               ReadFeed(source, check.EngineOf(source, origin)),
+                                               std::move(sink), read.versions));
   return absl::OkStatus();
 }
 
@@ -81,6 +82,10 @@ absl::StatusOr<JobSource> ReadUncached(Check& check, const v1::Source& source,
   ABSL_RETURN_IF_ERROR(source.has_program()
                            ? ReadProgram(check, source, origin, std::move(sink), read)
                            : ReadArray(check, source.array(), origin, std::move(sink), read));
+  if (source.has_array() && (source.inversion() || source.has_dimensions())) {
+    return NotAllowed("source", "array",
+                      "come without inversion and dimensions, which are for draws");
+  }
   if (dtype && source.dtype() != read.dtype()) {
     return NotAllowed("dtype", NameOf(*dtype),
                       "be absent, or the type of the array or of all the program's outputs");
@@ -88,12 +93,11 @@ absl::StatusOr<JobSource> ReadUncached(Check& check, const v1::Source& source,
   return read;
 }
 
-absl::StatusOr<JobSource> WithRange(const Check& check,
-                                    absl::StatusOr<std::shared_ptr<const Plan>> plan,
+absl::StatusOr<JobSource> WithRange(Check& check, absl::StatusOr<std::shared_ptr<const Plan>> plan,
                                     const v1::Origin& origin, uint64_t count) {
   JobSource read;
   read.count = count;
-  ABSL_ASSIGN_OR_RETURN(read.plan, std::move(plan));
+  ABSL_ASSIGN_OR_RETURN(read.plan, check.OrDefer(std::move(plan)));
   ABSL_ASSIGN_OR_RETURN(read.origin, ReadOrigin(origin, count, check.runtime.limits));
   return read;
 }
@@ -109,14 +113,20 @@ v1::Dtype JobSource::dtype() const {
 
 absl::StatusOr<JobSource> ReadValuesSource(Check& check, PlanCache& cache, const v1::Source& source,
                                            const v1::Origin& origin, uint64_t count) {
-  if (IsBuiltIn(source)) return WithRange(check, PlanValues(cache, source), origin, count);
+  if (IsBuiltIn(source))
+    return WithRange(check,
+                     PlanValues(cache, source, check.EngineOf(source, origin), check.effort()),
+                     origin, count);
   return ReadUncached(check, source, origin, count, ValuesSink());
 }
 
 absl::StatusOr<JobSource> ReadReductionSource(Check& check, const v1::ReduceRequest& request) {
   if (IsBuiltIn(request.source())) {
-    return WithRange(check, PlanReduction(check.runtime.plans, request), request.origin(),
-                     request.count());
+    return WithRange(
+        check,
+        PlanReduction(check.runtime.plans, request,
+                      check.EngineOf(request.source(), request.origin()), check.effort()),
+        request.origin(), request.count());
   }
   ABSL_ASSIGN_OR_RETURN(StatisticsSink sink, ReadSink(request));
   return ReadUncached(check, request.source(), request.origin(), request.count(), std::move(sink));

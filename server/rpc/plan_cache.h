@@ -25,7 +25,8 @@ class PlanCache {
 
   // `key` stands for the job that `translate` gives. A refusal is not kept.
   absl::StatusOr<std::shared_ptr<const Plan>> Get(
-      std::string key, absl::FunctionRef<absl::StatusOr<Job>()> translate);
+      std::string key, absl::FunctionRef<absl::StatusOr<Job>()> translate,
+      Effort effort = Effort::kAny);
 
  private:
   Backend& backend_;

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "kernels/job/recipe.h"
 #include "server/errors.h"
 #include "server/rpc/fields.h"
 
@@ -59,11 +60,12 @@ absl::StatusOr<DistributionSource> ReadDistribution(const v1::Distribution& dist
   return source;
 }
 
-absl::StatusOr<DistributionSource> ReadSource(const v1::Source& source) {
+absl::StatusOr<DistributionSource> ReadSource(const v1::Source& source, Engine engine) {
   ABSL_RETURN_IF_ERROR(RefuseUnknownFields(source));
   ABSL_ASSIGN_OR_RETURN(const std::optional<Dtype> dtype, ReadDtype(source.dtype()));
   ABSL_ASSIGN_OR_RETURN(DistributionSource read, ReadDistribution(source.distribution()));
   read.dtype = dtype;
+  read.feed = ReadFeed(source, engine);
   return read;
 }
 
@@ -96,24 +98,38 @@ absl::StatusOr<StatisticsSink> ReadSink(const v1::ReduceRequest& request) {
   return sink;
 }
 
-absl::StatusOr<std::shared_ptr<const Plan>> PlanValues(PlanCache& cache, const v1::Source& source) {
-  return cache.Get("values " + source.SerializeAsString(), [&]() -> absl::StatusOr<Job> {
-    ABSL_ASSIGN_OR_RETURN(DistributionSource read, ReadSource(source));
+Feed ReadFeed(const v1::Source& source, Engine engine) {
+  return {engine, source.inversion(),
+          source.has_dimensions() ? std::optional(source.dimensions()) : std::nullopt};
+}
+
+absl::Status CheckEngine(const v1::Source& source, Engine engine) {
+  ABSL_ASSIGN_OR_RETURN(const DistributionSource read, ReadSource(source, engine));
+  return MakeRecipe({read, ValuesSink()}).status();
+}
+
+absl::StatusOr<std::shared_ptr<const Plan>> PlanValues(PlanCache& cache, const v1::Source& source,
+                                                       Engine engine, Effort effort) {
+  const auto translate = [&]() -> absl::StatusOr<Job> {
+    ABSL_ASSIGN_OR_RETURN(DistributionSource read, ReadSource(source, engine));
     return Job{std::move(read), ValuesSink{}};
-  });
+  };
+  return cache.Get(absl::StrCat("values ", engine, source.SerializeAsString()), translate, effort);
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> PlanReduction(PlanCache& cache,
-                                                          const v1::ReduceRequest& request) {
+                                                          const v1::ReduceRequest& request,
+                                                          Engine engine, Effort effort) {
   v1::ReduceRequest job = request;
   job.clear_origin();
   job.clear_count();
   job.clear_request_id();
-  return cache.Get("statistics " + job.SerializeAsString(), [&]() -> absl::StatusOr<Job> {
-    ABSL_ASSIGN_OR_RETURN(DistributionSource source, ReadSource(job.source()));
+  const auto translate = [&]() -> absl::StatusOr<Job> {
+    ABSL_ASSIGN_OR_RETURN(DistributionSource source, ReadSource(job.source(), engine));
     ABSL_ASSIGN_OR_RETURN(StatisticsSink sink, ReadSink(job));
     return Job{std::move(source), std::move(sink)};
-  });
+  };
+  return cache.Get(absl::StrCat("statistics ", engine, job.SerializeAsString()), translate, effort);
 }
 
 }  // namespace variate::server

@@ -22,10 +22,17 @@ std::string_view KindOf(const v1::Source& source);
 
 absl::StatusOr<StatisticsSink> ReadSink(const v1::ReduceRequest& request);
 
-absl::StatusOr<std::shared_ptr<const Plan>> PlanValues(PlanCache& cache, const v1::Source& source);
+Feed ReadFeed(const v1::Source& source, Engine engine);
+
+// Whether a distribution that Philox can draw also suits this engine. It builds no long table.
+absl::Status CheckEngine(const v1::Source& source, Engine engine);
+
+absl::StatusOr<std::shared_ptr<const Plan>> PlanValues(PlanCache& cache, const v1::Source& source,
+                                                       Engine engine, Effort effort);
 
 absl::StatusOr<std::shared_ptr<const Plan>> PlanReduction(PlanCache& cache,
-                                                          const v1::ReduceRequest& request);
+                                                          const v1::ReduceRequest& request,
+                                                          Engine engine, Effort effort);
 
 }  // namespace variate::server
 

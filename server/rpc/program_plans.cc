@@ -69,21 +69,24 @@ absl::StatusOr<std::shared_ptr<const Plan>> PrepareNew(Check& check, const Job& 
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Plan>> PlanProgram(Check& check, const v1::Program& asked,
-                                                        Sink sink, Versions& versions) {
+                                                        const Feed& feed, Sink sink,
+                                                        Versions& versions) {
   Runtime& runtime = check.runtime;
   ABSL_ASSIGN_OR_RETURN(const std::shared_ptr<CachedProgram> cached,
                         runtime.programs.Get(asked.text()));
   ProgramSource source = {.program = cached->program,
                           .outputs = {asked.outputs().begin(), asked.outputs().end()},
-                          .step_budget = runtime.limits.program_steps};
+                          .step_budget = runtime.limits.program_steps,
+                          .feed = feed};
   for (const auto& [name, number] : asked.parameters()) {
     ABSL_ASSIGN_OR_RETURN(source.arguments[name], ReadNumber(name, number));
   }
   ABSL_RETURN_IF_ERROR(ReadInputs(check, asked, source, versions));
   const Job job = {std::move(source), std::move(sink)};
-  ABSL_ASSIGN_OR_RETURN(std::shared_ptr<const Plan> plan, runtime.programs.IsCompiled(*cached)
-                                                              ? runtime.backend.Prepare(job)
-                                                              : PrepareNew(check, job));
+  ABSL_ASSIGN_OR_RETURN(std::shared_ptr<const Plan> plan,
+                        runtime.programs.IsCompiled(*cached)
+                            ? check.OrDefer(runtime.backend.Prepare(job, check.effort()))
+                            : PrepareNew(check, job));
   runtime.programs.NotePrepared(*cached);
   runtime.metrics.CountProgramJob();
   return plan;

@@ -21,7 +21,8 @@ using Versions = std::map<std::string, uint64_t>;
 // Takes milliseconds, or with `may_compile` seconds. The plan holds its inputs, so it must not be
 // cached.
 absl::StatusOr<std::shared_ptr<const Plan>> PlanProgram(Check& check, const v1::Program& asked,
-                                                        Sink sink, Versions& versions);
+                                                        const Feed& feed, Sink sink,
+                                                        Versions& versions);
 
 }  // namespace variate::server
 

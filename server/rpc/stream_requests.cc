@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "server/errors.h"
+#include "server/streams/addresses.h"
 
 namespace variate::server {
 namespace {
@@ -22,6 +23,8 @@ absl::StatusOr<NamedStream> ReadImported(const v1::Stream& stream, uint64_t skip
   const v1::Address& next = stream.next();
   ABSL_ASSIGN_OR_RETURN(const std::optional<Engine> engine, ReadEngine(next.engine()));
   if (!next.has_seed()) return Missing("the seed of stream " + Quoted(stream.id()));
+  ABSL_RETURN_IF_ERROR(
+      StartOf(engine.value_or(Engine::kPhilox), next.seed(), next.subsequence()).status());
   if (next.values_version() == 0) {
     return Missing("the values_version of stream " + Quoted(stream.id()));
   }

@@ -3,15 +3,20 @@
 #define VARIATE_SERVER_STREAMS_ADDRESSES_H_
 
 #include <cstdint>
+#include <optional>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "variate/address.h"
 
 namespace variate::server {
 
 uint64_t SeedFromOs();
 
 // Refuses a range that would wrap, with OUT_OF_RANGE.
-absl::Status CheckRange(uint64_t offset, uint64_t count);
+absl::Status CheckRange(const Address& first, uint64_t count);
+
+// The start of a sequence. Without a seed it takes one from the OS, if the engine has any.
+absl::StatusOr<Address> StartOf(Engine engine, std::optional<uint64_t> seed, uint32_t subsequence);
 
 }  // namespace variate::server
 

@@ -32,6 +32,20 @@ struct ChildOf {
   uint64_t index = 0;
 };
 
+// Only the store knows a stream's engine, so it asks whether the draw can use it before it moves
+// the stream. It must be brief, and outlive the message. Where there is none, any engine will do.
+class EngineCheck {
+ public:
+  // A refusal with this reason leaves no receipt, so that the request can be planned anew. It suits
+  // a message of one operation.
+  static constexpr char kNotPlanned[] = "ENGINE_NOT_PLANNED";
+
+  virtual absl::Status Allows(Engine engine) = 0;
+
+ protected:
+  ~EngineCheck() = default;
+};
+
 // Unless it says otherwise, an operation gives the stream as it then stands.
 namespace op {
 
@@ -66,6 +80,7 @@ struct Reserve {
   std::string id;
   uint64_t count = 0;
   std::optional<uint64_t> expected_offset = {};
+  EngineCheck* engines = nullptr;
 };
 
 // Gives the stream as if it stood at `offset`, and moves nothing.
@@ -73,6 +88,7 @@ struct Replay {
   std::string id;
   uint64_t count = 0;
   uint64_t offset = 0;
+  EngineCheck* engines = nullptr;
 };
 
 // Gives the stream as it last stood.
@@ -96,6 +112,12 @@ struct Import {
 
 using Operation = std::variant<op::Get, op::Create, op::Seek, op::Reseed, op::Reserve, op::Replay,
                                op::Delete, op::AcceptVersion, op::Import>;
+
+// Has an effect on `Reserve` and `Replay` only.
+inline void SetEngineCheck(Operation& operation, EngineCheck& check) {
+  if (auto* reserve = std::get_if<op::Reserve>(&operation)) reserve->engines = &check;
+  if (auto* replay = std::get_if<op::Replay>(&operation)) replay->engines = &check;
+}
 
 // A refused operation has changed nothing.
 using Outcome = absl::StatusOr<Stream>;

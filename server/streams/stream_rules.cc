@@ -47,6 +47,11 @@ absl::Status CheckNoRewind(std::string_view id, const Address& from, const Addre
       "IMPORT_REWINDS");
 }
 
+absl::Status CheckDraw(const Address& first, uint64_t count, EngineCheck* engines) {
+  ABSL_RETURN_IF_ERROR(CheckRange(first, count));
+  return engines == nullptr ? absl::OkStatus() : engines->Allows(first.engine);
+}
+
 }  // namespace
 
 Outcome StreamRules::Apply(const Operation& operation) {
@@ -70,6 +75,11 @@ Outcome StreamRules::Run(const op::Create& create) {
     ABSL_ASSIGN_OR_RETURN(const Stream parent, Drawable(create.child_of->parent_id));
     const Address child = Child(parent.next, create.child_of->index);
     engine = engine.value_or(child.engine);
+    if (*engine == Engine::kSobol || child.engine == Engine::kSobol) {
+      return NotAllowed(
+          "child_of", Quoted(create.child_of->parent_id),
+          "be absent for the engine sobol, which has no children: use scrambled_sobol");
+    }
     seed = child.seed;
     subsequence = child.subsequence;
   }
@@ -80,9 +90,8 @@ Outcome StreamRules::Run(const op::Create& create) {
     if (create.allow_existing && wanted == SequenceOf(next)) return *existing;
     return StreamExists(create.id, next);
   }
-  const Address start = {.engine = engine.value_or(Engine::kPhilox),
-                         .seed = seed ? *seed : SeedFromOs(),
-                         .subsequence = subsequence.value_or(0)};
+  ABSL_ASSIGN_OR_RETURN(const Address start,
+                        StartOf(engine.value_or(Engine::kPhilox), seed, subsequence.value_or(0)));
   if (!create.allow_duplicate_seed) {
     ABSL_RETURN_IF_ERROR(CheckNoTwin(create.id, start));
   }
@@ -97,9 +106,8 @@ Outcome StreamRules::Run(const op::Seek& seek) {
 
 Outcome StreamRules::Run(const op::Reseed& reseed) {
   ABSL_ASSIGN_OR_RETURN(Stream stream, Existing(reseed.id));
-  stream.next.seed = reseed.seed ? *reseed.seed : SeedFromOs();
-  stream.next.subsequence = reseed.subsequence.value_or(stream.next.subsequence);
-  stream.next.offset = 0;
+  ABSL_ASSIGN_OR_RETURN(stream.next, StartOf(stream.next.engine, reseed.seed,
+                                             reseed.subsequence.value_or(stream.next.subsequence)));
   if (!reseed.allow_duplicate_seed) {
     ABSL_RETURN_IF_ERROR(CheckNoTwin(reseed.id, stream.next));
   }
@@ -115,15 +123,15 @@ Outcome StreamRules::Run(const op::Reserve& reserve) {
                                         ", not at expected_offset = ", *reserve.expected_offset)),
         "OFFSET_MISMATCH");
   }
-  ABSL_RETURN_IF_ERROR(CheckRange(offset, reserve.count));
+  ABSL_RETURN_IF_ERROR(CheckDraw(stream.next, reserve.count, reserve.engines));
   Move(reserve.id, stream, offset + reserve.count);
   return stream;
 }
 
 Outcome StreamRules::Run(const op::Replay& replay) {
   ABSL_ASSIGN_OR_RETURN(Stream stream, Drawable(replay.id));
-  ABSL_RETURN_IF_ERROR(CheckRange(replay.offset, replay.count));
   stream.next.offset = replay.offset;
+  ABSL_RETURN_IF_ERROR(CheckDraw(stream.next, replay.count, replay.engines));
   return stream;
 }
 

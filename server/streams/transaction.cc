@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "server/errors.h"
 #include "server/streams/answer_codec.h"
 #include "server/streams/request_ids.h"
 #include "server/streams/stream_rules.h"
@@ -47,6 +48,10 @@ class Account {
     }
     if (id.sequence <= tables_->FindFloor(id.client_id)) return IdExpired(id);
     std::vector<Outcome> outcomes = ApplyOperations(message);
+    if (outcomes.size() == 1 && !outcomes[0].ok() &&
+        ReasonOf(outcomes[0].status()) == EngineCheck::kNotPlanned) {
+      return outcomes;
+    }
     const Receipt receipt = {.id = id, .unix_seconds = now_, .answer = EncodeAnswer(outcomes)};
     tables_->PutReceipt(receipt);
     usage_.receipt_bytes += StoredBytes(receipt);

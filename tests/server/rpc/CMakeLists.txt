@@ -1,7 +1,7 @@
 find_package(nlohmann_json CONFIG REQUIRED)
 
 variate_test(rpc_test
-  SOURCES access_test.cc array_test.cc program_test.cc random_requests_test.cc request_fuzzer.cc
+  SOURCES access_test.cc array_test.cc engines_test.cc program_test.cc random_requests_test.cc request_fuzzer.cc
           sample_test.cc server_fixture.cc server_test.cc test_client.cc
   LIBRARIES variate_server nlohmann_json::nlohmann_json utf8_range::utf8_validity)
 

@@ -42,7 +42,12 @@ class FaultyBackend final : public Backend {
   absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job, Effort effort) override {
     ABSL_RETURN_IF_ERROR(absl::Status(faults_.prepare, "injected"));
     const auto* source = std::get_if<ProgramSource>(&job.source);
-    if (source != nullptr && source->program->outputs.front().name == "slow") {
+    const auto* distribution = std::get_if<DistributionSource>(&job.source);
+    const bool slow_sampler = distribution != nullptr &&
+                              distribution->arguments.contains("shape") &&
+                              distribution->arguments.at("shape") == Argument(12345.0);
+    if (slow_sampler && effort == Effort::kBrief) return absl::DeadlineExceededError("injected");
+    if (slow_sampler || (source != nullptr && source->program->outputs.front().name == "slow")) {
       ++faults_.stalled;
       EXPECT_TRUE(Eventually([&] { return !faults_.stalls_slow_programs; }));
     }

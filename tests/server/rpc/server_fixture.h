@@ -60,6 +60,7 @@ struct Faults {
   std::atomic<absl::StatusCode> allocate = absl::StatusCode::kOk;
   std::atomic<absl::StatusCode> launch = absl::StatusCode::kOk;
   // These calls wait while they are set. A slow program is one whose first output is named "slow".
+  // A distribution with the shape 12345 is slow too.
   std::atomic<bool> stalls_slow_programs = false;
   std::atomic<bool> stalls_launches = false;
   // The slow programs that have had to wait.
