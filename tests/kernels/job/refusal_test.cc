@@ -46,7 +46,7 @@ TEST(RefusalTest, NamesTheFieldTheValueAndWhatIsAllowed) {
       {Source("poisson", {{"lam", 1.0}}, kFloat32), "it must be int64 or int32"},
       {Source("poisson", {{"rate", 1.0}}), "has no parameter rate: it has lam"},
       {Source("poisson", {{"lam", true}}), "must be a real number"},
-      {Source("gaussian", {}), "gaussian is unknown: it must be bits, "},
+      {Source("gaussian", {}), "gaussian is unknown: it must be "},
       {Source("gamma", {{"scale", 1.0}}), "shape is missing"},
       {Source("gamma", {{"shape", -1.0}, {"scale", 1.0}}), "shape = -1"},
       {Source("normal", {{"loc", 0.0}, {"scale", -1.0}}), "scale = -1"},

@@ -78,7 +78,7 @@ constexpr Mistake kMistakes[] = {
     {"y = `norml();", "did you mean 'normal'?"},
     {"`z = 1;", "declare it first"},
     {"y = `normal;", "call it"},
-    {"y = `f(1); float f(float a) { return a; }", "before its first use"},
+    {"y = `g(1); float g(float a) { return a; }", "before its first use"},
     {"float f() { return `later; } float later;", "unknown name"},
     {"for (int i = 0; i < 2; ++i) {} y = `i;", "unknown name 'i'"},
     {"int `y;", "already declared, on line 1"},
