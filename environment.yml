@@ -13,6 +13,7 @@ dependencies:
   - libabseil 20260526.*
   - libhwy 1.4.*
   - zlib
+  - openblas
   - openssl
   - libsqlite
   - libpq 18.*
@@ -30,3 +31,4 @@ dependencies:
   - cuda-nvrtc-dev # cuda
   - cuda-cccl # cuda
   - libcurand-dev # cuda
+  - libcublas-dev # cuda

@@ -15,7 +15,9 @@ add_library(variate_job STATIC
   vectors/covariance.cc vectors/item_families.cc vectors/row_families.cc job/per_sample.cc
   job/argument_reader.cc job/histogram.cc job/program_recipe.cc job/recipe.cc job/reduction.cc
   job/registry.cc job/summary_tree.cc
-  job/feed.cc job/sobol_directions.cc job/xorwow_jumps.cc job/xorwow_pool.cc)
+  job/feed.cc job/sobol_directions.cc job/xorwow_jumps.cc job/xorwow_pool.cc
+  job/sinks.cc reduce/matrix_product.cc reduce/range_reduction.cc reduce/rank_search.cc
+  reduce/segment_reduction.cc reduce/segments.cc reduce/sweep_plan.cc reduce/transform.cc)
 set(sobol_file ${CMAKE_CURRENT_SOURCE_DIR}/tables/sobol_directions.bin)
 set_source_files_properties(job/sobol_directions.cc
   PROPERTIES COMPILE_DEFINITIONS VARIATE_SOBOL_FILE="${sobol_file}" OBJECT_DEPENDS ${sobol_file})
@@ -25,9 +27,13 @@ target_link_libraries(variate_job
 # The backends.
 add_library(variate_kernels STATIC
   vectors/host_items.cc vectors/host_rows.cc
+  cpu/cpu_blas.cc cpu/cpu_sweeps.cc cpu/cpu_transform.cc
   open_backend.cc cpu/cpu_backend.cc cpu/cpu_plan.cc cpu/engines.cc cpu/program/interpreter.cc
   cpu/program/layout.cc cpu/supported_kernels.cc)
-target_link_libraries(variate_kernels PUBLIC variate_job PRIVATE hwy::hwy)
+target_link_libraries(variate_kernels PUBLIC variate_job PRIVATE hwy::hwy ${CMAKE_DL_LIBS})
+# The library itself is loaded at the first matrix product.
+find_path(OPENBLAS_INCLUDE_DIR openblas_config.h REQUIRED)
+target_include_directories(variate_kernels SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIR})
 
 # Compiles the CPU kernels for one instruction set, with the given flags.
 function(variate_cpu_kernels set)

@@ -10,7 +10,9 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "hwy/targets.h"
+#include "kernels/cpu/cpu_blas.h"
 #include "kernels/cpu/cpu_plan.h"
+#include "kernels/cpu/cpu_sweeps.h"
 
 namespace variate::cpu {
 namespace {
@@ -51,12 +53,22 @@ class CpuBackend final : public Backend {
   uint64_t UsedMemoryBytes() const override { return 0; }
 
   absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job, Effort /*effort*/) override {
+    if (SweepInputOf(job)) return CpuSweepPlan::Make(kernels_, job);
+    if (IsProduct(job)) return PrepareProduct(job);
     ABSL_ASSIGN_OR_RETURN(Recipe recipe, MakeRecipe(job));
     return std::make_shared<CpuPlan>(kernels_, xorwow_, job, std::move(recipe));
   }
 
   absl::Status Launch(std::span<const Slice> slices) override {
-    for (const Slice& slice : slices) static_cast<const CpuPlan*>(slice.plan)->Run(slice);
+    for (const Slice& slice : slices) {
+      if (slice.sweep) {
+        ABSL_RETURN_IF_ERROR(static_cast<const CpuSweepPlan*>(slice.plan)->Run(*this, slice));
+      } else if (slice.patch) {
+        Multiply(*slice.patch);
+      } else {
+        static_cast<const CpuPlan*>(slice.plan)->Run(slice);
+      }
+    }
     return absl::OkStatus();
   }
 

@@ -3,6 +3,7 @@
 #include "kernels/cpu/kernels.h"
 
 #include "kernels/cpu/lanes.h"
+#include "kernels/cpu/tile_state.h"
 #include "kernels/cpu/vector_tables.h"
 #include "kernels/cpu/vector_words.h"
 
@@ -153,14 +154,20 @@ template <typename T>
 void Count(const void* values, int count, Binning binning, const void* thresholds,
            uint64_t* counts) {
   for (int i = 0; i < count; ++i) {
-    ++counts[binning.Slot(static_cast<const T*>(values)[i], static_cast<const T*>(thresholds))];
+    ++counts[binning.AnySlot(static_cast<const T*>(values)[i], static_cast<const T*>(thresholds))];
   }
 }
 
 template <typename... T, typename... Sampler>
 constexpr Kernels MakeKernels(SamplerList<Sampler...>, const ComputeSteps* compute,
                               const DrawSteps* draws, const EngineKernels* engines) {
-  return {HWY_TARGET, {Fill<Sampler>...}, {Summarise<T>...}, {Count<T>...}, compute, draws,
+  return {HWY_TARGET,
+          {Fill<Sampler>...},
+          {Summarise<T>...},
+          {Count<T>...},
+          {TallyTile<T>...},
+          compute,
+          draws,
           engines};
 }
 

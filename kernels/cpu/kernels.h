@@ -12,6 +12,11 @@
 #include "variate/reducers/binning.h"
 #include "variate/reducers/column.h"
 
+namespace variate {
+struct State;
+struct TileFrame;
+}  // namespace variate
+
 namespace variate::cpu {
 
 struct ComputeSteps;
@@ -28,6 +33,10 @@ struct Kernels {
   using Count = void (*)(const void* values, int count, Binning binning, const void* thresholds,
                          uint64_t* counts);
 
+  // `count` is from 1 to kTileSize, and `others` is null unless the frame needs them.
+  using Tally = void (*)(const void* values, const double* others, int count,
+                         const TileFrame& frame, State& state);
+
   // Highway's bit for the instruction set.
   int64_t target;
   // In the order of `samplers::All`.
@@ -35,6 +44,7 @@ struct Kernels {
   // In the order of `kDtypes`.
   Summarise summarise[std::size(kDtypes)];
   Count count[std::size(kDtypes)];
+  Tally tally[std::size(kDtypes)];
   const ComputeSteps* compute_steps;
   const DrawSteps* draw_steps;
   const EngineKernels* engines;

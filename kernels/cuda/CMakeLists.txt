@@ -1,6 +1,7 @@
 # Built with nvcc's default flags, as users build the header library.
 target_sources(variate_kernels PRIVATE
   common_samplers.cu cuda_backend.cc cuda_plan.cc device.cc kernels.cu launcher.cc
+  cuda_blas.cc sweep/cuda_sweep_plan.cc sweep/sweep_launcher.cc
   engine_launcher.cc rebuild_xorwow.cu sampler_kernels.cc
   program/compiler.cc program/emit.cc program/kernel_cache.cc program/program_launcher.cc
   vectors/order_kernels.cu vectors/pick_kernels.cu vectors/row_kernels.cu
@@ -14,7 +15,8 @@ file(GLOB_RECURSE embedded CONFIGURE_DEPENDS ${kernels}/include/*.h ${kernels}/c
 list(APPEND embedded
   ${kernels}/cuda/block_shape.h ${kernels}/cuda/program/program_work.h ${kernels}/cuda/work.h
   ${kernels}/job/bindings.h ${kernels}/job/packed_sampler.h ${kernels}/program/bounds.h
-  ${kernels}/program/operations.h ${kernels}/cuda/engine_work.h)
+  ${kernels}/program/operations.h ${kernels}/cuda/engine_work.h
+  ${kernels}/cuda/sweep/grid_work.h ${kernels}/reduce/sweep_work.h)
 add_custom_command(OUTPUT embedded_headers.cc
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DHEADERS=${embedded}"
     -DOUTPUT=embedded_headers.cc -P ${CMAKE_CURRENT_SOURCE_DIR}/program/embed_headers.cmake

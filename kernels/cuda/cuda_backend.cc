@@ -9,10 +9,12 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/synchronization/mutex.h"
+#include "kernels/cuda/cuda_blas.h"
 #include "kernels/cuda/cuda_plan.h"
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/launcher.h"
 #include "kernels/cuda/program/program_launcher.h"
+#include "kernels/cuda/sweep/sweep_launcher.h"
 
 namespace variate::cuda {
 namespace {
@@ -56,39 +58,50 @@ absl::StatusOr<DeviceInfo> Describe(int number) {
 // All that one launch thread needs.
 class Worker {
  public:
-  Worker(Device& device, Engines& engines, std::unique_ptr<Launcher> launcher)
+  Worker(Device& device, Engines& engines, Blas& blas, std::unique_ptr<Launcher> launcher)
       : device_(device),
+        blas_(blas),
         launcher_(std::move(launcher)),
         programs_(device, *launcher_),
-        engines_(device, engines, launcher_->stream(), launcher_->multiprocessors()) {}
+        engines_(device, engines, launcher_->stream(), launcher_->multiprocessors()),
+        sweeps_(device, launcher_->stream(), launcher_->multiprocessors()) {}
 
   absl::Status Launch(std::span<const Slice> slices) {
     const auto can_batch = [](const Slice& slice) {
-      return static_cast<const CudaPlan*>(slice.plan)->batches();
+      return !slice.sweep && !slice.patch && static_cast<const CudaPlan*>(slice.plan)->batches();
     };
     if (std::ranges::all_of(slices, can_batch)) return launcher_->Launch(slices);
     batched_.clear();
     for (const Slice& slice : slices) {
-      const auto& plan = static_cast<const CudaPlan&>(*slice.plan);
-      if (plan.has_progress()) {
-        ABSL_RETURN_IF_ERROR(programs_.Launch(slice));
-      } else if (plan.uses_other_engine()) {
-        ABSL_RETURN_IF_ERROR(engines_.Launch(plan.kernel().lone, plan.EngineWorkFor(slice)));
-      } else if (!plan.batches()) {
-        ABSL_RETURN_IF_ERROR(device_.Copy(
-            {plan.FirstElement(slice), slice.count * plan.sample_bytes()}, slice.values));
-      } else {
+      if (can_batch(slice)) {
         batched_.push_back(slice);
+      } else {
+        ABSL_RETURN_IF_ERROR(LaunchAlone(slice));
       }
     }
     return launcher_->Launch(batched_);
   }
 
  private:
+  absl::Status LaunchAlone(const Slice& slice) {
+    if (slice.patch) return blas_.Multiply(*slice.patch, launcher_->stream());
+    if (slice.sweep)
+      return sweeps_.Launch(slice, [this](const Slice& values) { return LaunchAlone(values); });
+    const auto& plan = static_cast<const CudaPlan&>(*slice.plan);
+    if (plan.batches()) return launcher_->Launch({&slice, 1});
+    if (plan.has_progress()) return programs_.Launch(slice);
+    if (plan.uses_other_engine())
+      return engines_.Launch(plan.kernel().lone, plan.EngineWorkFor(slice));
+    return device_.Copy({plan.FirstElement(slice), slice.count * plan.sample_bytes()},
+                        slice.values);
+  }
+
   Device& device_;
+  Blas& blas_;
   std::unique_ptr<Launcher> launcher_;
   ProgramLauncher programs_;
   EngineLauncher engines_;
+  SweepLauncher sweeps_;
   std::vector<Slice> batched_;
 };
 
@@ -115,7 +128,7 @@ class CudaBackend final : public Backend {
     }
     for (int i = 0; i < kConcurrentLaunches; ++i) {
       ABSL_ASSIGN_OR_RETURN(auto launcher, Launcher::Make(device_, multiprocessors(), spans));
-      idle_.push_back(std::make_unique<Worker>(device_, engines_, std::move(launcher)));
+      idle_.push_back(std::make_unique<Worker>(device_, engines_, blas_, std::move(launcher)));
     }
     return absl::OkStatus();
   }
@@ -129,6 +142,9 @@ class CudaBackend final : public Backend {
   }
 
   absl::StatusOr<std::shared_ptr<const Plan>> Prepare(const Job& job, Effort effort) override {
+    if (SweepInputOf(job))
+      return CudaSweepPlan::Make(job, multiprocessors(), device_, programs_, effort);
+    if (IsProduct(job)) return blas_.Prepare(job, multiprocessors(), kConcurrentLaunches, effort);
     return CudaPlan::Make(job, multiprocessors(), device_, programs_, engines_, effort);
   }
 
@@ -161,6 +177,7 @@ class CudaBackend final : public Backend {
   mutable Device device_;
   KernelCache programs_;
   Engines engines_{device_};
+  Blas blas_{device_};
   absl::Mutex mutex_;
   std::vector<std::unique_ptr<Worker>> idle_;
 };

@@ -100,6 +100,9 @@ struct Progress {
 
 inline constexpr uint64_t kMaxSliceSamples = uint64_t{1} << 30;
 
+struct Sweep;
+struct Patch;
+
 // Consecutive samples of one job. The caller keeps all that it points to alive during the launch.
 struct Slice {
   const Plan* plan = nullptr;
@@ -113,6 +116,9 @@ struct Slice {
   Partial* partial = nullptr;
   // For a plan that `has_progress`: new for each slice.
   Progress* progress = nullptr;
+  // For a plan of sweeps, and for a product. Each says all; the count only stands for the work.
+  Sweep* sweep = nullptr;
+  const Patch* patch = nullptr;
 };
 
 struct DeviceInfo {

@@ -14,6 +14,7 @@ namespace {
 template <typename T>
 std::optional<T> Threshold(double edge, bool strictly) {
   if constexpr (std::is_floating_point_v<T>) {
+    if (strictly && edge == Format<double>::kInfinity) return std::nullopt;
     const auto nearest = static_cast<T>(edge);
     const bool reaches = strictly ? nearest > edge : nearest >= edge;
     return reaches ? nearest : std::nextafter(nearest, Format<T>::kInfinity);
@@ -40,16 +41,7 @@ void SetThresholds(const std::vector<double>& edges, SinkRecipe& sink) {
   sink.thresholds.assign(bytes.begin(), bytes.end());
 }
 
-}  // namespace
-
-std::vector<double> Edges(const EvenBins& bins) {
-  const double width = (bins.high - bins.low) / bins.count;
-  std::vector<double> edges(bins.count + 1, bins.high);
-  for (uint32_t i = 0; i < bins.count; ++i) edges[i] = Mul<double>(i, width) + bins.low;
-  return edges;
-}
-
-absl::Status PrepareHistogram(const EvenBins& bins, Dtype dtype, SinkRecipe& sink) {
+absl::Status Check(const EvenBins& bins) {
   if (bins.count < 1 || bins.count > kMaxHistogramBins) {
     return absl::InvalidArgumentError(std::format(
         "histogram: count = {} is not allowed: it must be 1 to {}", bins.count, kMaxHistogramBins));
@@ -67,8 +59,47 @@ absl::Status PrepareHistogram(const EvenBins& bins, Dtype dtype, SinkRecipe& sin
         "histogram: {} bins from {} to {} are too narrow for float64 edges: each must span {}",
         bins.count, bins.low, bins.high, narrowest));
   }
-  sink.binning = {.low = bins.low, .bins_per_unit = bins.count / range, .slots = bins.count + 3};
-  VisitDtype(dtype, [&]<typename T>(T) { SetThresholds<T>(Edges(bins), sink); });
+  return absl::OkStatus();
+}
+
+absl::Status Check(const std::vector<double>& edges) {
+  if (edges.size() < 2 || edges.size() > kMaxHistogramBins + 1) {
+    return absl::InvalidArgumentError(
+        std::format("histogram: {} edges are not allowed: there must be 2 to {}", edges.size(),
+                    kMaxHistogramBins + 1));
+  }
+  const auto fall = std::ranges::adjacent_find(edges, [](double a, double b) { return !(a < b); });
+  if (fall == edges.end()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      std::format("histogram: the edge {} is not allowed after {}: each must be above the last",
+                  fall[1], *fall));
+}
+
+}  // namespace
+
+uint32_t SlotsOf(const StatisticsSink& sink) {
+  return sink.bins ? sink.bins->count + 3 : sink.edges ? sink.edges->size() + 2 : 0;
+}
+
+std::vector<double> Edges(const StatisticsSink& sink) {
+  if (!sink.bins) return sink.edges.value_or(std::vector<double>());
+  const auto [count, low, high] = *sink.bins;
+  const double width = (high - low) / count;
+  std::vector<double> edges(count + 1, high);
+  for (uint32_t i = 0; i < count; ++i) edges[i] = Mul<double>(i, width) + low;
+  return edges;
+}
+
+absl::Status PrepareHistogram(const StatisticsSink& sink, Dtype dtype, SinkRecipe& recipe) {
+  if (!sink.bins && !sink.edges) return absl::OkStatus();
+  if (absl::Status status = sink.bins ? Check(*sink.bins) : Check(*sink.edges); !status.ok())
+    return status;
+  recipe.binning.slots = SlotsOf(sink);
+  if (sink.bins) {
+    recipe.binning.low = sink.bins->low;
+    recipe.binning.bins_per_unit = sink.bins->count / (sink.bins->high - sink.bins->low);
+  }
+  VisitDtype(dtype, [&]<typename T>(T) { SetThresholds<T>(Edges(sink), recipe); });
   return absl::OkStatus();
 }
 

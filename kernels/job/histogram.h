@@ -2,6 +2,7 @@
 #ifndef VARIATE_KERNELS_JOB_HISTOGRAM_H_
 #define VARIATE_KERNELS_JOB_HISTOGRAM_H_
 
+#include <cstdint>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -10,11 +11,14 @@
 
 namespace variate {
 
-// The same numbers as `numpy.linspace(low, high, count + 1)`.
-std::vector<double> Edges(const EvenBins& bins);
+// The counts that each column's histogram keeps: its bins and three more. Zero without one.
+uint32_t SlotsOf(const StatisticsSink& sink);
 
-// Checks the bins, and sets the sink's binning and thresholds.
-absl::Status PrepareHistogram(const EvenBins& bins, Dtype dtype, SinkRecipe& sink);
+// For even bins, the same numbers as `numpy.linspace(low, high, count + 1)`.
+std::vector<double> Edges(const StatisticsSink& sink);
+
+// Checks the bins, and sets the binning and the thresholds of `recipe`.
+absl::Status PrepareHistogram(const StatisticsSink& sink, Dtype dtype, SinkRecipe& recipe);
 
 }  // namespace variate
 

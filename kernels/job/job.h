@@ -15,6 +15,7 @@
 #include "kernels/program/bounds.h"
 #include "variate/address.h"
 #include "variate/dtype.h"
+#include "variate/reducers/statistic.h"
 
 namespace variate {
 
@@ -63,9 +64,18 @@ struct DistributionSource {
   std::optional<Array> population = {};
 };
 
+// The second factor of a matrix product.
+struct RightFactor {
+  Array right;
+  bool transpose_left = false;
+  bool transpose_right = false;
+};
+
 // A sample is one element, and an address's offset is its index. The range must lie in the array.
 struct ArraySource {
   Array array;
+  // Makes the source the product, whose slices are patches.
+  std::optional<RightFactor> times = {};
 };
 
 // A sample is the outputs of one run.
@@ -101,9 +111,6 @@ struct Field {
 // The values go to the memory that each slice names.
 struct ValuesSink {};
 
-// The numbers equal those of the API.
-enum class Statistic : uint32_t { kSum = 1, kMean, kVariance, kMin, kMax, kStandardError };
-
 inline constexpr uint32_t kMaxHistogramBins = 100'000;
 // Over all columns, with three more for each.
 inline constexpr uint32_t kMaxHistogramSlots = 1 << 19;
@@ -114,10 +121,19 @@ struct EvenBins {
   double high = 0;
 };
 
+struct SweepInput;
+
 // Each number of a sample is a *column*, and is reduced apart from the others.
 struct StatisticsSink {
   std::vector<Statistic> statistics;
   std::optional<EvenBins> bins;
+  uint32_t ddof = 0;
+  // In place of `bins`.
+  std::optional<std::vector<double>> edges = {};
+  std::vector<double> probabilities = {};
+  bool covariance = false;
+  // Without it the source's own kernel reduces, or else `Prepare` fails with UNIMPLEMENTED.
+  std::shared_ptr<const SweepInput> sweeps = nullptr;
 };
 
 struct Job {

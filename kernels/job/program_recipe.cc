@@ -169,8 +169,7 @@ void ProgramRecipe::SendToColumns(std::byte* columns, uint64_t capacity, uint64_
   }
 }
 
-absl::Status ProgramRecipe::Describe(const FailedRun& failure, const Slice& slice,
-                                     uint64_t run) const {
+std::string ProgramRecipe::CauseOf(const FailedRun& failure) const {
   const program::Fault& fault = program->faults[failure.fault];
   std::string details[program::kMaxFaultDetails];
   for (size_t i = 0; i < fault.details.size(); ++i) {
@@ -189,9 +188,14 @@ absl::Status ProgramRecipe::Describe(const FailedRun& failure, const Slice& slic
                            " = ", details[place - form.parameters.begin()],
                            " is not allowed: it must ", refusal.requirement);
   }
-  return absl::OutOfRangeError(absl::StrCat("line ", fault.line, ": ", message,
-                                            " (first at offset ", slice.address.offset + run,
-                                            ", row ", slice.progress->first_row + run, ")"));
+  return message;
+}
+
+absl::Status ProgramRecipe::Describe(const FailedRun& failure, const Slice& slice,
+                                     uint64_t run) const {
+  return absl::OutOfRangeError(absl::StrCat(
+      "line ", program->faults[failure.fault].line, ": ", CauseOf(failure), " (first at offset ",
+      slice.address.offset + run, ", row ", slice.progress->first_row + run, ")"));
 }
 
 }  // namespace variate

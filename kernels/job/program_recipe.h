@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -27,6 +28,7 @@ struct ProgramRecipe {
   void SendToColumns(std::byte* columns, uint64_t capacity, uint64_t first,
                      Bindings& bindings) const;
 
+  std::string CauseOf(const FailedRun& failure) const;
   // `run` is the failed run's place in the slice.
   absl::Status Describe(const FailedRun& failure, const Slice& slice, uint64_t run) const;
 

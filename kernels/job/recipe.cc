@@ -5,36 +5,11 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "kernels/job/feed.h"
-#include "kernels/job/histogram.h"
 #include "kernels/job/registry.h"
+#include "kernels/job/sinks.h"
 
 namespace variate {
 namespace {
-
-absl::Status PrepareStatistics(const StatisticsSink& request, Dtype dtype, SinkRecipe& sink) {
-  if (request.statistics.empty() && !request.bins) {
-    return absl::InvalidArgumentError("a reduction needs at least one statistic or a histogram");
-  }
-  sink.reduces = true;
-  for (const Statistic statistic : request.statistics) {
-    switch (statistic) {
-      case Statistic::kSum:
-      case Statistic::kMean:
-      case Statistic::kVariance:
-      case Statistic::kStandardError:
-        sink.wanted.sums = true;
-        continue;
-      case Statistic::kMin:
-      case Statistic::kMax:
-        sink.wanted.extremes = true;
-        continue;
-    }
-    return absl::InvalidArgumentError(
-        absl::StrCat("statistic ", statistic,
-                     " is unknown: it must be sum, mean, variance, stderr, min or max"));
-  }
-  return request.bins ? PrepareHistogram(*request.bins, dtype, sink) : absl::OkStatus();
-}
 
 absl::StatusOr<Recipe> RecipeOf(const DistributionSource& source) {
   ABSL_RETURN_IF_ERROR(CheckDimensions(source.feed));
@@ -83,28 +58,18 @@ absl::StatusOr<Recipe> MakeRecipe(const Job& job) {
                         std::visit([](const auto& each) { return RecipeOf(each); }, job.source));
   recipe.sinks.resize(recipe.fields.size());
   const auto* request = std::get_if<StatisticsSink>(&job.sink);
-  if (const auto* sampler = std::get_if<SamplerRecipe>(&recipe.source);
-      request != nullptr && sampler != nullptr && sampler->feed.dimensions) {
-    return absl::UnimplementedError("points cannot be reduced");
+  if (request == nullptr) return recipe;
+  const auto* sampler = std::get_if<SamplerRecipe>(&recipe.source);
+  if (sampler != nullptr && sampler->feed.dimensions) {
+    return absl::UnimplementedError("points are reduced by sweeps");
   }
-  if (request != nullptr && std::holds_alternative<VectorRecipe>(recipe.source) &&
+  if (std::holds_alternative<VectorRecipe>(recipe.source) &&
       recipe.fields[0].numbers() > kMaxReducedVector) {
     return absl::InvalidArgumentError(
         absl::StrCat("a reduction of vectors of ", recipe.fields[0].numbers(),
                      " numbers is not allowed: they must have at most ", kMaxReducedVector));
   }
-  size_t slots = 0;
-  for (size_t i = 0; request != nullptr && i < recipe.fields.size(); ++i) {
-    ABSL_RETURN_IF_ERROR(PrepareStatistics(*request, recipe.fields[i].dtype, recipe.sinks[i]));
-    slots += recipe.fields[i].numbers() * recipe.sinks[i].binning.slots;
-    if (slots > kMaxHistogramSlots) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("histogram: count = ", request->bins->count,
-                       " is not allowed for so many outputs: their bins, and 3 more for each, must "
-                       "add up to at most ",
-                       kMaxHistogramSlots));
-    }
-  }
+  ABSL_ASSIGN_OR_RETURN(recipe.sinks, PrepareSinks(*request, recipe.fields));
   return recipe;
 }
 

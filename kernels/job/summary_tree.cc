@@ -4,6 +4,8 @@
 #include <bit>
 #include <ranges>
 
+#include "variate/reducers/state.h"
+
 namespace variate {
 
 uint64_t SubtreeSize(uint64_t start, uint64_t left, uint64_t max_count) {
@@ -12,7 +14,8 @@ uint64_t SubtreeSize(uint64_t start, uint64_t left, uint64_t max_count) {
   return start == 0 ? size : std::min(size, uint64_t{1} << std::countr_zero(start));
 }
 
-void SummaryTree::Add(uint64_t start, Summary summary) {
+template <typename Node>
+void Tree<Node>::Add(uint64_t start, Node summary) {
   // A subtree that is cut short is the last, and waits for `Root`.
   while (summary.count >= kTileSize && std::has_single_bit(summary.count)) {
     const auto sibling = subtrees_.find(start ^ summary.count);
@@ -25,11 +28,15 @@ void SummaryTree::Add(uint64_t start, Summary summary) {
   subtrees_[start] = summary;
 }
 
-Summary SummaryTree::Root() const {
-  Summary root;
+template <typename Node>
+Node Tree<Node>::Root() const {
+  Node root;
   for (const auto& [start, summary] : subtrees_ | std::views::reverse) root = Merge(summary, root);
   return root;
 }
+
+template class Tree<Summary>;
+template class Tree<State>;
 
 std::vector<Summary> RootsOf(const std::vector<SummaryTree>& trees) {
   std::vector<Summary> roots(trees.size());

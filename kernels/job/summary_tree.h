@@ -14,18 +14,22 @@ namespace variate {
 // most `left` and at most `max_count` samples. `start` is at a tile's edge.
 uint64_t SubtreeSize(uint64_t start, uint64_t left, uint64_t max_count);
 
-class SummaryTree {
+// A node is a `Summary` or a `State`.
+template <typename Node>
+class Tree {
  public:
   // `summary` covers a whole subtree that begins at sample `start`. Any order will do.
-  void Add(uint64_t start, Summary summary);
+  void Add(uint64_t start, Node summary);
 
-  // Requires that the subtrees cover a range from 0.
-  Summary Root() const;
+  // It has the bits of the whole once the subtrees cover a range from 0.
+  Node Root() const;
 
  private:
   // The subtrees whose siblings have not arrived, by their first sample.
-  std::map<uint64_t, Summary> subtrees_;
+  std::map<uint64_t, Node> subtrees_;
 };
+
+using SummaryTree = Tree<Summary>;
 
 std::vector<Summary> RootsOf(const std::vector<SummaryTree>& trees);
 

@@ -28,12 +28,6 @@ constexpr int kPhiloxSteps = 60;
 constexpr int kBlockWords = 4;
 constexpr int kManyWords = kBlockWords + 1;
 
-std::string_view CppName(Type type) {
-  constexpr std::string_view kNames[] = {"bool",    "float",    "double",  "int32_t",
-                                         "int64_t", "uint32_t", "uint64_t"};
-  return kNames[static_cast<int>(type)];
-}
-
 std::string ListOf(std::span<const Register> registers, std::string_view format = "r{}") {
   return absl::StrJoin(registers, ", ", [&](std::string* text, Register r) {
     *text += std::vformat(format, std::make_format_args(r));
@@ -44,7 +38,7 @@ class Emitter {
  public:
   Emitter(const program::Program& program, bool inverts) : program_(program), inverts_(inverts) {}
 
-  std::string Finish() {
+  EmittedRun Run() {
     for (size_t i = 0; i < program_.registers.size(); ++i) Line("{} r{};", TypeOf(i), i);
     for (size_t i = 0; i < program_.locals.size(); ++i) {
       Line("{} a{}[{}];", CppName(program_.locals[i].type), i, program_.locals[i].size);
@@ -56,6 +50,11 @@ class Emitter {
            CppName(static_cast<Type>(DtypeOf(type))),
            shape.empty() ? 1 : program_.locals[holder].size, i, shape.empty() ? "&r" : "a", holder);
     }
+    return {absl::StrJoin(functions_, ""), body_};
+  }
+
+  std::string Finish() {
+    const EmittedRun run = Run();
     return std::format(
         R"(#include "kernels/cuda/program/runtime.cuh"
 {}namespace variate::cuda {{
@@ -72,8 +71,7 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
 }}
 )",
         absl::StrJoin(includes_, ""), tables_.contains(Table::kNormalRows),
-        tables_.contains(Table::kZigguratEdges), absl::StrJoin(functions_, ""), body_,
-        kProgramKernel);
+        tables_.contains(Table::kZigguratEdges), run.functions, run.body, kProgramKernel);
   }
 
  private:
@@ -257,6 +255,16 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
 };
 
 }  // namespace
+
+std::string_view CppName(Type type) {
+  constexpr std::string_view kNames[] = {"bool",    "float",    "double",  "int32_t",
+                                         "int64_t", "uint32_t", "uint64_t"};
+  return kNames[static_cast<int>(type)];
+}
+
+EmittedRun EmitRun(const program::Program& program) {
+  return Emitter(program, /*inverts=*/false).Run();
+}
 
 std::string Emit(const program::Program& program, bool inverts) {
   return Emitter(program, inverts).Finish();

@@ -1,4 +1,4 @@
-// Finds the bin of a value among bins of equal width.
+// Finds the bin of a value.
 #ifndef VARIATE_REDUCERS_BINNING_H_
 #define VARIATE_REDUCERS_BINNING_H_
 
@@ -25,7 +25,19 @@ struct Binning {
     return above - (x < thresholds[above]);
   }
 
+  // The same for any edges.
+  template <typename T>
+  VARIATE_INLINE uint32_t AnySlot(T x, const T* thresholds) const {
+    if (bins_per_unit > 0 || x != x) return Slot(x, thresholds);
+    uint32_t slot = 0;
+    for (uint32_t left = last_reachable + 1; left > 1; left -= left / 2) {
+      if (x >= thresholds[slot + left / 2]) slot += left / 2;
+    }
+    return slot;
+  }
+
   double low = 0;
+  // Zero unless the bins have equal widths.
   double bins_per_unit = 0;
   // Zero without a histogram.
   uint32_t slots = 0;

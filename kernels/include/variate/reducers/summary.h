@@ -1,4 +1,4 @@
-// The partial state of a reduction, and how two neighbouring states combine.
+// The part of a reduction's `State` that the common statistics need.
 #ifndef VARIATE_REDUCERS_SUMMARY_H_
 #define VARIATE_REDUCERS_SUMMARY_H_
 
@@ -32,6 +32,12 @@ struct Summary {
   uint64_t max_key = 0;
 };
 
+// How far the mean of `right` lies above that of `left`.
+VARIATE_INLINE double MeanGap(const Summary& left, const Summary& right) {
+  return (right.pivot - left.pivot) + (right.deviations / static_cast<double>(right.count) -
+                                       left.deviations / static_cast<double>(left.count));
+}
+
 // The summary of `left` followed by `right`: Chan, Golub and LeVeque, "Updating formulae and a
 // pairwise algorithm for computing sample variances" (1979).
 VARIATE_INLINE Summary Merge(const Summary& left, const Summary& right) {
@@ -40,8 +46,7 @@ VARIATE_INLINE Summary Merge(const Summary& left, const Summary& right) {
   const auto left_count = static_cast<double>(left.count);
   const auto right_count = static_cast<double>(right.count);
   const double pivot_gap = right.pivot - left.pivot;
-  const double mean_gap =
-      pivot_gap + (right.deviations / right_count - left.deviations / left_count);
+  const double mean_gap = MeanGap(left, right);
   const double weight = Mul(left_count, right_count) / (left_count + right_count);
   const uint64_t integer_sum_low = left.integer_sum_low + right.integer_sum_low;
   return {left.count + right.count,

@@ -1,0 +1,145 @@
+#include "kernels/cuda/sweep/cuda_sweep_plan.h"
+
+#include <algorithm>
+#include <format>
+#include <future>
+#include <string_view>
+
+#include "absl/status/status_macros.h"
+#include "kernels/cuda/program/emit.h"
+#include "kernels/cuda/program/program_work.h"
+#include "kernels/cuda/sweep/grid_work.h"
+#include "kernels/job/histogram.h"
+
+namespace variate::cuda {
+namespace {
+
+// Rough times, to size slices by.
+constexpr double kNanosecondsPerValueOnOneMultiprocessor = 0.2;
+constexpr double kNanosecondsPerByteToHost = 0.02;
+
+constexpr uint32_t BitOf(Statistic statistic) { return 1u << static_cast<uint32_t>(statistic); }
+
+// Whether a segment may have several tiles, and be reduced in parts.
+bool HasParts(const SweepPlan& plan) {
+  const std::optional<Segments>& segments = plan.input().segments;
+  return !segments || segments->longest() > kTileSize || plan.sink().covariance;
+}
+
+bool IsUsed(const SweepPlan& plan, SweepKernel kernel) {
+  const std::vector<Statistic>& statistics = plan.sink().statistics;
+  const bool ranks = std::ranges::any_of(statistics, IsByRank);
+  const bool tails =
+      std::ranges::any_of(statistics, [](Statistic s) { return s > Statistic::kQuantile; });
+  const bool merges = kernel == kMergeTiles || kernel == kMergeTailTiles || kernel == kCountWindows;
+  if (merges && !HasParts(plan)) return false;
+  switch (kernel) {
+    case kAddTiles:
+    case kMergeTiles:
+      return !plan.plain_statistics().empty();
+    case kAddTailTiles:
+    case kMergeTailTiles:
+      return tails;
+    case kAddCrossTiles:
+    case kMergeCrossTiles:
+      return plan.sink().covariance;
+    case kSelectQuantiles:
+      return ranks && plan.input().segments;
+    case kCountBins:
+      return SlotsOf(plan.sink()) > 0;
+    default:
+      return ranks;
+  }
+}
+
+}  // namespace
+
+std::string SweepSource(const SweepPlan& plan, size_t field, SweepKernel kernel) {
+  if (!IsUsed(plan, kernel)) return "";
+  const SweepInput& input = plan.input();
+  const bool crosses = kernel == kAddCrossTiles || kernel == kMergeCrossTiles;
+  const bool merges =
+      kernel == kMergeTiles || kernel == kMergeTailTiles || kernel == kMergeCrossTiles;
+  uint32_t needs = 0;
+  uint32_t statistics = 0;
+  if (kernel <= kMergeTiles) {
+    for (const Statistic statistic : plan.plain_statistics()) {
+      needs |= NeedsOf(statistic);
+      // Only segments are finished on the device.
+      if (input.segments) statistics |= BitOf(statistic);
+    }
+  } else if (kernel <= kMergeTailTiles) {
+    needs = kNeedTail;
+    statistics = BitOf(Statistic::kUpperTailMean);
+  } else if (crosses) {
+    needs = kNeedSum | kNeedSquares | kNeedCross;
+  }
+  const bool ragged = input.segments && input.segments->offsets() != nullptr;
+  const bool transforms = input.transform && !merges;
+  const auto type = [&](Dtype dtype) {
+    return CppName(static_cast<program::Type>(crosses ? Dtype::kFloat64 : dtype));
+  };
+  const Dtype value = plan.fields()[field].dtype;
+  const EmittedRun run = transforms ? EmitRun(input.transform->program()) : EmittedRun();
+  const auto [header, function] = kernel == kSelectQuantiles
+                                      ? std::pair("select", "SelectQuantiles")
+                                  : kernel == kCountBins    ? std::pair("count", "CountBins")
+                                  : kernel == kCountWindows ? std::pair("count", "CountWindows")
+                                  : merges                  ? std::pair("tiles", "MergeTiles")
+                                                            : std::pair("tiles", "AddTiles");
+  return std::format(
+      R"(#include "kernels/cuda/sweep/{}.cuh"
+namespace variate::cuda {{
+struct Form {{
+using Stored = {};
+using Value = {};
+static constexpr uint32_t kNeeds = {}, kStatistics = {}, kLanes = {};
+static constexpr bool kWide = {}, kRagged = {}, kReads = {}, kTransforms = {};
+static constexpr auto kCoordinates = static_cast<Coordinates>({});
+{}static __device__ __forceinline__ void Transform(TransformRun<Value>& work, int run) {{
+{}}}
+}};
+extern "C" __global__ __launch_bounds__({}) void {}(const __grid_constant__ GridWork work) {{
+  {}<Form>(work);
+}}
+}}
+)",
+      header, type(transforms && input.values ? input.values->dtype() : value), type(value), needs,
+      statistics, HasParts(plan) || ragged ? kWarpThreads : LanesFor(input.segments->longest()),
+      // A window names its column, as a pair does.
+      merges || crosses || kernel == kCountWindows || plan.fields()[field].numbers() > 1,
+      ragged && !merges, merges || input.values != nullptr, transforms,
+      static_cast<int>(transforms ? plan.coordinates() : Coordinates()), run.functions, run.body,
+      kernel == kSelectQuantiles ? kSelectThreads : kBlockThreads, kProgramKernel, function);
+}
+
+absl::StatusOr<std::shared_ptr<const Plan>> CudaSweepPlan::Make(const Job& job, int multiprocessors,
+                                                                Device& device, KernelCache& cache,
+                                                                Effort effort) {
+  ABSL_ASSIGN_OR_RETURN(Checked checked,
+                        Check(job, {kNanosecondsPerValueOnOneMultiprocessor / multiprocessors,
+                                    kNanosecondsPerByteToHost}));
+  auto plan = std::make_shared<CudaSweepPlan>(std::move(checked));
+  for (size_t field = 0; field < plan->fields().size(); ++field) {
+    OfField& of_field = plan->of_fields_.emplace_back();
+    // Each compiler is a process of its own.
+    std::future<absl::StatusOr<ProgramKernel>> kernels[kSweepKernels];
+    for (int i = 0; i < kSweepKernels; ++i) {
+      std::string source = SweepSource(*plan, field, static_cast<SweepKernel>(i));
+      if (source.empty()) continue;
+      kernels[i] = std::async(effort == Effort::kAny ? std::launch::async : std::launch::deferred,
+                              &KernelCache::Get, &cache, std::move(source), effort);
+    }
+    for (int i = 0; i < kSweepKernels; ++i) {
+      if (!kernels[i].valid()) continue;
+      ABSL_ASSIGN_OR_RETURN(of_field.kernels[i], kernels[i].get());
+    }
+    if (const std::vector<std::byte>& thresholds = plan->sinks()[field].thresholds;
+        !thresholds.empty()) {
+      ABSL_ASSIGN_OR_RETURN(of_field.thresholds, device.Upload(thresholds));
+    }
+  }
+  return plan;
+}
+
+}  // namespace variate::cuda

@@ -1,0 +1,71 @@
+// What the host tells a sweep's kernel. NVRTC compiles this file too.
+#ifndef VARIATE_KERNELS_CUDA_SWEEP_GRID_WORK_H_
+#define VARIATE_KERNELS_CUDA_SWEEP_GRID_WORK_H_
+
+#include "kernels/cuda/block_shape.h"
+#include "kernels/job/bindings.h"
+#include "kernels/reduce/sweep_work.h"
+
+namespace variate::cuda {
+
+// A lane holds four of a tile's columns, so a short tile needs fewer lanes than a warp.
+inline constexpr uint32_t kLaneColumns = kTileColumns / kWarpThreads;
+VARIATE_INLINE constexpr uint32_t LanesFor(uint64_t length) {
+  uint32_t lanes = 1;
+  while (lanes < kWarpThreads && lanes * kLaneColumns < length) lanes *= 2;
+  return lanes;
+}
+
+// The columns that a warp takes side by side, if there are as many. Eight floats fill a sector.
+inline constexpr uint32_t kAcross = 8;
+
+// One warp merges so many states.
+inline constexpr uint32_t kMergedStates = 2 * kWarpThreads;
+
+// A segment of more than a tile finds a quantile with a whole block of this size.
+inline constexpr uint32_t kSelectThreads = 1024;
+
+// A ragged segment of more than a tile.
+struct LongSegment {
+  uint32_t segment;  // Within the region.
+  uint32_t first_tile;
+};
+
+// In the device's memory. It starts with all bits set.
+struct Failure {
+  uint64_t index;
+  FailedRun cause;
+};
+
+// In pinned memory.
+struct Alarms {
+  uint32_t failed;
+  uint32_t overflowed;
+};
+
+// A kernel goes over *pieces*: each column of each tile, or of each whole segment. The columns of
+// one tile are consecutive pieces.
+struct GridWork {
+  SweepWork sweep;
+  // With offsets, a kernel takes either these, or all the other segments.
+  const LongSegment* long_segments;
+  uint32_t long_count;
+  // Of each segment, or of the longest.
+  uint32_t tiles;
+  uint32_t pieces;
+  uint32_t pieces_per_warp;
+  // The lanes that share a piece are 32 / across.
+  uint32_t across;
+  // One for each piece, if they have to be merged.
+  State* tile_states;
+  // For merging: how many tiles each state already covers.
+  uint32_t merged;
+
+  Failure* failure;
+  Alarms* alarms;
+  BoundInput inputs[program::kMaxInputs];
+};
+
+}  // namespace variate::cuda
+
+#endif  // VARIATE_KERNELS_CUDA_SWEEP_GRID_WORK_H_

@@ -1,0 +1,224 @@
+// Finds a piece of a sweep and reads its values, through the transform if there is one.
+//
+// A kernel's `Form` is what `SweepSource` writes. Only NVRTC compiles this file.
+#ifndef VARIATE_KERNELS_CUDA_SWEEP_PIECE_CUH_
+#define VARIATE_KERNELS_CUDA_SWEEP_PIECE_CUH_
+
+#include "kernels/cuda/sweep/grid_work.h"
+#include "kernels/cuda/warp.cuh"
+#include "kernels/program/operations.h"
+
+namespace variate::cuda {
+
+using program::FromBits;
+using program::ToBits;
+
+// What the code that `EmitRun` writes stands on. A failure sets a flag and goes on, since a branch
+// would keep the next values' loads from starting.
+template <typename Value>
+struct TransformRun {
+  struct {
+    uint64_t parameters[kTransformParameters];
+    const BoundInput* inputs;
+    Value* outputs[1];
+  } bindings;
+  bool failed = false;
+  FailedRun cause = {};
+};
+
+template <typename Value>
+__device__ __forceinline__ void Fail(TransformRun<Value>& work, int, const FailedRun& cause) {
+  if (!work.failed) work.cause = cause;
+  work.failed = true;
+}
+
+template <typename T, typename Value>
+__device__ __forceinline__ T Input(const TransformRun<Value>& work, int input, int64_t index) {
+  return work.failed ? T{0}
+                     : __ldg(static_cast<const T*>(work.bindings.inputs[input].values) + index);
+}
+
+template <typename Value, int, typename T>
+__device__ __forceinline__ void Output(Value* to, int, const T* value) {
+  *to = *value;
+}
+
+__device__ __forceinline__ uint32_t WarpOfGrid() {
+  return blockIdx.x * kBlockWarps + threadIdx.x / kWarpThreads;
+}
+
+// For a covariance, whose one kernel serves all types.
+__device__ __forceinline__ double ReadAsDouble(const Operand& operand, uint64_t at) {
+  const auto read = [&](auto zero) {
+    return static_cast<double>(__ldg(static_cast<const decltype(zero)*>(operand.values) + at));
+  };
+  const uint32_t dtype = operand.dtype;
+  return dtype == 1   ? read(float{})
+         : dtype == 2 ? read(double{})
+         : dtype == 3 ? read(int32_t{})
+         : dtype == 4 ? read(int64_t{})
+         : dtype == 5 ? read(uint32_t{})
+                      : read(uint64_t{});
+}
+
+template <typename Form>
+class Piece {
+ public:
+  using Value = typename Form::Value;
+
+  // It is a whole segment if `whole`. Past the last piece, and for a segment that another launch
+  // takes, it is not `wanted`.
+  __device__ __forceinline__ Piece(const GridWork& work, uint32_t number, bool whole = false)
+      : work_(work) {
+    const SweepWork& sweep = work.sweep;
+    wanted = number < work.pieces;
+    if (!wanted) return;
+    const auto columns = Form::kWide ? static_cast<uint32_t>(sweep.region.columns) : 1;
+    const uint32_t unit = number / columns;
+    uint32_t tile = 0;
+    segment_ = unit;
+    if (Form::kRagged && work.long_count > 0) {
+      uint32_t found = whole ? unit : 0;
+      for (uint32_t left = whole ? 1 : work.long_count; left > 1; left -= left / 2) {
+        if (work.long_segments[found + left / 2].first_tile <= unit) found += left / 2;
+      }
+      segment_ = work.long_segments[found].segment;
+      if (!whole) tile = unit - work.long_segments[found].first_tile;
+    } else if (Form::kLanes == kWarpThreads && !whole && work.tiles > 1) {
+      segment_ = unit / work.tiles;
+      tile = unit % work.tiles;
+    }
+    uint64_t length = sweep.length;
+    start_ = uint64_t{segment_} * static_cast<uint32_t>(length);
+    if (Form::kRagged && sweep.offsets != nullptr) {
+      start_ = sweep.StartOf(segment_);
+      length = sweep.StartOf(segment_ + 1) - start_;
+      wanted = work.long_count > 0 || length <= kTileSize;
+    }
+    place_ = tile * kTileSize;
+    const uint32_t left = static_cast<uint32_t>(length) - place_;
+    count = !wanted ? 0 : whole || Form::kLanes < kWarpThreads ? left : min(left, kTileSize);
+    result = segment_ * columns + number % columns;
+    if constexpr (Form::kWide) {
+      column_ = sweep.windows ? sweep.windows[result].column
+                              : sweep.region.first_column + number % columns;
+    }
+  }
+
+  // The values at `first`, `first + step` and so on. Unless `kInside`, places past the end give the
+  // last value. The piece is not empty.
+  template <bool kInside, int kCount>
+  __device__ __forceinline__ void Read(uint32_t first, uint32_t step,
+                                       Value (&values)[kCount]) const {
+    const auto place = [&](int i) {
+      return kInside ? first + i * step : min(first + i * step, count - 1);
+    };
+    bool failed = false;
+    VARIATE_UNROLL
+    for (int i = 0; i < kCount; ++i) failed |= At(place(i), values[i]).failed;
+    if (Form::kTransforms && failed) {
+#pragma unroll 1
+      for (int i = 0; i < kCount; ++i) Report(place(i));
+    }
+  }
+
+  __device__ __forceinline__ double OtherAt(uint32_t place) const {
+    const Operand& other = work_.sweep.other;
+    return ReadAsDouble(other,
+                        SampleAt(min(place, count - 1)) * other.width + column_ % other.width);
+  }
+
+  // Starts `pieces` short pieces from this one on their way into the cache. The whole warp calls
+  // it.
+  __device__ __forceinline__ void Prefetch(uint32_t pieces) const {
+    if constexpr (Form::kReads && !Form::kWide && !Form::kRagged) {
+      using Stored = typename Form::Stored;
+      constexpr uint32_t kLine = 128 / sizeof(Stored);
+      const uint64_t end = Min<uint64_t>(start_ + pieces * count, work_.sweep.region.samples);
+      for (uint64_t at = start_ + Lane() * kLine; at < end; at += kWarpThreads * kLine) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(
+            static_cast<const Stored*>(work_.sweep.operand.values) + at));
+      }
+    }
+  }
+
+  bool wanted = false;
+  uint32_t count = 0;
+  // Its place among the step's results.
+  uint32_t result = 0;
+
+ private:
+  __device__ __forceinline__ uint64_t SampleAt(uint32_t place) const {
+    return start_ + place_ + place;
+  }
+
+  __device__ __forceinline__ TransformRun<Value> At(uint32_t place, Value& value) const {
+    const SweepWork& sweep = work_.sweep;
+    const uint64_t row = SampleAt(place) * (Form::kWide ? sweep.operand.width : 1);
+    typename Form::Stored x = 0;
+    if constexpr (Form::kNeeds & kNeedCross) {
+      x = ReadAsDouble(sweep.operand, row + column_ / sweep.other.width);
+    } else if constexpr (Form::kReads) {
+      x = __ldg(static_cast<const typename Form::Stored*>(sweep.operand.values) + row + column_);
+    }
+    TransformRun<Value> run = {{{ToBits(x)}, work_.inputs, {&value}}};
+    if constexpr (Form::kTransforms) {
+      sweep.Locate(Form::kCoordinates, segment_, start_, uint64_t{place_} + place, column_,
+                   run.bindings.parameters);
+      Form::Transform(run, 0);
+    } else {
+      value = x;
+    }
+    return run;
+  }
+
+  // The lowest index stays. Its cause is sure to stay too only if the kernel runs again.
+  __device__ __forceinline__ void Report(uint32_t place) const {
+    Value ignored;
+    const TransformRun<Value> run = At(place, ignored);
+    const uint64_t index = run.bindings.parameters[kIndexParameter];
+    if (!run.failed || index > *static_cast<volatile uint64_t*>(&work_.failure->index)) return;
+    atomicMin(reinterpret_cast<unsigned long long*>(&work_.failure->index), index);
+    work_.failure->cause = run.cause;
+    work_.alarms->failed = 1;
+  }
+
+  const GridWork& work_;
+  uint32_t segment_ = 0;
+  // Of the segment in the region, and of the piece in the segment.
+  uint64_t start_ = 0;
+  uint32_t place_ = 0;
+  uint64_t column_ = 0;
+};
+
+// How a warp's lanes share short pieces: `across` pieces side by side, each with 32 / across lanes.
+// A piece's tile is as wide as `lanes` lanes would hold.
+template <typename Form>
+struct Deal {
+  __device__ __forceinline__ Deal(const GridWork& work, uint32_t first) {
+    if constexpr (Form::kRagged) {
+      uint32_t longest =
+          Lane() < work.pieces_per_warp ? Piece<Form>(work, first + Lane()).count : 0;
+      VARIATE_UNROLL
+      for (int distance = kWarpThreads / 2; distance > 0; distance /= 2) {
+        longest = max(longest, __shfl_xor_sync(kWholeWarp, longest, distance));
+      }
+      lanes = LanesFor(longest);
+    }
+    across = kWarpThreads / lanes;
+    if constexpr (Form::kWide) across = max(across, work.across);
+    if constexpr (Form::kRagged) across = min(across, work.pieces_per_warp);
+    if constexpr (Form::kRagged) lanes = max(lanes, team());
+  }
+
+  __device__ __forceinline__ uint32_t piece() const { return Lane() & (across - 1); }
+  __device__ __forceinline__ uint32_t rank() const { return Lane() >> (__ffs(across) - 1); }
+  __device__ __forceinline__ uint32_t team() const { return kWarpThreads >> (__ffs(across) - 1); }
+
+  uint32_t lanes = Form::kLanes;
+  uint32_t across;
+};
+
+}  // namespace variate::cuda
+
+#endif  // VARIATE_KERNELS_CUDA_SWEEP_PIECE_CUH_
