@@ -4,9 +4,9 @@ find_package(indicators CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 
 add_library(variate_commands STATIC
-  array_commands.cc bench_command.cc draw_arguments.cc exact_probability.cc failure.cc
-  fill_command.cc load.cc names.cc npy.cc output_file.cc plot.cc program_command.cc progress.cc
-  reduce_command.cc report.cc sample_command.cc server_commands.cc stream_commands.cc
+  array_commands.cc bench_command.cc check_command.cc draw_arguments.cc exact_probability.cc
+  failure.cc fill_command.cc load.cc names.cc npy.cc output_file.cc plot.cc program_command.cc
+  progress.cc reduce_command.cc report.cc sample_command.cc server_commands.cc stream_commands.cc
   stream_json.cc table.cc terminal.cc text_rows.cc value_formats.cc)
 target_link_libraries(variate_commands
   PUBLIC variate_client variate_exact nlohmann_json::nlohmann_json

@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "client/cli/check_command.h"
 #include "client/cli/commands.h"
 #include "client/cli/failure.h"
 #include "client/cli/option_types.h"
@@ -41,6 +42,7 @@ class Grammar {
     AddCommand(app_, "info", "Describe the server and its device", [&] { return Info(context_); });
     AddSample();
     AddReduce();
+    AddCheck();
     AddProgramCommands();
     AddArrayCommands();
     AddStreamCommands();
@@ -151,6 +153,28 @@ class Grammar {
             "Of sum, mean, variance, min, max and stderr. Default: the first five");
     command.get_option("--plot")->needs(
         AddText(command, "--histogram", reduce_.histogram, "BINS:LOW:HIGH"));
+  }
+
+  static void AddTableOptions(CLI::App& command, TableOptions& table) {
+    AddList(command, "--column", table.columns, "Read these columns, by name or by number from 1");
+    AddText(command, "--decimal", "comma or point. Default: what the file shows",
+            [&](const std::string& mark) { table.decimal_mark = mark == "comma" ? ',' : '.'; })
+        ->check(CLI::IsMember({"comma", "point"}));
+  }
+
+  void AddCheck() {
+    CLI::App& command = AddCommand(app_, "check", "Test whether numbers come from a distribution",
+                                   [&] { return Check(context_, check_); });
+    AddDrawOptions(command, check_.draw);
+    command.get_option("--count")->description("Default: 1e6, or all of a file or an array");
+    command.get_option("--plot")->description("The plot is always drawn");
+    AddText(command, "--against", check_.against,
+            "Such as 'normal scale=2'. Default: the distribution named, or uniform");
+    AddText(command, "--input", check_.input,
+            "A text table or a .npy file, or - for standard input")
+        ->excludes("--program", "--from-array", "--stream", "--seed", "--engine", "--subsequence",
+                   "--offset");
+    AddTableOptions(command, check_.table);
   }
 
   void AddProgramCommands() {
@@ -266,6 +290,7 @@ class Grammar {
   Context context_ = {.client = client::ClientOptions::FromEnvironment()};
   SampleArguments sample_;
   ReduceArguments reduce_;
+  CheckArguments check_;
   FillArguments fill_;
   ArrayArguments array_;
   StreamArguments stream_;

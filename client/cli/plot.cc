@@ -87,12 +87,17 @@ std::optional<client::Reduction::Bins> ChooseBins(const client::Reduced& summary
     low = std::max(low, summary[v1::STATISTIC_MEAN] - reach);
     high = std::min(high, summary[v1::STATISTIC_MEAN] + reach);
   }
+  return BinsBetween(low, high, summary.range.dtype, most);
+}
+
+std::optional<client::Reduction::Bins> BinsBetween(double low, double high, Dtype dtype,
+                                                   uint32_t most) {
   if (!std::isfinite(high - low)) return std::nullopt;
   // Narrower bins would have edges that a double cannot tell apart.
   const double finest = std::max(std::abs(low), std::abs(high)) * 0x1p-48;
-  if (IsReal(summary.range.dtype) && high - low > most * finest) return {{most, low, high}};
+  if (IsReal(dtype) && high - low > most * finest) return {{most, low, high}};
 
-  if (!IsReal(summary.range.dtype)) low = std::floor(low);
+  if (!IsReal(dtype)) low = std::floor(low);
   const double values = std::ceil(high - low) + 1;
   const double width = std::ceil(std::max(values / most, finest));
   const double count = std::ceil(values / width);

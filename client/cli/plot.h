@@ -17,6 +17,9 @@ absl::Status CheckPlottable(client::Client& client, const client::Source& source
 // Up to `most` bins for values of which `summary` has the mean, variance, minimum and maximum.
 // Integers get bins of a whole width, and far outliers are left out. None if no value is finite.
 std::optional<client::Reduction::Bins> ChooseBins(const client::Reduced& summary, uint32_t most);
+// The same for the values from `low` to `high`.
+std::optional<client::Reduction::Bins> BinsBetween(double low, double high, Dtype dtype,
+                                                   uint32_t most);
 
 // A line for each bin: its share of the samples, its exact probability for a distribution, and a
 // bar that marks them.
