@@ -1,9 +1,15 @@
 // Variate's rows, through the interface that the server uses. Run it from the repository's root.
+#include <algorithm>
+#include <atomic>
 #include <fstream>
 #include <future>
 #include <mutex>
+#include <thread>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "kernels/job/families.h"
 #include "kernels/job/reduction.h"
 #include "kernels/open_backend.h"
 #include "kernels/program/compile.h"
@@ -14,26 +20,32 @@ namespace {
 
 using Named = std::pair<std::string, DistributionSource>;
 
+// The rows of distributions.txt.
 std::vector<Named> Sources() {
-  using enum Dtype;
   std::vector<Named> sources;
-  const auto add = [&](const std::string& work, const std::string& name, const Arguments& arguments,
-                       std::initializer_list<Dtype> dtypes) {
-    for (const Dtype dtype : dtypes) {
-      sources.push_back({work + " " + std::string(NameOf(dtype)), {name, arguments, dtype}});
+  std::ifstream file("tests/benchmarks/kernels/distributions.txt");
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with('#')) continue;
+    const std::vector<std::string> words = absl::StrSplit(line, ' ');
+    std::string work = words[0];
+    DistributionSource source = {words[0], {}, {}};
+    ForEachForm([&](const auto& family, auto) {
+      for (const auto& [name, fallback] : family.parameters) {
+        if (family.name == source.name && fallback) source.arguments[std::string(name)] = *fallback;
+      }
+    });
+    for (const std::string& word : std::span(words).subspan(1)) {
+      if (const size_t equals = word.find('='); equals != std::string::npos) {
+        const double value = std::stod(word.substr(equals + 1));
+        source.arguments[word.substr(0, equals)] =
+            source.name == "integers" ? Argument(absl::int128(value)) : Argument(value);
+        absl::StrAppend(&work, " ", word);
+      } else {
+        source.dtype = *std::ranges::find(kDtypes, word, NameOf);
+        sources.emplace_back(absl::StrCat(work, " ", word), source);
+      }
     }
-  };
-  add("bits", "bits", {}, {kUint32});
-  add("uniform", "uniform", {{"low", 0.0}, {"high", 1.0}}, {kFloat32, kFloat64});
-  add("normal", "normal", {{"loc", 0.0}, {"scale", 1.0}}, {kFloat32, kFloat64});
-  add("lognormal", "lognormal", {{"mean", 0.0}, {"sigma", 1.0}}, {kFloat32, kFloat64});
-  add("exponential", "exponential", {{"scale", 1.0}}, {kFloat32, kFloat64});
-  add("integers 1000", "integers", {{"high", absl::int128(1000)}}, {kInt32, kInt64});
-  add("poisson 10.7", "poisson", {{"lam", 10.7}}, {kInt32, kInt64});
-  add("poisson 5000", "poisson", {{"lam", 5000.0}}, {kInt32});
-  add("poisson 1e6", "poisson", {{"lam", 1e6}}, {kInt32});
-  add("gamma 2.5", "gamma", {{"shape", 2.5}, {"scale", 1.0}}, {kFloat32, kFloat64});
-  add("gamma 0.5", "gamma", {{"shape", 0.5}, {"scale", 1.0}}, {kFloat32});
+  }
   return sources;
 }
 
@@ -73,18 +85,24 @@ void AddRows(const std::string& device, BackendChoice choice, uint64_t count) {
       backend.Allocate(count * sizeof(double), Memory::kDevice).value().release()->bytes().data();
   benchmark::AddCustomContext(device, backend.info().name);
   const auto name = [&](const std::string& work) { return device + "/" + work + "/Variate"; };
+  std::vector<std::function<void()>> preparations;
   const auto add_launch = [&](const std::string& work, const DistributionSource& source,
                               uint64_t streams, uint64_t each, uint64_t offset) {
-    const auto plan = backend.Prepare({source, ValuesSink()}).value();
-    std::vector<Slice> slices(streams);
-    for (uint64_t i = 0; i < streams; ++i) {
-      slices[i] = {plan.get(),
-                   {.seed = i, .offset = offset},
-                   each,
-                   values + i * each * plan->sample_bytes()};
-    }
+    const auto prepared =
+        std::async(std::launch::deferred, [=, &backend] {
+          const auto plan = backend.Prepare({source, ValuesSink()}).value();
+          std::vector<Slice> slices(streams);
+          for (uint64_t i = 0; i < streams; ++i) {
+            slices[i] = {plan.get(),
+                         {.engine = source.feed.engine, .seed = i, .offset = offset},
+                         each / plan->columns(),
+                         values + i * each * SizeOf(plan->dtype())};
+          }
+          return std::pair(plan, slices);
+        }).share();
+    preparations.emplace_back([prepared] { prepared.wait(); });
     AddRow(name(work), streams * each,
-           [&backend, plan, slices] { return backend.Launch(slices).ok(); });
+           [&backend, prepared] { return backend.Launch(prepared.get().second).ok(); });
   };
   const auto add_reduction = [&](const std::string& work, const Job& job) {
     AddRow(name(work), 8 * count, [&backend, count, plan = backend.Prepare(job).value()] {
@@ -110,6 +128,13 @@ void AddRows(const std::string& device, BackendChoice choice, uint64_t count) {
 
   for (const auto& [work, source] : Sources()) {
     add_launch(work, source, 1, count, 0);
+    if (work == "uniform float32" || work == "normal float32") {
+      DistributionSource fed = source;
+      fed.feed = {.engine = Engine::kXorwow};
+      add_launch("XORWOW " + work, fed, 1, count, 0);
+      fed.feed = {.engine = Engine::kScrambledSobol, .dimensions = kPointDimensions};
+      add_launch("Sobol " + work, fed, 1, count, 0);
+    }
     if (source.name != "normal") continue;
     add_reduction(work + " to mean and variance",
                   {source, StatisticsSink{{Statistic::kMean, Statistic::kVariance}, {}}});
@@ -117,6 +142,15 @@ void AddRows(const std::string& device, BackendChoice choice, uint64_t count) {
     add_reduction(work + " to 256 bins", {source, StatisticsSink{{}, EvenBins{256, -6, 6}}});
     add_launch(work + " from an odd offset", source, 1, count, 1);
     if (device == "gpu") add_launch("1024 streams of 1024", source, kStreams, kStreamCount, 0);
+  }
+
+  // The kernels compile side by side.
+  std::atomic<size_t> next = 0;
+  std::vector<std::jthread> threads(std::thread::hardware_concurrency());
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (size_t i = next++; i < preparations.size(); i = next++) preparations[i]();
+    });
   }
 }
 

@@ -2,24 +2,30 @@
 
     python tests/benchmarks/kernels/compare.py build/bin/kernel_benchmark
 
-The program times Variate, cuRAND, CUB and MKL. This script adds NumPy, and PyTorch and JAX if
-the program found a GPU.
+The program times Variate, cuRAND, CUB and MKL. This script adds NumPy, and PyTorch, JAX and
+CuPy if the program found a GPU.
 """
 
 import argparse
 import collections
+import concurrent.futures
 import json
+import operator
 import os
 import statistics
 import subprocess
 import timeit
 from collections.abc import Callable
 
+import distribution_peers as peers
 import numpy as np
 
 GPU_COUNT = 2**30
 CPU_COUNT = 2**14
+# CuPy makes temporaries several times the size of its result.
+CUPY_COUNT = 2**28
 REPETITIONS = 5
+SLOW_SECONDS = 0.02
 
 # Those of client/examples/asian_option.vc.
 STEPS = 252
@@ -28,7 +34,7 @@ DIFFUSION = 0.2 / STEPS**0.5
 
 # G values a second, by work and then by maker.
 Rates = dict[str, dict[str, float]]
-Calls = dict[str, Callable[[], object]]
+Calls = dict[str, peers.Call]
 
 # Targets as multiples of the best peer. On the GPU, other work aims at twice the best peer or 90%
 # of the write limit, whichever is less.
@@ -36,11 +42,13 @@ GPU_AT_THE_LIMIT = {
     "uniform float32",
     "normal float32",
     "exponential float32",
-    "integers 1000 int32",
-    "poisson 10.7 int32",
+    "integers high=1000 int32",
+    "poisson lam=10.7 int32",
 }
 GPU_MULTIPLES = {
     "normal float64": 1.5,
+    "binomial n=100 p=0.3 int32": 20,
+    "XORWOW uniform float32": 2,
     "1024 streams of 1024": 100,
     "branchy program": 1,
     "Asian option steps": 2,
@@ -48,8 +56,8 @@ GPU_MULTIPLES = {
 CPU_MULTIPLES = {
     "uniform float32": 1,
     "normal float32": 1,
-    "poisson 10.7 int32": 10,
-    "gamma 2.5 float32": 2,
+    "poisson lam=10.7 int32": 10,
+    "gamma shape=2.5 float32": 2,
     "Asian option steps": 3,
 }
 
@@ -75,47 +83,47 @@ def run_program(program: str, pattern: str) -> tuple[dict[str, str], dict[str, R
     return report["context"], rates
 
 
-def add_rates(rates: Rates, maker: str, calls: Calls, count: int, wait: Callable[[], None]) -> None:
+def rate_of(call: peers.Call, count: int) -> float:
+    """Of a call that waits for its values. A slow one needs no repetitions."""
+    call()
+    seconds = timeit.repeat(call, repeat=1, number=1)
+    if seconds[0] < SLOW_SECONDS:
+        seconds += timeit.repeat(call, repeat=REPETITIONS - 1, number=1)
+    return count / statistics.median(seconds) / 1e9
+
+
+def add_rates(rates: Rates, maker: str, calls: Calls, count: int) -> None:
     for work, call in calls.items():
         if work in rates:
+            rates[work][maker] = rate_of(call, count)
 
-            def timed(call: Callable[[], object] = call) -> None:
-                call()
-                wait()
 
-            timed()
-            seconds = timeit.repeat(timed, repeat=REPETITIONS, number=1)
-            rates[work][maker] = count / statistics.median(seconds) / 1e9
+def add_distributions(rates: Rates, maker: str, make: peers.Maker, count: int) -> None:
+    for work, row in peers.rows().items():
+        if work in rates and (call := make(count, *row)):
+            rates[work][maker] = rate_of(call, count)
+
+
+def compile_cupy(rates: Rates) -> None:
+    """CuPy compiles each kernel at its first call, which can go side by side."""
+    calls = [peers.cupy_call(1, *row) for work, row in peers.rows().items() if work in rates]
+    with concurrent.futures.ThreadPoolExecutor() as threads:
+        list(threads.map(operator.call, filter(None, calls)))
 
 
 def add_numpy(rates: Rates) -> None:
     rng = np.random.default_rng(1)
     n = CPU_COUNT
-    narrow, wide = np.empty(n, np.float32), np.empty(n)
+    add_distributions(rates, "NumPy", peers.numpy_call, n)
+    narrow = np.empty(n, np.float32)
     calls: Calls = {
-        "uniform float32": lambda: rng.random(dtype=np.float32, out=narrow),
-        "uniform float64": lambda: rng.random(out=wide),
-        "normal float32": lambda: rng.standard_normal(dtype=np.float32, out=narrow),
-        "normal float64": lambda: rng.standard_normal(out=wide),
-        "lognormal float64": lambda: rng.lognormal(size=n),
-        "exponential float32": lambda: rng.standard_exponential(dtype=np.float32, out=narrow),
-        "exponential float64": lambda: rng.standard_exponential(out=wide),
-        "integers 1000 int32": lambda: rng.integers(1000, size=n, dtype=np.int32),
-        "integers 1000 int64": lambda: rng.integers(1000, size=n),
-        "poisson 10.7 int32": lambda: rng.poisson(10.7, n),
-        "poisson 10.7 int64": lambda: rng.poisson(10.7, n),
-        "poisson 5000 int32": lambda: rng.poisson(5000, n),
-        "poisson 1e6 int32": lambda: rng.poisson(1e6, n),
-        "gamma 2.5 float32": lambda: rng.standard_gamma(2.5, dtype=np.float32, out=narrow),
-        "gamma 2.5 float64": lambda: rng.standard_gamma(2.5, out=wide),
-        "gamma 0.5 float32": lambda: rng.standard_gamma(0.5, dtype=np.float32, out=narrow),
         "normal float32 to mean and variance": lambda: rng.standard_normal(n, np.float32).var(),
         "normal float64 to mean and variance": lambda: rng.standard_normal(n).var(),
         "normal float32 to 256 bins": lambda: np.histogram(
             rng.standard_normal(n, np.float32), 256, (-6, 6)
         ),
     }
-    add_rates(rates, "NumPy", calls, n, lambda: None)
+    add_rates(rates, "NumPy", calls, n)
 
     def asian_option() -> object:
         log_return, total = np.zeros(n, np.float32), np.zeros(n, np.float32)
@@ -124,14 +132,14 @@ def add_numpy(rates: Rates) -> None:
             total += np.exp(log_return)
         return np.maximum(100 * total / STEPS - 100, 0).mean()
 
-    add_rates(rates, "NumPy", {"Asian option steps": asian_option}, n * STEPS, lambda: None)
+    add_rates(rates, "NumPy", {"Asian option steps": asian_option}, n * STEPS)
 
 
 def add_jax(rates: Rates) -> None:
-    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     import jax
     import jax.numpy as jnp
 
+    add_distributions(rates, "JAX", peers.jax_call, GPU_COUNT)
     paths = GPU_COUNT // 128
 
     @jax.jit
@@ -145,39 +153,24 @@ def add_jax(rates: Rates) -> None:
         return jnp.maximum(100 * total / STEPS - 100, 0).mean()
 
     calls: Calls = {"Asian option steps": lambda: float(asian_option(jax.random.key(1)))}
-    add_rates(rates, "JAX", calls, paths * STEPS, lambda: None)
+    add_rates(rates, "JAX", calls, paths * STEPS)
 
 
 def add_torch(rates: Rates) -> None:
     import torch
 
-    def filled(value: float, dtype: torch.dtype) -> torch.Tensor:
-        return torch.full((GPU_COUNT,), value, dtype=dtype, device="cuda")
-
-    narrow, wide = filled(0, torch.float32), filled(0, torch.float64)
-    shapes = filled(2.5, torch.float32), filled(2.5, torch.float64), filled(0.5, torch.float32)
-    lam = filled(1e6, torch.float32)
+    add_distributions(rates, "PyTorch", peers.torch_call, GPU_COUNT)
+    narrow = torch.empty(GPU_COUNT, dtype=torch.float32, device="cuda")
+    wide = torch.empty(GPU_COUNT, dtype=torch.float64, device="cuda")
     calls: Calls = {
         "write": lambda: narrow.fill_(1),
-        "uniform float32": narrow.uniform_,
-        "uniform float64": wide.uniform_,
-        "normal float32": narrow.normal_,
-        "normal float64": wide.normal_,
-        "lognormal float32": lambda: narrow.log_normal_(0, 1),
-        "lognormal float64": lambda: wide.log_normal_(0, 1),
-        "exponential float32": narrow.exponential_,
-        "exponential float64": wide.exponential_,
-        "integers 1000 int32": lambda: narrow.view(torch.int32).random_(1000),
-        "integers 1000 int64": lambda: wide.view(torch.int64).random_(1000),
-        "poisson 1e6 int32": lambda: torch.poisson(lam),
-        "gamma 2.5 float32": lambda: torch._standard_gamma(shapes[0]),
-        "gamma 2.5 float64": lambda: torch._standard_gamma(shapes[1]),
-        "gamma 0.5 float32": lambda: torch._standard_gamma(shapes[2]),
         "normal float32 to mean and variance": lambda: torch.var_mean(narrow.normal_()),
         "normal float64 to mean and variance": lambda: torch.var_mean(wide.normal_()),
         "normal float32 to 256 bins": lambda: torch.histc(narrow.normal_(), 256, -6, 6),
     }
-    add_rates(rates, "PyTorch", calls, GPU_COUNT, torch.cuda.synchronize)
+    for work, call in calls.items():
+        waiting: Calls = {work: lambda call=call: (call(), torch.cuda.synchronize())}
+        add_rates(rates, "PyTorch", waiting, GPU_COUNT)
 
 
 def gpu_target(work: str, peer: float, limit: float) -> float:
@@ -191,11 +184,11 @@ def print_table(rates: Rates, target: Callable[[str, float], float]) -> None:
     print(
         "\n| Work | Variate | Best peer | Ratio | Target | Of target |\n|---|--:|---|--:|--:|--:|"
     )
-    for work, peers in rates.items():
-        ours = peers.pop("Variate")
+    for work, others in rates.items():
+        ours = others.pop("Variate")
         cells = [work, f"{ours:.3g}", "", "", "", ""]
-        if peers:
-            maker, peer = max(peers.items(), key=lambda item: item[1])
+        if others:
+            maker, peer = max(others.items(), key=lambda item: item[1])
             cells[2:4] = f"{maker} {peer:.3g}", f"{ours / peer:.2f}"
             if goal := target(work, peer):
                 cells[4:] = f"{goal:.3g}", f"{ours / goal:.0%}"
@@ -209,8 +202,11 @@ def main() -> None:
     arguments = parser.parse_args()
     context, rates = run_program(arguments.program, f"{arguments.only}|^gpu/write")
     if gpu := rates.get("gpu"):
+        os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
         add_jax(gpu)
         add_torch(gpu)
+        compile_cupy(gpu)
+        add_distributions(gpu, "CuPy", peers.cupy_call, CUPY_COUNT)
         limit = max(gpu.pop("write").values())
         print(f"\n{context['gpu']}, G values/s. It writes {limit:.0f} G four-byte values/s.")
         print_table(gpu, lambda work, peer: gpu_target(work, peer, limit))

@@ -49,9 +49,10 @@ __global__ void Shielding(float thickness, uint32_t runs, double* sum) {
   if (threadIdx.x == 0) atomicAdd(sum, total);
 }
 
-curandGenerator_t NewGenerator(uint64_t seed) {
+curandGenerator_t NewGenerator(uint64_t seed,
+                               curandRngType_t type = CURAND_RNG_PSEUDO_PHILOX4_32_10) {
   curandGenerator_t generator = nullptr;
-  curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_PHILOX4_32_10);
+  curandCreateGenerator(&generator, type);
   curandSetPseudoRandomGeneratorSeed(generator, seed);
   return generator;
 }
@@ -87,8 +88,16 @@ void AddCudaPeers() {
   add("normal float64", [=] { return curandGenerateNormalDouble(g, doubles, kN, 0, 1); });
   add("lognormal float32", [=] { return curandGenerateLogNormal(g, floats, kN, 0, 1); });
   add("lognormal float64", [=] { return curandGenerateLogNormalDouble(g, doubles, kN, 0, 1); });
-  add("poisson 10.7 int32", [=] { return curandGeneratePoisson(g, words, kN, 10.7); });
-  add("poisson 5000 int32", [=] { return curandGeneratePoisson(g, words, kN, 5000); });
+  add("poisson lam=10.7 int32", [=] { return curandGeneratePoisson(g, words, kN, 10.7); });
+  add("poisson lam=5000 int32", [=] { return curandGeneratePoisson(g, words, kN, 5000); });
+
+  const curandGenerator_t xorwow = NewGenerator(1, CURAND_RNG_PSEUDO_XORWOW);
+  add("XORWOW uniform float32", [=] { return curandGenerateUniform(xorwow, floats, kN); });
+  add("XORWOW normal float32", [=] { return curandGenerateNormal(xorwow, floats, kN, 0, 1); });
+  const curandGenerator_t sobol = NewGenerator(1, CURAND_RNG_QUASI_SCRAMBLED_SOBOL32);
+  curandSetQuasiRandomGeneratorDimensions(sobol, kPointDimensions);
+  add("Sobol uniform float32", [=] { return curandGenerateUniform(sobol, floats, kN); });
+  add("Sobol normal float32", [=] { return curandGenerateNormal(sobol, floats, kN, 0, 1); });
 
   std::vector<curandGenerator_t> generators(kStreams);
   for (uint64_t i = 0; i < kStreams; ++i) generators[i] = NewGenerator(i);

@@ -6,14 +6,32 @@ another width, it is timed in its own, narrowest one.
 """
 
 import functools
-import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 Call = Callable[[], object]
 Parameters = dict[str, Any]
+Maker = Callable[[int, str, Parameters, str], Call | None]
+
+WHOLE = {"high", "n", "ngood", "nbad", "nsample"}
+
+
+def rows() -> dict[str, tuple[str, Parameters, str]]:
+    """Each row's name, parameters and dtype, by the name of its work."""
+    found = {}
+    for line in Path(__file__).with_name("distributions.txt").read_text().splitlines()[1:]:
+        name, *words = line.split()
+        pairs = [word for word in words if "=" in word]
+        parameters = {
+            key: int(value) if key in WHOLE else float(value)
+            for key, value in (pair.split("=") for pair in pairs)
+        }
+        for dtype in words[len(pairs) :]:
+            found[" ".join([name, *pairs, dtype])] = name, parameters, dtype
+    return found
 
 
 def numpy_call(count: int, name: str, parameters: Parameters, dtype: str) -> Call | None:
@@ -52,8 +70,8 @@ def torch_call(count: int, name: str, parameters: Parameters, dtype: str) -> Cal
     of_tensors: dict[str, Callable[..., object]] = {
         "poisson": torch.poisson,
         "binomial": torch.binomial,
-        "gamma": lambda shape, _: torch._standard_gamma(shape),
-        "erlang": lambda shape, _: torch._standard_gamma(shape),
+        "gamma": torch._standard_gamma,
+        "erlang": torch._standard_gamma,
     }
     if name in in_place:
         out = torch.empty(count, dtype=getattr(torch, dtype), device="cuda")
@@ -68,7 +86,6 @@ def torch_call(count: int, name: str, parameters: Parameters, dtype: str) -> Cal
 
 
 def jax_call(count: int, name: str, parameters: Parameters, dtype: str) -> Call | None:
-    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     import jax
     from jax import random
 
@@ -83,10 +100,12 @@ def jax_call(count: int, name: str, parameters: Parameters, dtype: str) -> Call 
         "logistic": lambda key: random.logistic(key, **form),
         "lognormal": lambda key: random.lognormal(key, **form),
         "pareto": lambda key: random.pareto(key, p["a"], **form),
-        "rayleigh": lambda key: random.rayleigh(key, p["scale"], **form),
+        "rayleigh": lambda key: random.rayleigh(key, 1, **form),
         "standard_cauchy": lambda key: random.cauchy(key, **form),
         "triangular": lambda key: random.triangular(key, *p.values(), **form),
-        "truncated_normal": lambda key: random.truncated_normal(key, p["lower"], p["upper"], **form),
+        "truncated_normal": lambda key: random.truncated_normal(
+            key, p["lower"], p["upper"], **form
+        ),
         "wald": lambda key: random.wald(key, p["mean"], **form),
         "weibull": lambda key: random.weibull_min(key, 1, p["a"], **form),
     }

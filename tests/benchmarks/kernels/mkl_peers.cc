@@ -20,7 +20,7 @@ void AddMklPeers() {
       [=] { return vsRngUniform(VSL_RNG_METHOD_UNIFORM_STD, s, kN, floats, 0, 1); });
   add("uniform float64",
       [=] { return vdRngUniform(VSL_RNG_METHOD_UNIFORM_STD, s, kN, doubles, 0, 1); });
-  add("integers 1000 int32",
+  add("integers high=1000 int32",
       [=] { return viRngUniform(VSL_RNG_METHOD_UNIFORM_STD, s, kN, ints, 0, 1000); });
   for (const auto& [name, method] : {std::pair(" ICDF", VSL_RNG_METHOD_GAUSSIAN_ICDF),
                                      {" Box-Muller", VSL_RNG_METHOD_GAUSSIAN_BOXMULLER2}}) {
@@ -35,16 +35,16 @@ void AddMklPeers() {
       [=] { return vsRngExponential(VSL_RNG_METHOD_EXPONENTIAL_ICDF, s, kN, floats, 0, 1); });
   add("exponential float64",
       [=] { return vdRngExponential(VSL_RNG_METHOD_EXPONENTIAL_ICDF, s, kN, doubles, 0, 1); });
-  for (const auto& [work, lam] : {std::pair("poisson 10.7 int32", 10.7),
-                                  {"poisson 5000 int32", 5000},
-                                  {"poisson 1e6 int32", 1e6}}) {
+  for (const auto& [work, lam] : {std::pair("poisson lam=10.7 int32", 10.7),
+                                  {"poisson lam=5000 int32", 5000},
+                                  {"poisson lam=1e6 int32", 1e6}}) {
     add(work, [=] { return viRngPoisson(VSL_RNG_METHOD_POISSON_PTPE, s, kN, ints, lam); });
   }
   for (const auto& [work, shape] :
-       {std::pair("gamma 2.5 float32", 2.5f), {"gamma 0.5 float32", 0.5f}}) {
+       {std::pair("gamma shape=2.5 float32", 2.5f), {"gamma shape=0.5 float32", 0.5f}}) {
     add(work, [=] { return vsRngGamma(VSL_RNG_METHOD_GAMMA_GNORM, s, kN, floats, shape, 0, 1); });
   }
-  add("gamma 2.5 float64",
+  add("gamma shape=2.5 float64",
       [=] { return vdRngGamma(VSL_RNG_METHOD_GAMMA_GNORM, s, kN, doubles, 2.5, 0, 1); });
 }
 

@@ -15,6 +15,8 @@ inline constexpr uint64_t kGpuCount = uint64_t{1} << 30;
 inline constexpr uint64_t kCpuCount = uint64_t{1} << 14;
 // The branchy program runs this many times fewer.
 inline constexpr uint64_t kBranchyShare = 4;
+// Of the scrambled Sobol points.
+inline constexpr uint32_t kPointDimensions = 64;
 inline constexpr uint64_t kStreams = 1024;
 inline constexpr uint64_t kStreamCount = 1024;
 
