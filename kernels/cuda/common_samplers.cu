@@ -33,8 +33,8 @@ std::span<const CommonSampler> CommonSamplers() {
                    samplers::Uniform<double>, samplers::Integers<int32_t, uint32_t>,
                    samplers::Integers<int64_t, uint32_t>, samplers::Normal<float>,
                    samplers::Normal<double>, samplers::Exponential<float>,
-                   samplers::Exponential<double>, samplers::CountAliases<int32_t>,
-                   samplers::CountAliases<int64_t>>();
+                   samplers::Exponential<double>, samplers::TabledPoisson<int32_t>,
+                   samplers::TabledPoisson<int64_t>>();
 }
 
 }  // namespace variate::cuda

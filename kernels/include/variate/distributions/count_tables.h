@@ -31,8 +31,8 @@ VARIATE_INLINE bool HoldsCounts(const Law& law, double highest) {
   return sizeof(T) == 8 || highest < 0x1p31 || law.mean() <= kLargestMean<T>;
 }
 
-// These keep a table of the distribution function to about 300,000 values: the variance of a law, and
-// the mean of a geometric tail.
+// These keep a table of the distribution function to about 300,000 values: the variance of a law,
+// and the mean of a geometric tail.
 inline constexpr double kMostInvertedVariance = 1e8;
 inline constexpr double kMostInvertedTail = 2500;
 
@@ -41,10 +41,11 @@ namespace samplers {
 template <typename T>
 using CountAliases = AliasTable<T, CountMass>;
 
-template <typename T, typename... Other>
-using CountSamplers = List<CountAliases<T>, Staircase<T>, InverseTable<T>, Other...>;
+template <typename T>
+using CountSamplers = List<CountAliases<T>, Staircase<T>, InverseTable<T>>;
 
-// The largest variances at which an alias table fits: of a law, and of any log-concave distribution.
+// The largest variances at which an alias table fits: of a law, and of any log-concave
+// distribution.
 inline constexpr double kMostAliasedLawVariance = 131072;
 inline constexpr double kMostAliasedVariance = 65536;
 

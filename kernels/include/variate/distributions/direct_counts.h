@@ -164,7 +164,7 @@ struct TransformedRejection {
   }
 };
 
-// Calls `use` with the sampler for a law whose mean is at most 4 times its variance, or is below 1.
+// Calls `use` with the sampler for a law whose mean is at most 4 times its variance.
 VARIATE_CALLS_BACK
 template <typename T, typename Law, typename Use>
 VARIATE_INLINE auto WithDirectCounts(const Law& law, Placement placement, Use use) {

@@ -2,17 +2,35 @@
 #ifndef VARIATE_DISTRIBUTIONS_POISSON_H_
 #define VARIATE_DISTRIBUTIONS_POISSON_H_
 
+#ifndef __CUDACC_RTC__
+#include <vector>
+#endif
+
 #include "variate/distributions/count_tables.h"
 #include "variate/distributions/direct_counts.h"
 #include "variate/distributions/sampler.h"
 
 namespace variate {
+namespace samplers {
+
+// Apart from `CountMass`, whose other kinds cost registers in a kernel that serves both sinks.
+struct PoissonMass {
+  VARIATE_INLINE double Probability(int64_t value) const { return law.Probability<double>(value); }
+
+  PoissonLaw law;
+};
+
+template <typename T>
+using TabledPoisson = AliasTable<T, PoissonMass>;
+
+}  // namespace samplers
 
 // T is int32_t or int64_t. The values do not depend on it.
 template <typename T>
 struct Poisson {
   using Value = T;
-  using Samplers = samplers::CountSamplers<T>;
+  using Samplers =
+      samplers::List<samplers::TabledPoisson<T>, samplers::Staircase<T>, samplers::InverseTable<T>>;
   static constexpr int kDrawWords = 4;
   static constexpr bool kInvertsByTable = true;
 
@@ -32,7 +50,11 @@ struct Poisson {
 #ifndef __CUDACC_RTC__
   // A table's `cells` live only until `use` returns.
   auto WithSampler(auto use) const {
-    return samplers::WithCountTable<T>(Mass(), lam, lam <= samplers::kMostAliasedLawVariance, use);
+    const int64_t mode = samplers::ModeOf(Mass(), lam);
+    std::vector<uint32_t> cells;
+    if (lam > samplers::kMostAliasedLawVariance)
+      return use(samplers::Staircase<T>::Build(Mass(), mode, cells));
+    return use(samplers::TabledPoisson<T>::Build({{Abs(lam)}}, static_cast<uint32_t>(mode), cells));
   }
   auto WithInverseSampler(auto use) const {
     return samplers::WithInverseCountTable<T>(Mass(), lam, use);
