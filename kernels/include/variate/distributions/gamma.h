@@ -5,6 +5,7 @@
 #include "variate/distributions/exponential.h"
 #include "variate/distributions/gaussian.h"
 #include "variate/distributions/sampler.h"
+#include "variate/distributions/trial.h"
 #include "variate/math/exp.h"
 #include "variate/math/log.h"
 
@@ -37,13 +38,9 @@ struct Gamma {
       if (t <= -1) continue;
       const auto candidate = Squeeze(z, word);
       if (candidate.accepted) return candidate.value;
-      // The level is (~word + a fraction) / 2^32; the fraction is read only where it decides.
       const uint32_t level = ~word;
       if (SurelyRejects(t, level)) continue;
-      const double limit = Mul(Acceptance(t), 0x1p32);
-      if (limit >= level + 1.0 || (limit > level && AddFraction(level, words) < limit)) {
-        return candidate.value;
-      }
+      if (Happens(Acceptance(t), level, words)) return candidate.value;
     }
   }
 

@@ -60,10 +60,20 @@ struct NormalQuantile<double> {
   }
 };
 
-// The normal quantile of a folded probability whose tail is from 2^-1022 to 2^-11.
+// The normal quantile of a folded probability whose tail is at most 2^-11.
 VARIATE_OUTLINE double FarNormalQuantile(double folded) {
-  const double t = Sqrt(Mul(-2.0, LogReduction<double>::OfNormal(Abs(folded)).Natural()));
+  const double tail = Max(Abs(folded), Format<double>::kMinNormal);
+  const double t = Sqrt(Mul(-2.0, LogReduction<double>::OfNormal(tail).Natural()));
   return TimesSignOf(Mul(t, NormalTailPolynomial(1 / Sqrt(t) - 21.0 / 64)), -folded);
+}
+
+// The same for any folded probability.
+template <typename T, typename Tables>
+VARIATE_INLINE T NormalQuantileAt(const Tables& tables, double folded) {
+  if (Abs(folded) < 1.0 / (1 << NormalQuantile<T>::kTailBits)) {
+    return static_cast<T>(FarNormalQuantile(folded));
+  }
+  return NormalQuantile<T>::Near(tables, static_cast<T>(folded)).value;
 }
 
 // By inversion: the value rises with the word.
@@ -88,9 +98,7 @@ struct InverseNormal {
 
   template <typename Tables, typename Words>
   VARIATE_INLINE static T Sample(const Tables& tables, Words& words) {
-    const auto [folded, plain] = Source::Sample(words);
-    if (plain) return NormalQuantile<T>::Near(tables, static_cast<T>(folded)).value;
-    return static_cast<T>(FarNormalQuantile(folded));
+    return NormalQuantileAt<T>(tables, Source::Sample(words).value);
   }
 };
 

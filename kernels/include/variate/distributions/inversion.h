@@ -3,6 +3,7 @@
 #define VARIATE_DISTRIBUTIONS_INVERSION_H_
 
 #include "variate/distributions/sampler.h"
+#include "variate/math/log.h"
 
 namespace variate {
 
@@ -51,20 +52,26 @@ VARIATE_INLINE V Above(V folded) {
   return Below(-folded);
 }
 
+// -log(1 - u).
+template <typename V>
+VARIATE_INLINE V StandardExponentialAt(V folded) {
+  return -LogReduction<V>::OfNormal(Above(folded), Below(folded)).Natural();
+}
+
 // The tails in which one word has too few digits: for a quantile that grows as the logarithm of the
 // tail probability does, and for one that grows as a power of it.
 inline constexpr int kLightTailBits = 13;
 inline constexpr int kHeavyTailBits = 10;
 
-// `Quantile` has kTailBits, kCost for a float, and `V At(V folded)` for lanes of T and for a
+// `Quantile` has kTailBits and kCost for a float, and `V At(V folded)` for lanes of T and for a
 // double.
 template <typename T, template <typename> typename Quantile>
 struct Inversion {
   using Value = T;
-  using Source = Folded<T, Quantile<T>::kTailBits>;
+  using Source = Folded<T, Quantile<T>::kTailBits + (sizeof(T) == 4 ? 0 : 2)>;
   static constexpr int kWords = Source::kWords;
   static constexpr Table kTable = Table::kNone;
-  static constexpr int kCost = Quantile<T>::kCost + (kWords == 1 ? 0 : 4);
+  static constexpr int kCost = Quantile<T>::kCost * kWords;
 
   template <typename Tables, typename Words>
   VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables&, Words& words) const {

@@ -3,6 +3,7 @@
 #define VARIATE_DISTRIBUTIONS_NORMAL_H_
 
 #include "variate/distributions/gaussian.h"
+#include "variate/distributions/parameters.h"
 #include "variate/distributions/sampler.h"
 
 namespace variate {
@@ -44,8 +45,7 @@ struct Normal {
   double scale = 1;
 
   VARIATE_INLINE Refusal Check() const {
-    if (const Refusal refusal = CheckLocation<T>("loc", loc)) return refusal;
-    return CheckScale<T>("scale", scale, Fma(scale, kNormalReach, Abs(loc)));
+    return CheckLocationAndScale<T>(loc, scale, kNormalReach);
   }
 
   VARIATE_CALLS_BACK

@@ -1,0 +1,40 @@
+// Floats that are computed as doubles, for parameters that would magnify a float's rounding.
+#ifndef VARIATE_DISTRIBUTIONS_NARROWED_H_
+#define VARIATE_DISTRIBUTIONS_NARROWED_H_
+
+#include "variate/distributions/sampler.h"
+
+namespace variate {
+
+namespace samplers {
+
+template <typename Wide>
+struct Narrowed {
+  using Value = float;
+  static constexpr int kWords = Wide::kWords;
+  static constexpr Table kTable = Wide::kTable;
+  static constexpr int kCost = Wide::kCost;
+
+  template <typename Tables, typename Words>
+  VARIATE_INLINE Attempt<LanesFor<float, Words>> Try(const Tables& tables, Words& words) const {
+    const auto attempt = wide.Try(tables, words);
+    return {Convert<float>(attempt.value), attempt.accepted};
+  }
+
+  template <typename Tables, typename Words>
+  VARIATE_INLINE float Sample(const Tables& tables, Words& words) const {
+    return static_cast<float>(wide.Sample(tables, words));
+  }
+
+  Wide wide;
+};
+
+// A sampler of doubles, as one of T. Both forms are initialised by `{wide}`.
+template <typename T, typename Wide>
+using InDoubles = Either<sizeof(T) == 4, Narrowed<Wide>, Wide>;
+
+}  // namespace samplers
+
+}  // namespace variate
+
+#endif  // VARIATE_DISTRIBUTIONS_NARROWED_H_
