@@ -18,7 +18,16 @@ VARIATE_OUTLINE auto SampleOfPart(const Sampler& part, const Tables& tables, Wor
   return part.Sample(tables, words);
 }
 
-// x / (share * x + y), where all shapes are at least 1. The share is 1 or 0.
+// x / (share * x + y), for a share of 1 or 0. Near 1 it is rounded once.
+template <typename V>
+VARIATE_INLINE V RatioOf(V x, V y, Element<V> share) {
+  const V shared = Mul(x, V(share));
+  const auto above_half = shared > y;
+  const V ratio = Select(above_half, y, x) / (shared + y);
+  return Select(above_half, Element<V>{1} - ratio, ratio);
+}
+
+// Where all shapes are at least 1.
 template <typename Numerator>
 struct GammaRatio {
   using T = typename Numerator::Value;
@@ -31,14 +40,13 @@ struct GammaRatio {
   VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables& tables, Words& words) const {
     const auto x = numerator.Try(tables, words);
     const auto y = denominator.Try(tables, words);
-    return {x.value / Fma(x.value, LanesFor<T, Words>(share), y.value),
-            Both(x.accepted, y.accepted)};
+    return {RatioOf(x.value, y.value, share), Both(x.accepted, y.accepted)};
   }
 
   template <typename Tables, typename Words>
   VARIATE_INLINE T Sample(const Tables& tables, Words& words) const {
     const T x = SampleOfPart(numerator, tables, words);
-    return x / Fma(x, share, SampleOfPart(denominator, tables, words));
+    return RatioOf(x, SampleOfPart(denominator, tables, words), share);
   }
 
   Numerator numerator;
@@ -114,8 +122,7 @@ struct ScaledGammaRatio {
     // In two steps, since a large factor can make up for an exponential that underflows.
     const V root = Exp(Mul(Abs(x.log - y.log), V(-0.5)));
     const V shrunk = Mul(Mul(Select(x_shrinks, x.factor, y.factor), root), root);
-    const V top = Select(x_shrinks, shrunk, x.factor);
-    return top / Fma(top, V(share), Select(x_shrinks, y.factor, shrunk));
+    return RatioOf(Select(x_shrinks, shrunk, x.factor), Select(x_shrinks, y.factor, shrunk), share);
   }
 };
 
