@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -168,12 +169,29 @@ void AddOthers(const Cases& cases) {
   }
 }
 
+// The inverse samplers that are not also the usual ones.
+void AddInverses(const Cases& cases) {
+  const size_t first = cases.all.size();
+  cases.Add("normal", {{"loc", 1.0}, {"scale", 2.0}}, "scale", 2);
+  cases.Add("lognormal", {{"mean", 1.0}, {"sigma", 2.0}}, "sigma", 2);
+  for (const auto& [lower, upper] : {std::pair(-0.1, 0.1), {29.9, kInfinity}}) {
+    cases.Add("truncated_normal",
+              {{"loc", 0.0}, {"scale", 1.0}, {"lower", lower}, {"upper", upper}}, "lower", 0.2);
+  }
+  for (FitCase& fit : std::span(cases.all).subspan(first)) {
+    fit.name += " inverted";
+    fit.source.feed.inversion = fit.slightly_wrong.feed.inversion = true;
+    fit.in_program = false;
+  }
+}
+
 }  // namespace
 
 std::vector<FitCase> ContinuousCases() {
   std::vector<FitCase> all;
   for (const Dtype dtype : {kFloat32, kFloat64}) {
-    for (const auto add : {AddScaled, AddRoots, AddGammas, AddOthers}) add({dtype, all});
+    for (const auto add : {AddScaled, AddRoots, AddGammas, AddOthers, AddInverses})
+      add({dtype, all});
   }
   return all;
 }

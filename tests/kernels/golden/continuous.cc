@@ -1,4 +1,5 @@
 #include "tests/kernels/backends.h"
+#include "tests/kernels/engines/feeding.h"
 #include "tests/kernels/golden_cases.h"
 
 namespace variate {
@@ -109,6 +110,8 @@ std::vector<GoldenCase> ContinuousGoldenCases() {
        0x328726F75DD62D00, 0x28B9B6C33F426F72},
       {"far truncated_normal float64", Source("truncated_normal", {{"loc", 0.5}, {"scale", 2.0}, {"lower", -20.0}, {"upper", -9.0}}, kFloat64), {100, -13, -9},
        0x7174701A2F332289, 0xC8245773A3914BED},
+      {"far inverted truncated_normal float32", On(Engine::kPhilox, Source("truncated_normal", {{"loc", 0.5}, {"scale", 2.0}, {"lower", -20.0}, {"upper", -5.0}}, kFloat32)), {100, -13, -5},
+       0x0, 0x0},
       {"vonmises float32", Source("vonmises", {{"mu", 2.5}, {"kappa", 4.0}}, kFloat32), {100, -4, 4},
        0x5EEEE79BC1B74B98, 0xC62BEE0186C75EFF},
       {"vonmises float64", Source("vonmises", {{"mu", 2.5}, {"kappa", 4.0}}, kFloat64), {100, -4, 4},

@@ -126,7 +126,8 @@ struct ScaledGammaRatio {
   }
 };
 
-// Whether `Gamma<T>` cannot be part of a ratio at this shape.
+// Whether `Gamma<T>` cannot be part of a ratio at this shape. A program loads the table of the
+// sampler that parameters of 0 get, so 0 counts as ordinary.
 template <typename T>
 VARIATE_INLINE bool NeedsScaling(double shape) {
   return (shape > 0 && shape < 1) || (sizeof(T) == 4 && shape > 1e30);

@@ -132,7 +132,7 @@ template <typename T>
 struct TruncatedNormal {
   using Value = T;
   using Inverse = samplers::InDoubles<T, samplers::TruncatedNormal<double>>;
-  using Samplers = samplers::List<samplers::TruncatedNormal<T>, samplers::NormalSlice<T>>;
+  using Samplers = samplers::List<samplers::TruncatedNormal<T>, samplers::NormalSlice<T>, Inverse>;
   static constexpr int kDrawWords = samplers::NormalSlice<T>::kWords;
 
   double loc = 0;
