@@ -111,7 +111,7 @@ std::vector<GoldenCase> ContinuousGoldenCases() {
       {"far truncated_normal float64", Source("truncated_normal", {{"loc", 0.5}, {"scale", 2.0}, {"lower", -20.0}, {"upper", -9.0}}, kFloat64), {100, -13, -9},
        0x7174701A2F332289, 0xC8245773A3914BED},
       {"far inverted truncated_normal float32", On(Engine::kPhilox, Source("truncated_normal", {{"loc", 0.5}, {"scale", 2.0}, {"lower", -20.0}, {"upper", -5.0}}, kFloat32)), {100, -13, -5},
-       0x0, 0x0},
+       0x7AB68A622C30EAE3, 0xDC3C73D0E451F997},
       {"vonmises float32", Source("vonmises", {{"mu", 2.5}, {"kappa", 4.0}}, kFloat32), {100, -4, 4},
        0x5EEEE79BC1B74B98, 0xC62BEE0186C75EFF},
       {"vonmises float64", Source("vonmises", {{"mu", 2.5}, {"kappa", 4.0}}, kFloat64), {100, -4, 4},
