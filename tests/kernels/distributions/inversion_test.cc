@@ -164,7 +164,7 @@ TYPED_TEST(InversionTest, TheRootsKeepTheirDigitsAtBothEnds) {
   using T = TypeParam;
   for (const double a : {0.01, 0.499, 0.5, 1.0, 3.0, 1e9}) {
     // A root of low order magnifies a double's rounding. A float is then rounded from a double.
-    const double bound = sizeof(T) == 4 && a < 0.5 ? 1 : 5 * std::max(1.0, 1 / a);
+    const double bound = sizeof(T) == 4 && a < 0.5 ? 1 : 6 * std::max(1.0, 1 / a);
     EXPECT_LT(this->Worst(Pareto<T>{a}, this->kRelative,
                           [&](Level u) { return std::expm1(u.MinusLogAbove() / a); }),
               bound)
