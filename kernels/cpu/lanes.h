@@ -129,17 +129,20 @@ struct Lanes {
     VARIATE_EACH_PART(Lanes, hn::Max(a.part[i], b.part[i]));
   }
 
-  VARIATE_INLINE friend Lanes Fma(Lanes a, Lanes b, Lanes c) {
 #if HWY_NATIVE_FMA
+  VARIATE_INLINE friend Lanes Fma(Lanes a, Lanes b, Lanes c) {
     VARIATE_EACH_PART(Lanes, hn::MulAdd(a.part[i], b.part[i], c.part[i]));
+  }
 #else
-    // Highway would round twice.
+  // Highway would round twice. Each lane is a call anyway, and inlining them all is slow to
+  // compile.
+  __attribute__((noinline)) friend Lanes Fma(Lanes a, Lanes b, Lanes c) {
     T x[kLanes], y[kLanes], z[kLanes];
     a.Store(x), b.Store(y), c.Store(z);
     for (int i = 0; i < kLanes; ++i) x[i] = variate::Fma(x[i], y[i], z[i]);
     return Load(x);
-#endif
   }
+#endif
 
   VARIATE_INLINE static Lanes MulHigh(Lanes a, Lanes b) {
     VARIATE_EACH_PART(Lanes, hn::MulHigh(a.part[i], b.part[i]));

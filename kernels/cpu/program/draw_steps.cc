@@ -113,9 +113,10 @@ struct TakenWords {
   alignas(64) uint32_t rows[kCount * kRuns];
 };
 
+// One copy serves all the distributions that use the sampler.
 template <typename Sampler, int kCount>
-VARIATE_INLINE void DrawAlike(const Sampler sampler, const TakenWords<kCount>& words,
-                              const RunSet& runs, typename Sampler::Value* values) {
+__attribute__((noinline)) void DrawAlike(const Sampler sampler, const TakenWords<kCount>& words,
+                                         const RunSet& runs, typename Sampler::Value* values) {
   RunSet rejected = runs;
   if constexpr (CanTry<Sampler, kCount>) {
     ForEachVector(runs, [&](int first, uint32_t) __attribute__((always_inline)) {
