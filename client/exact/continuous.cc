@@ -41,6 +41,8 @@ long double Logistic(long double x) { return 1 / (1 + std::exp(-x)); }
 
 // Of a ratio of two gamma numbers of scale 1.
 long double GammaRatio(long double x, long double top, long double bottom) {
+  // Boost takes 1 - x for itself where both shapes are 1/2.
+  if (x > 1 && top == bottom) return 1 - GammaRatio(1 / x, top, top);
   return x <= 0 ? 0 : BetaBelow(top, bottom, x / (1 + x), 1 / (1 + x));
 }
 
