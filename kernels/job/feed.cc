@@ -17,6 +17,7 @@ namespace {
 
 std::set<std::string_view> NamesThatInvert(bool in_programs) {
   std::set<std::string_view> names;
+  if (!in_programs) names.insert("categorical");
   ForEachForm([&]<typename Form>(const auto& family, Form) {
     using Distribution = typename Form::type;
     if (in_programs ? InvertsDirectly<Distribution> : Invertible<Distribution>) {

@@ -32,6 +32,13 @@ VARIATE_INLINE void Write(const MultivariateNormal<T>& sampler, RunBlocks& block
   for (size_t i = 0; i < size; ++i) values[i] += sampler.Mean()[i];
 }
 
+template <typename Sampler>
+  requires requires(Sampler sampler) { sampler.total; }
+VARIATE_INLINE void Write(const Sampler& sampler, RunBlocks& blocks, const Output& output) {
+  Counts counts(sampler, blocks.address());
+  for (uint32_t i = 0; i < sampler.size; ++i) output.Put(i, counts.Next(sampler, i));
+}
+
 VARIATE_INLINE void Write(const Tally& tally, RunBlocks& blocks, const Output& output) {
   const auto count = [&]<typename T>(T* counts) {
     std::fill_n(counts, tally.size, 0);
@@ -57,7 +64,8 @@ VARIATE_INLINE void WriteOneOf(const VectorSampler& sampler, RunBlocks blocks,
 VARIATE_INLINE void WriteWhole(const VectorSampler& sampler, const Address& address,
                                const Output& output) {
   WriteOneOf<Dirichlet<float>, Dirichlet<double>, MultivariateNormal<float>,
-             MultivariateNormal<double>, Tally, LonePick>(sampler, RunBlocks(address), output);
+             MultivariateNormal<double>, Multinomial, MultivariateHypergeometric, Tally, LonePick>(
+      sampler, RunBlocks(address), output);
 }
 
 #ifdef __x86_64__

@@ -10,7 +10,7 @@
 
 namespace variate::vectors {
 
-// Its memory is at most four times a sample's. Not thread-safe.
+// Its memory is at most four times a sample's, or 10 MB. Not thread-safe.
 class HostRows {
  public:
   using Deadline = std::chrono::steady_clock::time_point;

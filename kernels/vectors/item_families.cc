@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "kernels/job/pack.h"
 #include "kernels/vectors/list_families.h"
+#include "variate/distributions/inverse_table.h"
 
 namespace variate::vectors {
 namespace {
@@ -42,12 +43,14 @@ Picker EvenPicker(int64_t items) {
 }
 
 template <typename T>
-SamplerRecipe IndexOf(int64_t items, std::span<const double> weights) {
-  const auto pack_as = [](const char* header) {
-    return [header](const auto& sampler) { return Pack(sampler, header); };
-  };
+SamplerRecipe IndexOf(int64_t items, std::span<const double> weights, bool inverts) {
   if (weights.empty()) {
-    return Integers<T>{0, static_cast<T>(items - 1)}.WithSampler(pack_as("integers"));
+    return Integers<T>{0, static_cast<T>(items - 1)}.WithSampler(
+        [](const auto& sampler) { return Pack(sampler, "integers"); });
+  }
+  if (inverts) {
+    std::vector<uint32_t> cells;
+    return Pack(samplers::InverseTable<T>::Build(weights, 0, cells), "inverse_table");
   }
   return Categorical<T>{weights}.WithTable([](const auto& sampler, std::vector<uint32_t>& cells) {
     return Pack(sampler, "categorical", std::move(cells));
@@ -56,8 +59,9 @@ SamplerRecipe IndexOf(int64_t items, std::span<const double> weights) {
 
 SamplerRecipe IndexOf(const ArgumentReader& reader, int64_t items,
                       std::span<const double> weights) {
-  return reader.dtype() == Dtype::kInt32 ? IndexOf<int32_t>(items, weights)
-                                         : IndexOf<int64_t>(items, weights);
+  const bool inverts = reader.source().feed.inverts();
+  return reader.dtype() == Dtype::kInt32 ? IndexOf<int32_t>(items, weights, inverts)
+                                         : IndexOf<int64_t>(items, weights, inverts);
 }
 
 // The least share of the weight that is left when all but one item of a subset have been taken.

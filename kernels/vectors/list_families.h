@@ -20,6 +20,8 @@ using Prepared = absl::StatusOr<DistributionRecipe>;
 
 // In row_families.cc.
 Prepared PrepareDirichlet(ArgumentReader& reader);
+Prepared PrepareMultinomial(ArgumentReader& reader);
+Prepared PrepareMultivariateHypergeometric(ArgumentReader& reader);
 Prepared PrepareMultivariateNormal(ArgumentReader& reader);
 
 // In item_families.cc.
@@ -42,10 +44,14 @@ struct ListFamily {
 };
 
 inline constexpr ListFamily kListFamilies[] = {
-    {"categorical", {Dtype::kInt64, Dtype::kInt32}, OnPhilox<PrepareCategorical>},
+    {"categorical", {Dtype::kInt64, Dtype::kInt32}, PrepareCategorical},
     {"choice", {Dtype::kInt64, Dtype::kInt32}, OnPhilox<PrepareChoice>},
     {"permutation", {Dtype::kInt64, Dtype::kInt32}, OnPhilox<PreparePermutation>},
     {"dirichlet", {Dtype::kFloat64, Dtype::kFloat32}, OnPhilox<PrepareDirichlet>},
+    {"multinomial", {Dtype::kInt64, Dtype::kInt32}, OnPhilox<PrepareMultinomial>},
+    {"multivariate_hypergeometric",
+     {Dtype::kInt64, Dtype::kInt32},
+     OnPhilox<PrepareMultivariateHypergeometric>},
     {"multivariate_normal",
      {Dtype::kFloat64, Dtype::kFloat32},
      OnPhilox<PrepareMultivariateNormal>},

@@ -17,6 +17,22 @@ constexpr size_t kMaxParts = 16384;
 // Factorising takes the cube of this.
 constexpr size_t kMaxNormalParts = 2048;
 
+// Picking each trial beats a binomial draw for each outcome, within these bounds.
+constexpr int64_t kMostTalliedPerOutcome = 32;
+constexpr int64_t kMostTallied = 1 << 16;
+
+// How far probabilities may add up past 1, as in NumPy.
+constexpr double kSumTolerance = 1e-12;
+
+constexpr int64_t kMostCounted = (int64_t{1} << 53) - 1;
+constexpr double kCountCost = 40;
+
+int64_t ReadTotal(ArgumentReader& reader, const char* name) {
+  return reader.Whole(
+      name, 0,
+      reader.dtype() == Dtype::kInt32 ? std::numeric_limits<int32_t>::max() : kMostCounted);
+}
+
 template <typename T>
 VectorRecipe DirichletOf(std::span<const double> alpha) {
   const auto [least, largest] = std::ranges::minmax(alpha);
@@ -81,6 +97,26 @@ void CheckCovariance(ArgumentReader& reader, std::span<const double> mean,
   }
 }
 
+// 1 less the sum of all but the last, by Neumaier's summation.
+double LeftForLast(std::span<const double> probabilities) {
+  double left = 1;
+  double lost = 0;
+  for (const double p : probabilities.first(probabilities.size() - 1)) {
+    const double next = left - p;
+    lost += std::abs(left) >= p ? (left - next) - p : left - (next + p);
+    left = next;
+  }
+  return left + lost;
+}
+
+// Each weight, and the sum of those after it.
+std::vector<Multinomial::Part> WithLaterSums(std::span<const double> weights) {
+  std::vector<Multinomial::Part> parts(weights.size());
+  double later = 0;
+  for (size_t i = weights.size(); i-- > 0; later += weights[i]) parts[i] = {weights[i], later};
+  return parts;
+}
+
 }  // namespace
 
 Prepared PrepareDirichlet(ArgumentReader& reader) {
@@ -93,6 +129,51 @@ Prepared PrepareDirichlet(ArgumentReader& reader) {
   }
   ABSL_RETURN_IF_ERROR(reader.Finish());
   return narrow ? DirichletOf<float>(alpha) : DirichletOf<double>(alpha);
+}
+
+Prepared PrepareMultinomial(ArgumentReader& reader) {
+  const int64_t trials = ReadTotal(reader, "n");
+  const std::span<const double> given = reader.List("pvals", kMaxParts);
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (!(given[i] >= 0 && given[i] <= 1)) reader.RefuseElement("pvals", i, "be between 0 and 1");
+  }
+  const double left = given.empty() ? 0 : LeftForLast(given);
+  if (left < -kSumTolerance) reader.Refuse("pvals", "add up to at most 1, but for the last");
+  ABSL_RETURN_IF_ERROR(reader.Finish());
+  std::vector<double> weights(given.begin(), given.end());
+  // Where the two differ by rounding alone, the last is taken as given: a 0 stays impossible.
+  if (std::abs(left - weights.back()) > kSumTolerance) weights.back() = std::max(left, 0.0);
+
+  const auto size = static_cast<uint32_t>(weights.size());
+  if (trials <= std::min(kMostTalliedPerOutcome * size, kMostTallied)) {
+    std::vector<uint32_t> cells;
+    const Tally tally = {WeightedPicker(weights, cells), size, static_cast<uint32_t>(trials)};
+    return RecipeFor(tally, reader.dtype(), 2.0 * tally.trials + size, cells);
+  }
+  std::vector<Multinomial::Part> parts = WithLaterSums(weights);
+  for (auto& [own, later] : parts) {
+    const double both = own + later;
+    own = both > 0 ? own / both : 0;
+    later = both > 0 ? later / both : 0;
+  }
+  return RecipeFor(Multinomial{nullptr, size, trials}, reader.dtype(), kCountCost * size, parts);
+}
+
+Prepared PrepareMultivariateHypergeometric(ArgumentReader& reader) {
+  const std::span<const double> colors = reader.List("colors", kMaxParts);
+  const int64_t taken = ReadTotal(reader, "nsample");
+  double items = 0;
+  for (size_t i = 0; i < colors.size(); ++i) {
+    items += colors[i];
+    if (!(colors[i] >= 0 && colors[i] == std::floor(colors[i]) && items < 0x1p53)) {
+      reader.RefuseElement("colors", i, "be a whole number from 0, and keep the sum below 2^53");
+    }
+  }
+  if (static_cast<double>(taken) > items) reader.Refuse("nsample", "be at most the sum of colors");
+  ABSL_RETURN_IF_ERROR(reader.Finish());
+  const auto size = static_cast<uint32_t>(colors.size());
+  return RecipeFor(MultivariateHypergeometric{nullptr, size, taken}, reader.dtype(),
+                   2 * kCountCost * size, WithLaterSums(colors));
 }
 
 Prepared PrepareMultivariateNormal(ArgumentReader& reader) {

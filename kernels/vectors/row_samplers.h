@@ -4,8 +4,10 @@
 #define VARIATE_KERNELS_VECTORS_ROW_SAMPLERS_H_
 
 #include "kernels/vectors/run_blocks.h"
+#include "variate/distributions/binomial.h"
 #include "variate/distributions/exponential.h"
 #include "variate/distributions/gamma.h"
+#include "variate/distributions/hypergeometric.h"
 #include "variate/distributions/normal.h"
 
 namespace variate::vectors {
@@ -85,6 +87,59 @@ struct MultivariateNormal {
   uint32_t rank;
   // Whether column k starts with k zeros.
   bool triangular;
+};
+
+// Each count is binomial in the trials that the earlier ones leave.
+struct Multinomial {
+  // Of the probability that the earlier outcomes leave. The smaller side keeps its digits.
+  struct Part {
+    double own;
+    double later;
+  };
+
+  VARIATE_INLINE int64_t Count(Draws& draws, uint32_t i, int64_t left) const {
+    const Part part = table[i];
+    const double p = Min(part.own, part.later);
+    const int64_t count = p > 0 ? draws(Binomial<int64_t>{static_cast<double>(left), p}) : 0;
+    return part.own <= part.later ? count : left - count;
+  }
+
+  const Part* table;
+  uint32_t size;
+  int64_t total;
+};
+
+// Each count is hypergeometric in the items that are still to be taken.
+struct MultivariateHypergeometric {
+  // The items of this colour, and of all later ones.
+  using Part = Multinomial::Part;
+
+  VARIATE_INLINE int64_t Count(Draws& draws, uint32_t i, int64_t left) const {
+    return draws(Hypergeometric<int64_t>{table[i].own, table[i].later, static_cast<double>(left)});
+  }
+
+  const Part* table;
+  uint32_t size;
+  int64_t total;
+};
+
+// The counts of one sample of either, in order.
+template <typename Sampler>
+class Counts {
+ public:
+  VARIATE_INLINE Counts(const Sampler& sampler, const Address& address)
+      : draws_(address), left_(sampler.total) {}
+
+  VARIATE_INLINE int64_t Next(const Sampler& sampler, uint32_t i) {
+    const int64_t count =
+        left_ == 0 || i + 1 == sampler.size ? left_ : sampler.Count(draws_, i, left_);
+    left_ -= count;
+    return count;
+  }
+
+ private:
+  Draws draws_;
+  int64_t left_;
 };
 
 }  // namespace variate::vectors

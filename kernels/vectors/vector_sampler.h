@@ -30,7 +30,8 @@ struct VectorSampler {
   }
 
   std::variant<Dirichlet<float>, Dirichlet<double>, MultivariateNormal<float>,
-               MultivariateNormal<double>, Tally, Picks, LonePick, Subset, Order, Race>
+               MultivariateNormal<double>, Multinomial, MultivariateHypergeometric, Tally, Picks,
+               LonePick, Subset, Order, Race>
       any;
 };
 

@@ -57,6 +57,27 @@ struct DirichletMaker {
   double sum = 1;
 };
 
+template <typename Sampler>
+struct CountsMaker {
+  using Value = int64_t;
+  static constexpr Table kTable = Table::kNone;
+
+  __device__ CountsMaker(const Sampler& sampler, const Strip& strip)
+      : sampler(sampler), strip(strip), counts(sampler, strip.address) {}
+
+  __device__ __forceinline__ void Fill(const auto&, uint32_t first, uint32_t count, Value* piece) {
+    for (uint32_t s = 0; s < strip.samples; ++s) {
+      if (first == 0) counts = {sampler, Advance(strip.address, s)};
+#pragma unroll 1
+      for (uint32_t i = first; i < first + count; ++i) *piece++ = counts.Next(sampler, i);
+    }
+  }
+
+  const Sampler& sampler;
+  const Strip strip;
+  vectors::Counts<Sampler> counts;
+};
+
 // For at most kSize numbers, whose sums stay in registers.
 template <typename T, int kSize>
 struct ShortNormalMaker {
@@ -211,5 +232,13 @@ void Enqueue(const MultivariateNormal<T>& sampler, const VectorPass& pass) {
 }
 template void Enqueue(const MultivariateNormal<float>&, const VectorPass&);
 template void Enqueue(const MultivariateNormal<double>&, const VectorPass&);
+
+void Enqueue(const vectors::Multinomial& sampler, const VectorPass& pass) {
+  EnqueueStrips<CountsMaker<vectors::Multinomial>>(sampler, pass);
+}
+
+void Enqueue(const vectors::MultivariateHypergeometric& sampler, const VectorPass& pass) {
+  EnqueueStrips<CountsMaker<vectors::MultivariateHypergeometric>>(sampler, pass);
+}
 
 }  // namespace variate::cuda

@@ -31,6 +31,8 @@ template <typename T>
 void Enqueue(const vectors::Dirichlet<T>& sampler, const VectorPass& pass);
 template <typename T>
 void Enqueue(const vectors::MultivariateNormal<T>& sampler, const VectorPass& pass);
+void Enqueue(const vectors::Multinomial& sampler, const VectorPass& pass);
+void Enqueue(const vectors::MultivariateHypergeometric& sampler, const VectorPass& pass);
 
 void Enqueue(const vectors::Tally& tally, const VectorPass& pass);
 void Enqueue(const vectors::Picks& picks, const VectorPass& pass);
