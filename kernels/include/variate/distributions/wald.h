@@ -28,9 +28,9 @@ struct Wald {
     using V = LanesFor<T, Words>;
     const auto z = StandardNormal<T>::Try(tables, words);
     const V size = Abs(z.value);
-    const V ratio = Ratio(size);
-    const V leeway = Leeway(Reciprocal(ratio + T{1}), words.Next());
-    return {Mul(Select(leeway > V(T{0}), ratio, Reciprocal(ratio)), V(mean)),
+    const V excess = Excess(size);
+    const V leeway = Leeway(Reciprocal(excess + T{2}), words.Next());
+    return {Select(leeway > V(T{0}), Larger(excess), Smaller(excess)),
             Both(z.accepted, Both(Holds(size >= V(kSmall)), Holds(Abs(leeway) > V(T{1}))))};
   }
 
@@ -43,9 +43,8 @@ struct Wald {
       const double level = Mul(AddFraction(0, words), kSmall - kSmall * kSmall * kSmall / 6.0);
       size = static_cast<T>(Fma(Mul(level, level), level / 6, level));
     }
-    const T ratio = Ratio(size);
-    const bool larger = Happens(Reciprocal(ratio + 1), words.Next(), words);
-    return Mul(larger ? ratio : Reciprocal(ratio), mean);
+    const T excess = Excess(size);
+    return Happens(Reciprocal(excess + 2), words.Next(), words) ? Larger(excess) : Smaller(excess);
   }
 
   T mean;
@@ -55,10 +54,22 @@ struct Wald {
  private:
   static constexpr T kSmall = 0x1p-13;
 
+  // r - 1.
   template <typename V>
-  VARIATE_INLINE V Ratio(V size) const {
+  VARIATE_INLINE V Excess(V size) const {
     const V w = Mul(size, V(spread));
-    return Fma(w + w, w + Sqrt(Fma(w, w, V(T{1}))), V(T{1}));
+    return Mul(w + w, w + Sqrt(Fma(w, w, V(T{1}))));
+  }
+
+  // Near the mean, each is rounded once, so a narrow distribution reaches every value there.
+  template <typename V>
+  VARIATE_INLINE V Larger(V excess) const {
+    return Fma(excess, V(mean), V(mean));
+  }
+  template <typename V>
+  VARIATE_INLINE V Smaller(V excess) const {
+    const V roughly = Mul(Reciprocal(excess + T{1}), V(mean));
+    return Select(excess < V(T{0.5}), Fma(-excess, roughly, V(mean)), roughly);
   }
 };
 
