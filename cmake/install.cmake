@@ -2,15 +2,22 @@
 include(CMakePackageConfigHelpers)
 
 set(programs variate variate-server)
+# These are opened at run time, so no list of dependencies has them, or what they load.
+set(opened_libraries libopenblas.so.0 libgfortran.so.5 libquadmath.so.0)
 if(TARGET variate-compiler)
   list(APPEND programs variate-compiler)
-  # NVRTC opens this from its own folder at run time, so no list of dependencies has it.
-  set(builtins libnvrtc-builtins.so.${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR})
-  file(REAL_PATH ${CUDA_nvrtc_LIBRARY} nvrtc)
-  cmake_path(REPLACE_FILENAME nvrtc ${builtins} OUTPUT_VARIABLE builtins_link)
-  file(REAL_PATH ${builtins_link} builtins_file)
-  install(FILES ${builtins_file} DESTINATION ${VARIATE_INSTALL_PRIVATE_LIBDIR} RENAME ${builtins})
+  set(major ${CUDAToolkit_VERSION_MAJOR})
+  list(APPEND opened_libraries libcublas.so.${major} libcublasLt.so.${major}
+    libnvrtc-builtins.so.${major}.${CUDAToolkit_VERSION_MINOR})
 endif()
+foreach(name IN LISTS opened_libraries)
+  find_file(${name}_link ${name} PATHS ${VARIATE_DEPENDENCY_LIBDIR} ${CUDAToolkit_LIBRARY_DIR}
+    NO_DEFAULT_PATH NO_CACHE)
+  if(${name}_link)
+    file(REAL_PATH ${${name}_link} file)
+    install(FILES ${file} DESTINATION ${VARIATE_INSTALL_PRIVATE_LIBDIR} RENAME ${name})
+  endif()
+endforeach()
 install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET program_libraries)
 foreach(program IN LISTS programs)
   install(CODE "
