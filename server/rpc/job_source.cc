@@ -10,6 +10,7 @@
 #include "server/errors.h"
 #include "server/rpc/array_fields.h"
 #include "server/rpc/plans.h"
+#include "server/rpc/reduce_request.h"
 
 namespace variate::server {
 namespace {

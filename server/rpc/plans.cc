@@ -12,13 +12,12 @@
 #include "kernels/job/recipe.h"
 #include "server/errors.h"
 #include "server/rpc/fields.h"
+#include "server/rpc/reduce_request.h"
 
 namespace variate::server {
 namespace {
 
 namespace pb = google::protobuf;
-
-constexpr int kMaxStatistics = 64;
 
 absl::StatusOr<Argument> ReadArgument(const pb::Message& message,
                                       const pb::FieldDescriptor& field) {
@@ -78,26 +77,6 @@ std::string_view KindOf(const v1::Source& source) {
   return kind != nullptr ? kind->name() : "";
 }
 
-absl::StatusOr<StatisticsSink> ReadSink(const v1::ReduceRequest& request) {
-  if (request.statistics_size() > kMaxStatistics) {
-    return NotAllowed("the number of statistics", absl::StrCat(request.statistics_size()),
-                      absl::StrCat("be at most ", kMaxStatistics));
-  }
-  StatisticsSink sink;
-  for (const int statistic : request.statistics()) {
-    if (statistic == v1::STATISTIC_UNSPECIFIED || !v1::Statistic_IsValid(statistic)) {
-      return NotAllowed("statistic", absl::StrCat(statistic),
-                        "be a value of variate.v1.Statistic other than 0");
-    }
-    sink.statistics.push_back(static_cast<Statistic>(statistic));
-  }
-  if (request.has_even_bins()) {
-    const v1::EvenBins& bins = request.even_bins();
-    sink.bins = {.count = bins.count(), .low = bins.low(), .high = bins.high()};
-  }
-  return sink;
-}
-
 Feed ReadFeed(const v1::Source& source, Engine engine) {
   return {engine, source.inversion(),
           source.has_dimensions() ? std::optional(source.dimensions()) : std::nullopt};
@@ -124,6 +103,7 @@ absl::StatusOr<std::shared_ptr<const Plan>> PlanReduction(PlanCache& cache,
   job.clear_origin();
   job.clear_count();
   job.clear_request_id();
+  job.clear_parts();
   const auto translate = [&]() -> absl::StatusOr<Job> {
     ABSL_ASSIGN_OR_RETURN(DistributionSource source, ReadSource(job.source(), engine));
     ABSL_ASSIGN_OR_RETURN(StatisticsSink sink, ReadSink(job));

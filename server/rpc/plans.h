@@ -20,8 +20,6 @@ inline bool IsBuiltIn(const v1::Source& source) {
 // "program", "array", or the distribution's name. Empty for none.
 std::string_view KindOf(const v1::Source& source);
 
-absl::StatusOr<StatisticsSink> ReadSink(const v1::ReduceRequest& request);
-
 Feed ReadFeed(const v1::Source& source, Engine engine);
 
 // Whether a distribution that Philox can draw also suits this engine. It builds no long table.

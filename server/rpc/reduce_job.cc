@@ -1,64 +1,55 @@
+#include <algorithm>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "absl/functional/overload.h"
 #include "absl/status/status_macros.h"
-#include "absl/strings/str_cat.h"
-#include "server/rpc/job_source.h"
+#include "kernels/job/histogram.h"
+#include "kernels/reduce/sweep_plan.h"
+#include "server/rpc/array_fields.h"
+#include "server/rpc/reduce_plans.h"
+#include "server/rpc/reduce_work.h"
 #include "server/rpc/streamed_job.h"
-#include "server/scheduler/program_task.h"
 #include "server/scheduler/reduce_task.h"
 
 namespace variate::server {
 namespace {
 
-// The counts of the whole and of a running part, and the edges and counts of the response.
-constexpr size_t kBytesPerBin = 4 * sizeof(uint64_t);
-// A column's summaries, in the trees of the whole and of the running parts.
-constexpr size_t kBytesPerColumn = 4096;
+using Phase = ReduceTask::Phase;
+using Response = v1::ReduceResponse;
 
-// A response takes results until it has this size. One result is smaller than 2 MiB.
-constexpr size_t kResponseBytes = size_t{1} << 20;
-
-// Such as "path[3]". Empty unless the source is a program.
-std::string NameOfColumn(const Plan& plan, size_t column) {
-  auto field = plan.fields().begin();
-  for (; column >= field->numbers(); ++field) column -= field->numbers();
-  std::string name = field->name;
-  size_t stride = field->numbers();
-  for (const uint32_t size : field->shape) {
-    stride /= size;
-    absl::StrAppend(&name, "[", column / stride % size, "]");
-  }
-  return name;
-}
-
-void WriteResult(const StatisticsSink& sink, const ReductionResult& result, v1::ReduceResult& out) {
-  for (size_t i = 0; i < sink.statistics.size(); ++i) {
-    v1::StatisticValue& value = *out.add_statistics();
-    value.set_statistic(static_cast<v1::Statistic>(sink.statistics[i]));
-    std::visit(absl::Overload([&](double real) { value.set_real(real); },
-                              [&](absl::int128 exact) { value.set_integer(absl::StrCat(exact)); }),
-               result.statistics[i]);
-  }
-  if (const std::optional<HistogramResult>& found = result.histogram) {
-    v1::Histogram& histogram = *out.mutable_histogram();
-    histogram.mutable_edges()->Assign(found->edges.begin(), found->edges.end());
-    histogram.mutable_counts()->Assign(found->counts.begin(), found->counts.end());
-    histogram.set_below(found->below);
-    histogram.set_above(found->above);
-    histogram.set_nan(found->nan);
-  }
-}
-
-class ReduceJob final : public StreamedJob<v1::ReduceResponse> {
+// The repeat of a request whose results went into arrays.
+class RepeatedReduction final : public StreamedJob<Response> {
  public:
-  ReduceJob(const Check& check, JobSource source, Reduction reduction)
+  RepeatedReduction(const WriteAnswer& answer, uint64_t count, const std::vector<double>& edges) {
+    WriteAddress(answer.address, *response_.mutable_address());
+    response_.set_completed(count);
+    response_.mutable_edges()->Assign(edges.begin(), edges.end());
+    for (const ArrayInfo& array : answer.arrays) WriteArray(array, *response_.add_arrays());
+  }
+
+  void Start(const Address& /*address*/, std::function<void()> /*notify*/) override {}
+  absl::StatusOr<Step> Next(Response& response) override {
+    response = response_;
+    return Step::kLast;
+  }
+  uint64_t completed() const override { return response_.completed(); }
+
+ private:
+  Response response_;
+};
+
+class ReduceJob final : public StreamedJob<Response> {
+ public:
+  // `claim` is null unless the results go into arrays under a request id.
+  ReduceJob(const Check& check, JobSource source, std::shared_ptr<ReduceWork> work,
+            std::unique_ptr<WriteLedger::Claim> claim)
       : scheduler_(check.runtime.scheduler),
         tenant_(check.tenant),
+        claim_(std::move(claim)),
         source_(std::move(source)),
-        reduction_(std::move(reduction)) {}
+        work_(std::move(work)) {}
 
   ~ReduceJob() override {
     if (task_) task_->Cancel();
@@ -66,76 +57,101 @@ class ReduceJob final : public StreamedJob<v1::ReduceResponse> {
 
   void Start(const Address& address, std::function<void()> notify) override {
     address_ = address;
-    task_ = std::make_shared<ReduceTask>(source_.plan, std::move(reduction_), address,
-                                         source_.count, std::move(notify));
-    if (source_.count == 0) return;
-    const Plan& plan = *source_.plan;
-    scheduler_.Submit(
-        tenant_, CostOf(plan, source_.count),
-        TaskFor(plan, task_,
-                {.row_origin = address.offset - source_.first_row, .probes = plan.counts_steps()}));
+    task_ = std::make_shared<ReduceTask>(
+        scheduler_, work_->Run({address, source_.first_row}),
+        ReduceTask::Options{tenant_, address.offset - source_.first_row, work_, std::move(notify)});
+    task_->Resume();
   }
 
-  absl::StatusOr<Step> Next(v1::ReduceResponse& response) override {
-    if (!progress_.results) {
-      const uint64_t reported = progress_.completed;
-      ABSL_ASSIGN_OR_RETURN(progress_, task_->progress());
-      if (!is_first_ && !progress_.results && progress_.completed == reported) return Step::kWait;
-    }
+  absl::StatusOr<Step> Next(Response& response) override {
+    bool reports = false;
+    ABSL_ASSIGN_OR_RETURN(const Phase phase, task_->Inspect([&](Phase now, uint64_t reported) {
+      reports = now == Phase::kRunning && std::exchange(reported_, reported) != reported;
+      if (!reports) return;
+      response.set_completed(work_->completed());
+      work_->WriteEstimates(response);
+    }));
+    if (phase == Phase::kRunning && !reports) return Step::kWait;
     WriteAddress(address_, *response.mutable_address());
     response.set_dtype(source_.dtype());
-    response.set_completed(progress_.completed);
     if (std::exchange(is_first_, false)) {
       response.mutable_versions()->insert(source_.versions.begin(), source_.versions.end());
     }
-    return progress_.results ? WriteResults(*progress_.results, response) : Step::kMore;
+    if (phase == Phase::kRunning) return Step::kMore;
+    const bool all = work_->WriteResults(response, phase == Phase::kDone);
+    response.set_completed(work_->completed());
+    if (all && phase == Phase::kPaused) task_->Resume();
+    if (!all || phase == Phase::kPaused) return Step::kMore;
+    if (work_->draft) {
+      const WriteAnswer answer = {.arrays = work_->draft->Publish(), .address = address_};
+      if (claim_) claim_->Record(answer);
+      for (const ArrayInfo& array : answer.arrays) WriteArray(array, *response.add_arrays());
+    }
+    return Step::kLast;
   }
 
-  uint64_t completed() const override { return task_ ? task_->completed() : 0; }
+  uint64_t completed() const override {
+    uint64_t completed = 0;
+    if (task_)
+      task_->Inspect([&](Phase, uint64_t) { completed = work_->completed(); }).IgnoreError();
+    return completed;
+  }
 
  private:
-  Step WriteResults(const std::vector<ReductionResult>& results, v1::ReduceResponse& response) {
-    const Plan& plan = *source_.plan;
-    for (size_t bytes = 0; bytes < kResponseBytes && sent_ < results.size(); ++sent_) {
-      v1::ReduceResult& out = *response.add_results();
-      out.set_name(NameOfColumn(plan, sent_));
-      WriteResult(std::get<StatisticsSink>(plan.job().sink), results[sent_], out);
-      bytes += out.ByteSizeLong();
-    }
-    return sent_ == results.size() ? Step::kLast : Step::kMore;
-  }
-
   Scheduler& scheduler_;
   std::string tenant_;
+  // It goes last, so that a repeat finds the memory free.
+  std::unique_ptr<WriteLedger::Claim> claim_;
   JobSource source_;
-  Reduction reduction_;
+  std::shared_ptr<ReduceWork> work_;
 
   Address address_;
   std::shared_ptr<ReduceTask> task_;
-  ReduceTask::Progress progress_;
+  std::optional<uint64_t> reported_;
   bool is_first_ = true;
-  size_t sent_ = 0;
 };
+
+// Each of the slices that can be open at once may keep its values between its launches.
+size_t BytesOfOpenSlices(const Plan& plan, uint64_t count, int launches) {
+  if (!plan.has_progress()) return 0;
+  uint64_t samples = kTileSize;
+  if (SweepInputOf(plan.job()) != nullptr) {
+    samples = std::min(std::max(SamplesIn(plan, kTurnTime), kMaxSelectedLength),
+                       kMaxSweepBytes / plan.sample_bytes());
+  }
+  return std::min<uint64_t>(count / std::max<uint64_t>(samples, 1) + 1, launches) *
+         std::min(samples, count) * plan.sample_bytes();
+}
 
 }  // namespace
 
-absl::StatusOr<CheckedJob<v1::ReduceResponse>> CheckJob(Check& check,
-                                                        const v1::ReduceRequest& request) {
+absl::StatusOr<CheckedJob<Response>> CheckJob(Check& check, const v1::ReduceRequest& request) {
   ABSL_RETURN_IF_ERROR(RefuseUnknownFields(request));
-  ABSL_ASSIGN_OR_RETURN(JobSource source, ReadReductionSource(check, request));
-  ABSL_ASSIGN_OR_RETURN(Reduction reduction, Reduction::Create(*source.plan, request.count()));
-  CheckedJob<v1::ReduceResponse> checked;
+  ABSL_RETURN_IF_ERROR(CheckCombination(request));
+  CheckedJob<Response> checked;
+  ABSL_ASSIGN_OR_RETURN(checked.request_id, RequestIdOf(request));
+  WriteLedger::Turn turn;
+  if (!request.into().empty()) {
+    ABSL_RETURN_IF_ERROR(LeaveCallThread(check));
+    ABSL_ASSIGN_OR_RETURN(turn, check.EnterLedger(checked.request_id));
+  }
+  if (turn.answer) {
+    ABSL_ASSIGN_OR_RETURN(const StatisticsSink sink, ReadSink(request));
+    checked.origin = turn.answer->address;
+    checked.job = std::make_unique<RepeatedReduction>(*turn.answer, request.count(), Edges(sink));
+    return checked;
+  }
+  ABSL_ASSIGN_OR_RETURN(JobSource source, PlanReduce(check, request));
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<ReduceWork> work,
+                        request.has_matrix_product() ? ProductWork(check, request, source)
+                        : HasSegments(request)       ? SegmentWork(check, request, source)
+                                                     : RangeWork(request, source));
   checked.origin = source.origin;
   checked.held_bytes =
-      source.plan->columns() * (kBytesPerColumn + kBytesPerBin * request.even_bins().count());
-  if (source.plan->runs_program()) {
-    // Each of the slices that can be open at once may keep a tile of values between its launches.
-    const uint64_t tiles = std::min<uint64_t>(request.count() / kTileSize + 1,
-                                              check.runtime.backend.info().concurrent_launches);
-    checked.held_bytes += tiles * kTileSize * source.plan->sample_bytes();
-  }
-  ABSL_ASSIGN_OR_RETURN(checked.request_id, RequestIdOf(request));
-  checked.job = std::make_unique<ReduceJob>(check, std::move(source), std::move(reduction));
+      work->held_bytes + BytesOfOpenSlices(*source.plan, source.count,
+                                           check.runtime.backend.info().concurrent_launches);
+  checked.job =
+      std::make_unique<ReduceJob>(check, std::move(source), std::move(work), std::move(turn.claim));
   return checked;
 }
 

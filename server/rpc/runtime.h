@@ -23,6 +23,10 @@
 #include "server/streams/stream_pool.h"
 #include "server/telemetry/metrics.h"
 
+namespace variate {
+struct Survey;
+}  // namespace variate
+
 namespace variate::server {
 
 // A draw of at most this many samples can be made on the CPU, by the thread that received it. That
@@ -57,6 +61,8 @@ struct Runtime {
   PlanCache plans;
   PlanCache inline_plans;
   ProgramCache programs;
+  // Of ragged offsets, by their array's version.
+  LruCache<const Survey> surveys{PlanCache::kDefaultBytes};
   ArrayStore arrays;
   WriteLedger writes;
   BufferPool buffers;

@@ -1,55 +1,80 @@
 #include "server/scheduler/reduce_task.h"
 
+#include <map>
+#include <span>
 #include <utility>
+#include <vector>
+
+#include "server/scheduler/program_task.h"
 
 namespace variate::server {
 
-ReduceTask::ReduceTask(std::shared_ptr<const Plan> plan, Reduction reduction, Address start,
-                       uint64_t count, std::function<void()> notify)
-    : plan_(std::move(plan)),
-      start_(start),
-      count_(count),
-      notify_(std::move(notify)),
-      reduction_(std::move(reduction)) {}
+class ReduceTask::PassTask final : public Task {
+ public:
+  PassTask(std::shared_ptr<ReduceTask> owner, Pass& pass) : owner_(std::move(owner)), pass_(pass) {}
 
-uint64_t ReduceTask::completed() const {
-  const std::scoped_lock lock(mutex_);
-  return reduction_.completed();
+  bool TakeSlices(const Quota& quota, std::vector<Slice>& slices) override {
+    const std::scoped_lock lock(owner_->mutex_);
+    Errand errand = pass_.next(SamplesIn(*pass_.plan, quota.time));
+    slices.push_back(errand.slice);
+    running_.emplace(errand.slice.address.offset, std::move(errand.finish));
+    handed_out_ = errand.last;
+    return !handed_out_;
+  }
+
+  void OnDone(std::span<const Slice> slices, const absl::Status& status) override {
+    ReduceTask& owner = *owner_;
+    std::unique_lock lock(owner.mutex_);
+    owner.status_.Update(status);
+    for (const Slice& slice : slices) {
+      const auto finish = running_.extract(slice.address.offset);
+      if (owner.status_.ok()) owner.status_ = finish.mapped()();
+    }
+    const bool failed = !owner.status_.ok();
+    const bool ended = !failed && handed_out_ && running_.empty();
+    const bool reports = owner.meter_.Update(owner.meter_.reading() + 1);
+    lock.unlock();
+    if (failed) owner.Cancel();
+    if (ended) owner.Resume();
+    if (failed || reports) owner.options_.notify();
+  }
+
+  bool cancelled() const override { return Task::cancelled() || owner_->cancelled_; }
+
+ private:
+  const std::shared_ptr<ReduceTask> owner_;
+  Pass& pass_;
+  // By the slices' offsets.
+  std::map<uint64_t, std::function<absl::Status()>> running_;
+  bool handed_out_ = false;
+};
+
+ReduceTask::ReduceTask(Scheduler& scheduler, Passes passes, Options options)
+    : scheduler_(scheduler), options_(std::move(options)), passes_(std::move(passes)) {}
+
+void ReduceTask::Resume() {
+  std::unique_lock lock(mutex_);
+  Pass* pass = passes_.Next();
+  phase_ = pass == nullptr ? Phase::kDone : pass->next ? Phase::kRunning : Phase::kPaused;
+  if (pass != nullptr) status_.Update(pass->status);
+  const bool runs = phase_ == Phase::kRunning;
+  const bool is_first = runs && !std::exchange(started_, true);
+  // The scheduler takes this lock under its own.
+  lock.unlock();
+  if (!runs) return options_.notify();
+  const Plan& plan = *pass->plan;
+  scheduler_.Submit(
+      options_.tenant, CostOf(plan, pass->samples),
+      TaskFor(plan, std::make_shared<PassTask>(shared_from_this(), *pass),
+              {.row_origin = options_.row_origin, .probes = is_first && plan.counts_steps()}));
 }
 
-absl::StatusOr<ReduceTask::Progress> ReduceTask::progress() const {
+absl::StatusOr<ReduceTask::Phase> ReduceTask::Inspect(
+    absl::FunctionRef<void(Phase, uint64_t)> look) const {
   const std::scoped_lock lock(mutex_);
   if (!status_.ok()) return status_;
-  if (reduction_.done()) return Progress{count_, reduction_.Finish()};
-  return Progress{meter_.reading(), std::nullopt};
-}
-
-bool ReduceTask::TakeSlices(const Quota& quota, std::vector<Slice>& slices) {
-  const std::scoped_lock lock(mutex_);
-  const std::optional<Reduction::Part> part = reduction_.NextPart(SamplesIn(*plan_, quota.time));
-  if (!part) return false;
-  if (idle_partials_.empty()) idle_partials_.push_back(&partials_.emplace_back());
-  slices.push_back({.plan = plan_.get(),
-                    .address = Advance(start_, part->start),
-                    .count = part->count,
-                    .partial = idle_partials_.back()});
-  idle_partials_.pop_back();
-  return part->start + part->count < count_;
-}
-
-void ReduceTask::OnDone(std::span<const Slice> slices, const absl::Status& status) {
-  {
-    const std::scoped_lock lock(mutex_);
-    status_.Update(status);
-    if (status_.ok()) {
-      for (const Slice& slice : slices) {
-        reduction_.Add({slice.address.offset - start_.offset, slice.count}, *slice.partial);
-        idle_partials_.push_back(slice.partial);
-      }
-      if (!reduction_.done() && !meter_.Update(reduction_.completed())) return;
-    }
-  }
-  notify_();
+  look(phase_, meter_.reading());
+  return phase_;
 }
 
 }  // namespace variate::server

@@ -1,53 +1,60 @@
-// Runs a reduction, a part each turn.
+// Runs the passes of a reduction, each as a task of its own.
 #ifndef VARIATE_SERVER_SCHEDULER_REDUCE_TASK_H_
 #define VARIATE_SERVER_SCHEDULER_REDUCE_TASK_H_
 
+#include <atomic>
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <optional>
-#include <vector>
+#include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "kernels/job/reduction.h"
+#include "kernels/reduce/passes.h"
 #include "server/scheduler/progress_meter.h"
-#include "server/scheduler/task.h"
+#include "server/scheduler/scheduler.h"
 
 namespace variate::server {
 
-class ReduceTask final : public Task {
+// Thread-safe.
+class ReduceTask final : public std::enable_shared_from_this<ReduceTask> {
  public:
-  struct Progress {
-    uint64_t completed = 0;
-    // At the end: one for each column.
-    std::optional<std::vector<ReductionResult>> results;
+  enum class Phase { kRunning, kPaused, kDone };
+
+  struct Options {
+    std::string tenant;
+    // The offset at which a program's `row` is 0.
+    uint64_t row_origin = 0;
+    // All that the passes point to. A launch may still use it after the task has been cancelled.
+    std::shared_ptr<const void> keeps = nullptr;
+    // Called on any thread: ten times a second, at a pause, and at the end.
+    std::function<void()> notify;
   };
 
-  // `notify` is called on a launch thread: ten times a second, and at the end. A reduction of no
-  // samples has its result at once and must not be submitted.
-  ReduceTask(std::shared_ptr<const Plan> plan, Reduction reduction, Address start, uint64_t count,
-             std::function<void()> notify);
+  // It starts paused.
+  ReduceTask(Scheduler& scheduler, Passes passes, Options options);
 
-  uint64_t completed() const;
-  // As of the last call of `notify`.
-  absl::StatusOr<Progress> progress() const;
+  // Requires a pause.
+  void Resume();
+  // No further turn is given.
+  void Cancel() { cancelled_ = true; }
 
-  bool TakeSlices(const Quota& quota, std::vector<Slice>& slices) override;
-  void OnDone(std::span<const Slice> slices, const absl::Status& status) override;
+  // The passes stand still during `look`. It gets how often they have reported progress.
+  absl::StatusOr<Phase> Inspect(absl::FunctionRef<void(Phase, uint64_t reports)> look) const;
 
  private:
-  const std::shared_ptr<const Plan> plan_;
-  const Address start_;
-  const uint64_t count_;
-  const std::function<void()> notify_;
+  class PassTask;
+
+  Scheduler& scheduler_;
+  const Options options_;
+  std::atomic<bool> cancelled_ = false;
 
   mutable std::mutex mutex_;
-  Reduction reduction_;
+  Passes passes_;
+  Phase phase_ = Phase::kPaused;
+  bool started_ = false;
   absl::Status status_;
-  std::deque<Partial> partials_;
-  std::vector<Partial*> idle_partials_;
   ProgressMeter meter_;
 };
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <thread>
 
+#include "kernels/reduce/range_reduction.h"
 #include "server/scheduler/fill_task.h"
 #include "server/scheduler/guarded_backend.h"
 #include "server/scheduler/reduce_task.h"
@@ -63,22 +64,28 @@ class SchedulerTest : public testing::Test {
     return outcome;
   }
 
-  std::shared_ptr<ReduceTask> Sum(std::string_view tenant, uint64_t seed, uint64_t count) {
+  // `reduction`, if given, gets the results.
+  std::shared_ptr<ReduceTask> Sum(std::string_view tenant, uint64_t seed, uint64_t count,
+                                  std::shared_ptr<RangeReduction>* reduction = nullptr) {
+    const auto own = std::make_shared<RangeReduction>(*sum_plan_, Region{.samples = count},
+                                                      RangeReduction::Options());
+    if (reduction != nullptr) *reduction = own;
+    const auto notify = [this] {
+      ++notices_;
+      notices_.notify_all();
+    };
     auto task =
-        std::make_shared<ReduceTask>(sum_plan_, Reduction::Create(*sum_plan_, count).value(),
-                                     Address{.seed = seed}, count, [this] {
-                                       ++notices_;
-                                       notices_.notify_all();
-                                     });
-    scheduler_->Submit(tenant, CostOf(*sum_plan_, count), task);
+        std::make_shared<ReduceTask>(*scheduler_, own->Run({{.seed = seed}}),
+                                     ReduceTask::Options{std::string(tenant), 0, own, notify});
+    task->Resume();
     return task;
   }
 
-  absl::StatusOr<ReduceTask::Progress> AwaitEnd(const ReduceTask& task) {
+  absl::Status AwaitEnd(const ReduceTask& task) {
     while (true) {
       const int seen = notices_;
-      absl::StatusOr<ReduceTask::Progress> progress = task.progress();
-      if (!progress.ok() || progress->results) return progress;
+      const absl::StatusOr<ReduceTask::Phase> phase = task.Inspect([](auto, auto) {});
+      if (!phase.ok() || *phase == ReduceTask::Phase::kDone) return phase.status();
       notices_.wait(seen);
     }
   }
@@ -131,10 +138,11 @@ TEST_F(SchedulerTest, LongJobsRunInSlicesOfAboutOneTurn) {
   Start(4);
   constexpr uint64_t kCount = 123'456'789;
   std::future<absl::Status> draw = Draw("x", 1, 3'000'001);
-  const ReduceTask::Progress sum = AwaitEnd(*Sum("x", 2, kCount)).value();
+  std::shared_ptr<RangeReduction> sum;
+  ASSERT_THAT(AwaitEnd(*Sum("x", 2, kCount, &sum)), IsOk());
   EXPECT_THAT(draw.get(), IsOk());
-  ASSERT_TRUE(sum.results);
-  EXPECT_EQ(std::get<absl::int128>(sum.results->front().statistics[0]), kCount * (kCount - 1) / 2);
+  EXPECT_EQ(std::get<absl::int128>(sum->results().front().statistics[0]),
+            kCount * (kCount - 1) / 2);
   for (const std::vector<Slice>& launch : backend_->AwaitLaunches(1)) {
     for (const Slice& slice : launch) EXPECT_LE(slice.count, 1.01 * kTurnTime.count());
   }

@@ -20,6 +20,7 @@
 #include "variate/client/field.h"
 #include "variate/client/options.h"
 #include "variate/client/range.h"
+#include "variate/client/reduction.h"
 #include "variate/client/source.h"
 #include "variate/client/values.h"
 #include "variate/v1/programs.pb.h"
@@ -38,33 +39,6 @@ struct Stream {
   VersionedAddress next;
 
   friend bool operator==(const Stream&, const Stream&) = default;
-};
-
-// What a reduction computes: at least one statistic or a histogram.
-struct Reduction {
-  struct Bins {
-    uint32_t count = 0;
-    double low = 0;
-    double high = 0;
-  };
-
-  std::vector<v1::Statistic> statistics = {};
-  std::optional<Bins> histogram = {};
-  // Default: the source's.
-  std::optional<Dtype> dtype = {};
-};
-
-struct Reduced {
-  // The statistic as a double, or NaN if it was not asked for. `result` holds integers exactly.
-  double operator[](v1::Statistic statistic) const;
-  // The same for one of a program's columns, such as "payoff" or "path[3]".
-  double Of(std::string_view column, v1::Statistic statistic) const;
-
-  Range range;
-  // Of a sample's first number.
-  v1::ReduceResult result;
-  // Of each of a sample's numbers, in order.
-  std::vector<v1::ReduceResult> columns = {};
 };
 
 using DrawCallback = absl::AnyInvocable<void(absl::StatusOr<Range>) &&>;
@@ -134,6 +108,10 @@ class Client {
   // Summarises on the server the values that a draw of the same range would return.
   absl::StatusOr<Reduced> Reduce(const Source& source, const Origin& origin, uint64_t count,
                                  const Reduction& reduction, const CallOptions& options = {});
+
+  // Creates or replaces an array. The last bits can differ between backends.
+  absl::StatusOr<Array> MultiplyMatrices(const MatrixProduct& product,
+                                         const CallOptions& options = {});
 
   // Creates or replaces an array. Default shape: one axis. Reports no progress.
   absl::StatusOr<Array> UploadArray(std::string_view name, Values values, Shape shape = {},

@@ -1,0 +1,37 @@
+#include "client/cli/uploads.h"
+
+#include <unistd.h>
+
+#include <random>
+
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+
+namespace variate::cli {
+
+Uploads::~Uploads() {
+  // The server also removes an array that lies idle.
+  for (const std::string& name : names_) client_.DeleteArray(name).IgnoreError();
+}
+
+absl::StatusOr<std::string> Uploads::Add(const NpyArray& array) {
+  std::random_device random;
+  const std::string name = absl::StrCat("file-", absl::Hex(uint64_t{random()} << 32 | random()));
+  const client::Values values(array.dtype, array.values.data(), client::ElementsOf(array.shape));
+  ABSL_RETURN_IF_ERROR(client_.UploadArray(name, values, array.shape).status());
+  return names_.emplace_back(name);
+}
+
+absl::StatusOr<std::string> Uploads::Add(const std::string& text, TableOptions options) {
+  if (text.starts_with('@')) return text.substr(1);
+  const size_t colon = access(text.c_str(), F_OK) == 0 ? std::string::npos : text.rfind(':');
+  options.columns.clear();
+  if (colon != std::string::npos) options.columns.push_back(text.substr(colon + 1));
+  ABSL_ASSIGN_OR_RETURN(Table table, ReadTable(text.substr(0, colon), options));
+  // A vector may be saved as one row.
+  client::Shape& shape = table.array.shape;
+  if (!text.ends_with(".npy") && shape.size() == 2 && shape[0] == 1) shape = {shape[1]};
+  return Add(table.array);
+}
+
+}  // namespace variate::cli

@@ -1,0 +1,74 @@
+// `variate reduce` on users' files.
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+
+#include "nlohmann/json.hpp"
+#include "tests/end_to_end/server.h"
+
+namespace variate::testing {
+namespace {
+
+using nlohmann::json;
+using ::testing::HasSubstr;
+
+class ReduceCommand : public WithServer {
+ protected:
+  json Json(const std::string& arguments) const { return json::parse(Shell("variate reduce --json " + arguments)); }
+};
+
+TEST_F(ReduceCommand, TransformsTheRowsOfAFile) {
+  workspace_.Write("a.csv", "0,0\n1,1\n1,2\n");
+  workspace_.Write("b.csv", "1\n2\n3\n");
+  const json rows = Json("--input a.csv --by-row --stat sum,product --array b=b.csv --transform 'x * b[row]'");
+  EXPECT_EQ(rows["sum"], json({0, 4, 9}));
+  EXPECT_EQ(rows["product"], json({0, 4, 18}));
+  EXPECT_EQ(Json("--input b.csv --dot b.csv")["sum"], 14);
+  EXPECT_EQ(Json("--shape 3,3 --by-row --array b=b.csv --transform 'abs(b[row] - b[column])' --stat max")["max"], json({2, 1, 2}));
+  workspace_.Write("offsets.txt", "0\n1\n3\n");
+  EXPECT_EQ(Json("--input b.csv --offsets offsets.txt --stat sum")["sum"], json({1, 5}));
+  EXPECT_TRUE(Must(client_.ListArrays()).arrays.empty());
+}
+
+TEST_F(ReduceCommand, ATableGivesAResultForEachColumn) {
+  workspace_.Write("t.csv", "Trial 3\r\n\r\nx;y\r\n1,5;2\r\n2,5;6\r\n");
+  const json columns = Json("--input t.csv --stat mean --quantile 0.25 --covariance --edges 0,2,9");
+  EXPECT_EQ(columns["columns"], json({"x", "y"}));
+  EXPECT_EQ(columns["mean"], json({2, 4}));
+  EXPECT_EQ(columns["quantile"]["0.25"], json({1.75, 3}));
+  EXPECT_EQ(columns["covariance"], json::parse("[[0.25, 1], [1, 4]]"));
+  EXPECT_EQ(columns["histogram"]["counts"], json::parse("[[1, 1], [0, 2]]"));
+  EXPECT_EQ(Json("--input t.csv --column y --stat variance --ddof 1")["variance"], 8);
+  EXPECT_EQ(Json("--input t.csv --whole --stat sum")["sum"], 12);
+  EXPECT_EQ(Shell("variate reduce --input t.csv --stat min"), "column  min\nx       1.5\ny       2.0\n");
+  workspace_.Write("t.csv", "x,y\n1,2\n3\n");
+  EXPECT_THAT(workspace_.Run("variate reduce --input t.csv"), FailsWith("t.csv: line 3: the row is ragged"));
+}
+
+TEST_F(ReduceCommand, GivesTheCertifiedValuesOfNist) {
+  const std::filesystem::path folder = std::filesystem::absolute("../shared/data/nist");
+  std::ifstream file(folder / "certified.json");
+  if (!file) GTEST_SKIP() << "../shared/data/nist is absent";
+  const json certified = json::parse(file);
+  for (const auto& [name, set] : certified["datasets"].items()) {
+    const json found = Json("--stat mean,std --ddof 1 --input " + (folder / (name + ".values.txt")).string());
+    const double mean = std::stod(set["mean"].get<std::string>());
+    const double sd = std::stod(set["sd"].get<std::string>());
+    // The certified values have 15 digits.
+    EXPECT_NEAR(found["mean"], mean, 5e-15 * std::abs(mean)) << name;
+    EXPECT_NEAR(found["std"], sd, sd * (1e-14 + 1.1 * set["rel_sd_error_from_float64_input"].get<double>())) << name;
+  }
+}
+
+TEST_F(ReduceCommand, TheExampleBootstrapsAMedian) {
+  workspace_.LinkExamples();
+  Shell("(echo v; seq 401) > t.csv");
+  const std::string out = Shell("client/examples/bootstrap_median.sh t.csv v 2000");
+  EXPECT_THAT(out, HasSubstr("quantile(0.5)  201.0"));
+  // For n uniform values over a range r it is r / (2 sqrt(n)).
+  EXPECT_NEAR(std::stod(out.substr(out.find("std") + 3)), 10, 0.8);
+  EXPECT_TRUE(Must(client_.ListArrays()).arrays.empty());
+}
+
+}  // namespace
+}  // namespace variate::testing
