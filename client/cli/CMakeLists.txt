@@ -7,7 +7,8 @@ add_library(variate_commands STATIC
   array_commands.cc bench_command.cc check_command.cc draw_arguments.cc exact_probability.cc
   failure.cc fill_command.cc load.cc names.cc npy.cc output_file.cc plot.cc program_command.cc
   progress.cc reduce_command.cc report.cc sample_command.cc server_commands.cc stream_commands.cc
-  stream_json.cc table.cc terminal.cc text_rows.cc value_formats.cc)
+  stream_json.cc table.cc terminal.cc text_rows.cc value_formats.cc
+  reduce_report.cc uploads.cc)
 target_link_libraries(variate_commands
   PUBLIC variate_client variate_exact nlohmann_json::nlohmann_json
   PRIVATE absl::status_macros indicators::indicators utf8_range::utf8_validity)
@@ -20,5 +21,5 @@ target_compile_definitions(variate PRIVATE VARIATE_VERSION="${PROJECT_VERSION}")
 # These are mostly templates that run once, and optimising them doubles their compile time.
 set_source_files_properties(
   array_commands.cc bench_command.cc fill_command.cc main.cc
-  program_command.cc progress.cc reduce_command.cc server_commands.cc
+  program_command.cc progress.cc reduce_command.cc reduce_report.cc server_commands.cc
   PROPERTIES COMPILE_OPTIONS -O0)

@@ -49,12 +49,6 @@ struct SampleArguments {
   uint32_t bins = 30;
 };
 
-struct ReduceArguments {
-  DrawArguments draw;
-  std::vector<std::string> statistics;
-  std::optional<std::string> histogram;
-};
-
 struct FillArguments {
   // Without a program, the array's name comes before the source's words.
   DrawArguments draw;
@@ -107,7 +101,6 @@ struct BenchArguments {
 };
 
 absl::Status Sample(const Context& context, const SampleArguments& arguments);
-absl::Status Reduce(const Context& context, const ReduceArguments& arguments);
 absl::Status Bench(const Context& context, const BenchArguments& arguments);
 
 absl::Status CheckProgram(const Context& context, const std::string& path);

@@ -16,6 +16,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/failure.h"
 #include "client/cli/option_types.h"
+#include "client/cli/reduce_arguments.h"
 #include "client/cli/terminal.h"
 #include "variate/client/source.h"
 
@@ -149,10 +150,50 @@ class Grammar {
     CLI::App& command = AddCommand(app_, "reduce", "Summarise values on the server",
                                    [&] { return Reduce(context_, reduce_); });
     AddDrawOptions(command, reduce_.draw);
-    AddList(command, "--stat", reduce_.statistics,
-            "Of sum, mean, variance, min, max and stderr. Default: the first five");
-    command.get_option("--plot")->needs(
-        AddText(command, "--histogram", reduce_.histogram, "BINS:LOW:HIGH"));
+    AddText(command, "--input", reduce_.input,
+            "A text table or a .npy file, or - for standard input")
+        ->excludes("source", "--program", "--from-array", "--stream", "--seed", "--engine",
+                   "--subsequence", "--plot");
+    AddTableOptions(command, reduce_.table);
+    command.get_option("--column")->needs("--input");
+    AddList(
+        command, "--stat", reduce_.statistics,
+        "Of sum, mean, variance, min, max, std, stderr, product, argmin, argmax, count_nonzero, "
+        "skewness, kurtosis, logsumexp, quantile, lower_tail_mean and upper_tail_mean. Default: "
+        "the first five");
+    AddWhole(command, "--ddof", reduce_.ddof, "What a variance takes off the count. Default: 0");
+    AddList(command, "--quantile", reduce_.probabilities,
+            "The probabilities of quantiles and tail means");
+    CLI::Option* histogram = AddText(command, "--histogram", reduce_.histogram, "BINS:LOW:HIGH");
+    AddList(command, "--edges", reduce_.edges, "The edges of a histogram's bins")
+        ->excludes(histogram);
+    command.add_flag("--covariance", reduce_.covariance,
+                     "Of a sample's numbers, or a table's columns");
+
+    AddList(command, "--shape", reduce_.shape, "ROWS,LENGTH: lays the values out in rows")
+        ->excludes("--count");
+    command.add_flag("--by-row", reduce_.by_row, "A result for each row");
+    command.add_flag("--by-column", reduce_.by_column, "A result for each column")
+        ->excludes("--by-row");
+    command.add_flag("--whole", reduce_.whole, "One result for all of a table")
+        ->excludes("--by-row", "--by-column");
+    AddText(command, "--offsets", reduce_.offsets,
+            "FILE: a result for each span between two offsets")
+        ->excludes("--by-row", "--by-column", "--whole");
+    AddList(command, "--into", reduce_.into, "Keep each statistic of the segments in an array");
+
+    AddText(command, "--transform", reduce_.transform, "An expression of x, index, row and column");
+    command
+        .add_option("--array", reduce_.arrays,
+                    "NAME=FILE, NAME=FILE:COLUMN or NAME=@ARRAY, for the transform or the program")
+        ->allow_extra_args(false);
+    AddText(command, "--dot", reduce_.dot, "FILE: multiply the values by its numbers")
+        ->excludes("--transform");
+    AddText(command, "--target-stderr", reduce_.target_stderr, "Stop at this standard error");
+    AddWhole(command, "--scrambles", reduce_.scrambles,
+             "Take the error from so many scrambles of Sobol points");
+    command.get_option("--plot")->needs(histogram)->excludes("--by-row", "--by-column", "--offsets",
+                                                             "--transform", "--dot");
   }
 
   static void AddTableOptions(CLI::App& command, TableOptions& table) {
@@ -200,6 +241,14 @@ class Grammar {
     AddOutputOptions(add_named("download", "Write an array's values", DownloadArray), array_);
     CLI::App& fill = AddCommand(group, "fill", "Create or replace arrays from a source",
                                 [&] { return FillArrays(context_, fill_); });
+    CLI::App& multiply =
+        AddCommand(group, "multiply", "Create or replace an array from the product of two",
+                   [&] { return MultiplyArrays(context_, product_); });
+    multiply.add_option("left", product_.left, "A matrix of float32 or float64")->required();
+    multiply.add_option("right", product_.right, "Another of the same dtype")->required();
+    multiply.add_option("--into", product_.into, "The array for the product")->required();
+    multiply.add_flag("--transpose-left", product_.transpose_left, "Take the first's transpose");
+    multiply.add_flag("--transpose-right", product_.transpose_right, "Take the second's transpose");
     add_named("get", "Show an array's dtype, shape and version", GetArray);
     AddCommand(group, "list", "List the arrays", [&] { return ListArrays(context_, array_); });
     add_named("delete", "Delete an array", DeleteArray);
@@ -291,6 +340,7 @@ class Grammar {
   SampleArguments sample_;
   ReduceArguments reduce_;
   CheckArguments check_;
+  client::MatrixProduct product_;
   FillArguments fill_;
   ArrayArguments array_;
   StreamArguments stream_;

@@ -49,7 +49,8 @@ absl::StatusOr<std::shared_ptr<const Plan>> PrepareProduct(const Job& job) {
 }
 
 void Multiply(const Patch& patch) {
-  for (const Gemm& call : patch.calls) {
+  for (; patch.made < patch.calls.size(); ++patch.made) {
+    const Gemm& call = patch.calls[patch.made];
     if (call.dtype == Dtype::kFloat32) {
       Call<float>(Loaded().sgemm, call);
     } else {

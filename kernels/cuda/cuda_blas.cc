@@ -104,7 +104,8 @@ absl::Status Blas::Multiply(const Patch& patch, cudaStream_t stream) {
 
 absl::Status Blas::Enqueue(cublasContext* handle, const Patch& patch, cudaStream_t stream) const {
   ABSL_RETURN_IF_ERROR(Checked(functions_->set_stream(handle, stream)));
-  for (const Gemm& call : patch.calls) {
+  for (; patch.made < patch.calls.size(); ++patch.made) {
+    const Gemm& call = patch.calls[patch.made];
     ABSL_RETURN_IF_ERROR(Checked(call.dtype == Dtype::kFloat32
                                      ? Call<float>(functions_->sgemm, handle, call)
                                      : Call<double>(functions_->dgemm, handle, call)));

@@ -33,6 +33,8 @@ struct Gemm {
 // A slice of a product: calls that run in order.
 struct Patch {
   std::vector<Gemm> calls;
+  // The calls that have been made. A slice may be launched again, and must not add them twice.
+  mutable size_t made = 0;
 };
 
 inline bool IsProduct(const Job& job) {

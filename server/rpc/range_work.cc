@@ -64,8 +64,8 @@ absl::StatusOr<Reduction> Merge(const Plan& plan, const v1::ReduceRequest& reque
     if (fits)
       std::memcpy(static_cast<void*>(states.data()), part.summaries().data(),
                   part.summaries().size());
-    if (!fits || std::ranges::any_of(
-                     states, [&](const State& state) { return state.count != part.count(); })) {
+    const auto covers = [&](const State& state) { return state.count == part.count(); };
+    if (!fits || !(request.statistics().empty() || std::ranges::all_of(states, covers))) {
       return absl::InvalidArgumentError(
           name +
           " is not allowed: it must be the state of this same request on a part of the range");

@@ -16,6 +16,9 @@
 namespace variate::server {
 namespace {
 
+// A slice of a long segment takes a tile of each column.
+constexpr size_t kMaxLongColumns = 1 << 14;
+
 uint64_t ShareOf(uint64_t count, double share) {
   return std::min(count, static_cast<uint64_t>(share * static_cast<double>(count)));
 }
@@ -143,6 +146,11 @@ absl::StatusOr<std::unique_ptr<ReduceWork>> SegmentWork(Check& check,
                                                         const JobSource& source) {
   auto work = std::make_unique<Segmented>(check.runtime.backend, source);
   const SegmentReduction& reduction = work->reduction();
+  if (reduction.has_long_ones() && source.plan->columns() > kMaxLongColumns) {
+    return NotAllowed("the number of columns", absl::StrCat(source.plan->columns()),
+                      absl::StrCat("be at most ", kMaxLongColumns,
+                                   " where they are so long: reduce rows instead"));
+  }
   work->held_bytes = reduction.has_long_ones() ? BytesOfRange(*source.plan) : 0;
   if (request.into().empty()) {
     // The batch, and what the running sweeps have found of it.

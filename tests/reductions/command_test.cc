@@ -14,17 +14,23 @@ using ::testing::HasSubstr;
 
 class ReduceCommand : public WithServer {
  protected:
-  json Json(const std::string& arguments) const { return json::parse(Shell("variate reduce --json " + arguments)); }
+  json Json(const std::string& arguments) const {
+    return json::parse(Shell("variate reduce --json " + arguments));
+  }
 };
 
 TEST_F(ReduceCommand, TransformsTheRowsOfAFile) {
   workspace_.Write("a.csv", "0,0\n1,1\n1,2\n");
   workspace_.Write("b.csv", "1\n2\n3\n");
-  const json rows = Json("--input a.csv --by-row --stat sum,product --array b=b.csv --transform 'x * b[row]'");
+  const json rows =
+      Json("--input a.csv --by-row --stat sum,product --array b=b.csv --transform 'x * b[row]'");
   EXPECT_EQ(rows["sum"], json({0, 4, 9}));
   EXPECT_EQ(rows["product"], json({0, 4, 18}));
   EXPECT_EQ(Json("--input b.csv --dot b.csv")["sum"], 14);
-  EXPECT_EQ(Json("--shape 3,3 --by-row --array b=b.csv --transform 'abs(b[row] - b[column])' --stat max")["max"], json({2, 1, 2}));
+  EXPECT_EQ(
+      Json("--shape 3,3 --by-row --array b=b.csv --transform 'abs(b[row] - b[column])' --stat max")
+          ["max"],
+      json({2, 1, 2}));
   workspace_.Write("offsets.txt", "0\n1\n3\n");
   EXPECT_EQ(Json("--input b.csv --offsets offsets.txt --stat sum")["sum"], json({1, 5}));
   EXPECT_TRUE(Must(client_.ListArrays()).arrays.empty());
@@ -40,9 +46,11 @@ TEST_F(ReduceCommand, ATableGivesAResultForEachColumn) {
   EXPECT_EQ(columns["histogram"]["counts"], json::parse("[[1, 1], [0, 2]]"));
   EXPECT_EQ(Json("--input t.csv --column y --stat variance --ddof 1")["variance"], 8);
   EXPECT_EQ(Json("--input t.csv --whole --stat sum")["sum"], 12);
-  EXPECT_EQ(Shell("variate reduce --input t.csv --stat min"), "column  min\nx       1.5\ny       2.0\n");
+  EXPECT_EQ(Shell("variate reduce --input t.csv --stat min"),
+            "column  min\nx       1.5\ny       2.0\n");
   workspace_.Write("t.csv", "x,y\n1,2\n3\n");
-  EXPECT_THAT(workspace_.Run("variate reduce --input t.csv"), FailsWith("t.csv: line 3: the row is ragged"));
+  EXPECT_THAT(workspace_.Run("variate reduce --input t.csv"),
+              FailsWith("t.csv: line 3: the row is ragged"));
 }
 
 TEST_F(ReduceCommand, GivesTheCertifiedValuesOfNist) {
@@ -51,12 +59,15 @@ TEST_F(ReduceCommand, GivesTheCertifiedValuesOfNist) {
   if (!file) GTEST_SKIP() << "../shared/data/nist is absent";
   const json certified = json::parse(file);
   for (const auto& [name, set] : certified["datasets"].items()) {
-    const json found = Json("--stat mean,std --ddof 1 --input " + (folder / (name + ".values.txt")).string());
+    const json found =
+        Json("--stat mean,std --ddof 1 --input " + (folder / (name + ".values.txt")).string());
     const double mean = std::stod(set["mean"].get<std::string>());
     const double sd = std::stod(set["sd"].get<std::string>());
     // The certified values have 15 digits.
     EXPECT_NEAR(found["mean"], mean, 5e-15 * std::abs(mean)) << name;
-    EXPECT_NEAR(found["std"], sd, sd * (1e-14 + 1.1 * set["rel_sd_error_from_float64_input"].get<double>())) << name;
+    EXPECT_NEAR(found["std"], sd,
+                sd * (1e-14 + 1.1 * set["rel_sd_error_from_float64_input"].get<double>()))
+        << name;
   }
 }
 

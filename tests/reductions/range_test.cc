@@ -29,17 +29,20 @@ class Range : public Reducing {
     for (const size_t count : {1, 2, 129, 8193, 300'001}) {
       const std::vector<T> values = Draw<T>(source, count);
       const Reduced drawn = Must(Try(source, FromSeed(1), count, reduction));
-      ExpectOracle(reduction, NumbersOf(drawn.result), std::vector<double>(values.begin(), values.end()));
+      ExpectOracle(reduction, NumbersOf(drawn.result),
+                   std::vector<double>(values.begin(), values.end()));
       Upload("a", values);
       EXPECT_EQ(Of("a", reduction).result.SerializeAsString(), drawn.result.SerializeAsString());
       const Reduced fused = Of("a", {.statistics = {STATISTIC_SUM, STATISTIC_VARIANCE}, .ddof = 1});
       EXPECT_EQ(fused[STATISTIC_SUM], drawn[STATISTIC_SUM]);
-      EXPECT_THAT(fused[STATISTIC_VARIANCE], ::testing::NanSensitiveDoubleEq(drawn[STATISTIC_VARIANCE]));
+      EXPECT_THAT(fused[STATISTIC_VARIANCE],
+                  ::testing::NanSensitiveDoubleEq(drawn[STATISTIC_VARIANCE]));
     }
   }
 
   absl::StatusOr<v1::ReduceResponse> Call(const v1::ReduceRequest& request) {
-    const auto stub = v1::ReduceService::NewStub(grpc::CreateChannel(server_.address(), grpc::InsecureChannelCredentials()));
+    const auto stub = v1::ReduceService::NewStub(
+        grpc::CreateChannel(server_.address(), grpc::InsecureChannelCredentials()));
     grpc::ClientContext context;
     const auto reader = stub->Reduce(&context, request);
     v1::ReduceResponse last;
@@ -53,7 +56,9 @@ class Range : public Reducing {
 TEST_F(Range, Float32) { ExpectEverything<float>(Distribution("lognormal", {{"sigma", 0.01}})); }
 TEST_F(Range, Float64) { ExpectEverything<double>(Distribution("normal", {{"loc", 3}})); }
 TEST_F(Range, Int32) { ExpectEverything<int32_t>(Distribution("poisson", {{"lam", 3}})); }
-TEST_F(Range, Int64) { ExpectEverything<int64_t>(Distribution("integers", {{"low", -500}, {"high", 900}})); }
+TEST_F(Range, Int64) {
+  ExpectEverything<int64_t>(Distribution("integers", {{"low", -500}, {"high", 900}}));
+}
 
 TEST_F(Range, NanInfinityAndNoValuesBehaveAsInNumpy) {
   Upload("a", std::vector{1.0, std::nan(""), 0.0, std::nan("")});
@@ -80,7 +85,8 @@ TEST_F(Range, NanInfinityAndNoValuesBehaveAsInNumpy) {
 
 TEST_F(Range, QuantilesAreExactWhetherThePilotIsRightOrWrong) {
   constexpr size_t kCount = (1 << 22) + 1;
-  const Reduction reduction = {.statistics = {STATISTIC_QUANTILE}, .dtype = Dtype::kFloat32, .probabilities = {0, 0.75, 1}};
+  const Reduction reduction = {
+      .statistics = {STATISTIC_QUANTILE}, .dtype = Dtype::kFloat32, .probabilities = {0, 0.75, 1}};
   std::vector<float> values = Draw<float>(Distribution("normal"), kCount);
   const Reduced drawn = Must(Try(Distribution("normal"), FromSeed(1), kCount, reduction));
   float* const rank = values.data() + kCount / 4 * 3;
@@ -103,21 +109,25 @@ TEST_F(Range, GivenEdgesHoldTheirLowerEndAndTheLastItsUpper) {
 
 TEST_F(Range, CovariesTheOutputsOfAProgram) {
   const client::Source source = client::Program(
-      "output float a; output double b[2]; a = normalf(); b[0] = 1e9 + a + normal(); b[1] = row % 7;");
+      "output float a; output double b[2]; a = normalf(); b[0] = 1e9 + a + normal(); b[1] = row % "
+      "7;");
   constexpr size_t kCount = 20'001;
   struct __attribute__((packed)) Sample {
     float a;
     double b[2];
   };
   const std::vector<Sample> samples = Draw<Sample>(source, kCount);
-  const auto at = [&](size_t i, int c) -> long double { return c == 0 ? samples[i].a : samples[i].b[c - 1]; };
+  const auto at = [&](size_t i, int c) -> long double {
+    return c == 0 ? samples[i].a : samples[i].b[c - 1];
+  };
   const Reduced reduced = Must(Try(source, FromSeed(1), kCount, {.ddof = 1, .covariance = true}));
   ASSERT_EQ(reduced.covariance.size(), 9);
   long double means[3] = {};
   for (size_t i = 0; i < 3 * kCount; ++i) means[i % 3] += at(i / 3, i % 3) / kCount;
   for (int pair = 0; pair < 9; ++pair) {
     long double sum = 0;
-    for (size_t i = 0; i < kCount; ++i) sum += (at(i, pair / 3) - means[pair / 3]) * (at(i, pair % 3) - means[pair % 3]);
+    for (size_t i = 0; i < kCount; ++i)
+      sum += (at(i, pair / 3) - means[pair / 3]) * (at(i, pair % 3) - means[pair % 3]);
     EXPECT_NEAR(reduced.covariance[pair], sum / (kCount - 1), 1e-12) << pair;
   }
 }
@@ -127,21 +137,31 @@ TEST_F(Range, DotProductsAreWidenedFirst) {
   std::iota(reals.begin(), reals.end(), 0.0f);
   Upload("f", reals);
   Upload("i", std::vector<int32_t>(reals.begin(), reals.end()));
-  EXPECT_EQ(Of("f", {.statistics = {STATISTIC_SUM}, .times = "f"})[STATISTIC_SUM], 333'328'333'350'000);
-  EXPECT_EQ(Of("i", {.statistics = {STATISTIC_SUM}, .times = "i"}).result.statistics(0).integer(), "333328333350000");
+  EXPECT_EQ(Of("f", {.statistics = {STATISTIC_SUM}, .times = "f"})[STATISTIC_SUM],
+            333'328'333'350'000);
+  EXPECT_EQ(Of("i", {.statistics = {STATISTIC_SUM}, .times = "i"}).result.statistics(0).integer(),
+            "333328333350000");
   Upload("big", std::vector<int64_t>{1, int64_t{1} << 32});
-  EXPECT_THAT(ErrorOf("big", {.statistics = {STATISTIC_SUM}, .times = "big"}), HasSubstr("does not fit 64 bits"));
-  EXPECT_THAT(ErrorOf("f", {.statistics = {STATISTIC_SUM}, .times = "big"}), HasSubstr("and it has 2"));
+  EXPECT_THAT(ErrorOf("big", {.statistics = {STATISTIC_SUM}, .times = "big"}),
+              HasSubstr("does not fit 64 bits"));
+  EXPECT_THAT(ErrorOf("f", {.statistics = {STATISTIC_SUM}, .times = "big"}),
+              HasSubstr("and it has 2"));
 }
 
 TEST_F(Range, StopsAtAStandardErrorAtAFixedCount) {
-  const Reduction reduction = {.statistics = {STATISTIC_MEAN, STATISTIC_STDERR}, .target_stderr = 1e-3};
-  const Reduced stopped = Must(Try(Distribution("normal"), FromSeed(1), uint64_t{1} << 50, reduction));
+  const Reduction reduction = {.statistics = {STATISTIC_MEAN, STATISTIC_STDERR},
+                               .target_stderr = 1e-3};
+  const Reduced stopped =
+      Must(Try(Distribution("normal"), FromSeed(1), uint64_t{1} << 50, reduction));
   EXPECT_EQ(stopped.range.count, 1 << 20);
-  EXPECT_EQ(NumbersOf(stopped.result),
-            NumbersOf(Must(Try(Distribution("normal"), FromSeed(1), 1 << 20, {reduction.statistics})).result));
+  EXPECT_EQ(
+      NumbersOf(stopped.result),
+      NumbersOf(
+          Must(Try(Distribution("normal"), FromSeed(1), 1 << 20, {reduction.statistics})).result));
   // No event has been seen, which says nothing about the error.
-  EXPECT_EQ(Must(Try(Distribution("poisson", {{"lam", 1e-12}}), FromSeed(1), 50'000, reduction)).range.count, 50'000);
+  EXPECT_EQ(Must(Try(Distribution("poisson", {{"lam", 1e-12}}), FromSeed(1), 50'000, reduction))
+                .range.count,
+            50'000);
 }
 
 TEST_F(Range, StreamsEstimatesUntilItIsCancelled) {
@@ -151,7 +171,11 @@ TEST_F(Range, StreamsEstimatesUntilItIsCancelled) {
                                  EXPECT_NEAR(estimates[0].statistics(0).real(), 1, 0.1);
                                  stop.request_stop();
                                }};
-  EXPECT_EQ(client_.Reduce(Distribution("exponential"), FromSeed(1), uint64_t{1} << 60, reduction, {.stop = stop.get_token()}).status().code(),
+  EXPECT_EQ(client_
+                .Reduce(Distribution("exponential"), FromSeed(1), uint64_t{1} << 60, reduction,
+                        {.stop = stop.get_token()})
+                .status()
+                .code(),
             absl::StatusCode::kCancelled);
 }
 
@@ -159,16 +183,19 @@ TEST_F(Range, ScramblesGiveTheErrorOfSobolPoints) {
   const Address address = {Engine::kScrambledSobol, 5, 0, 0};
   const client::Source source = Distribution("exponential");
   Reduction reduction = {.statistics = {STATISTIC_MEAN, STATISTIC_STDERR}};
-  EXPECT_THAT(Try(source, client::FromAddress(address), 4096, reduction).status().message(), HasSubstr("scrambles"));
+  EXPECT_THAT(Try(source, client::FromAddress(address), 4096, reduction).status().message(),
+              HasSubstr("scrambles"));
   std::vector<double> means;
   for (int i = 0; i < 8; ++i) {
-    means.push_back(Must(Try(source, client::FromAddress(Child(address, i)), 4096, {{STATISTIC_MEAN}}))[STATISTIC_MEAN]);
+    means.push_back(Must(Try(source, client::FromAddress(Child(address, i)), 4096,
+                             {{STATISTIC_MEAN}}))[STATISTIC_MEAN]);
   }
   reduction.scrambles = 8;
   const Reduced reduced = Must(Try(source, client::FromAddress(address), 4096, reduction));
   ExpectOracle(reduction, NumbersOf(reduced.result), means);
   EXPECT_LT(reduced[STATISTIC_STDERR], 0.1 / std::sqrt(8 * 4096));
-  EXPECT_THAT(Try(source, FromSeed(1), 4096, reduction).status().message(), HasSubstr("scrambled Sobol"));
+  EXPECT_THAT(Try(source, FromSeed(1), 4096, reduction).status().message(),
+              HasSubstr("scrambled Sobol"));
 }
 
 TEST_F(Range, PartialStatesMergeToTheBitsOfOneReduction) {
@@ -189,7 +216,8 @@ TEST_F(Range, PartialStatesMergeToTheBitsOfOneReduction) {
       part.set_count(std::min<uint64_t>(16384, kCount - start));
       *merge.add_parts() = Must(Call(part)).state();
     }
-    EXPECT_EQ(Must(Call(merge)).results(0).SerializeAsString(), Must(Call(whole)).results(0).SerializeAsString());
+    EXPECT_EQ(Must(Call(merge)).results(0).SerializeAsString(),
+              Must(Call(whole)).results(0).SerializeAsString());
     merge.mutable_parts()->SwapElements(0, 5);
     EXPECT_THAT(Call(merge).status().message(), HasSubstr("parts[0].count = 77"));
   }

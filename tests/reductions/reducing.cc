@@ -65,7 +65,8 @@ class Oracle {
       case STATISTIC_LOGSUMEXP:
         return (values_.empty() ? 0 : sorted_.back()) + std::log(exponentials_);
       default:
-        return values_.empty() ? std::numeric_limits<double>::quiet_NaN() : ByRank(statistic, probability);
+        return values_.empty() ? std::numeric_limits<double>::quiet_NaN()
+                               : ByRank(statistic, probability);
     }
   }
 
@@ -74,7 +75,8 @@ class Oracle {
     const double place = static_cast<double>(count_ - 1) * probability;
     const auto rank = static_cast<size_t>(place);
     const long double low = sorted_[rank];
-    const long double quantile = low + (sorted_[std::min(rank + 1, sorted_.size() - 1)] - low) * (place - rank);
+    const long double quantile =
+        low + (sorted_[std::min(rank + 1, sorted_.size() - 1)] - low) * (place - rank);
     if (statistic == STATISTIC_QUANTILE) return quantile;
     long double sum = 0;
     long double count = 0;
@@ -101,7 +103,8 @@ class Oracle {
 Reduction Everything(bool extremes) {
   Reduction reduction = {.ddof = 1, .probabilities = {0, 0.3125, 0.9375}};
   for (int i = STATISTIC_SUM; i <= v1::Statistic_MAX; ++i) {
-    const bool is_extreme = i == STATISTIC_MIN || i == STATISTIC_MAX || i == STATISTIC_ARGMIN || i == STATISTIC_ARGMAX;
+    const bool is_extreme =
+        i == STATISTIC_MIN || i == STATISTIC_MAX || i == STATISTIC_ARGMIN || i == STATISTIC_ARGMAX;
     if (extremes || !is_extreme) reduction.statistics.push_back(static_cast<v1::Statistic>(i));
   }
   return reduction;
@@ -115,19 +118,24 @@ std::vector<double> NumbersOf(const v1::ReduceResult& result) {
   return numbers;
 }
 
-void ExpectOracle(const Reduction& reduction, std::span<const double> found, std::span<const double> values) {
+void ExpectOracle(const Reduction& reduction, std::span<const double> found,
+                  std::span<const double> values) {
   const Oracle oracle(values, reduction.ddof);
   for (const v1::Statistic statistic : reduction.statistics) {
-    for (const double probability : statistic >= STATISTIC_QUANTILE ? reduction.probabilities : std::vector{0.0}) {
+    for (const double probability :
+         statistic >= STATISTIC_QUANTILE ? reduction.probabilities : std::vector{0.0}) {
       const auto exact = static_cast<double>(oracle.Of(statistic, probability));
       ASSERT_FALSE(found.empty());
       const double got = found.front();
       found = found.subspan(1);
       // Even a long double's product overflows on the way.
       if (statistic == STATISTIC_PRODUCT && values.size() > 1000 && !std::isnormal(exact)) continue;
-      const double tolerance = (statistic == STATISTIC_QUANTILE ? 1e-15 : 1e-11) * std::max(std::abs(exact), 1.0);
-      ASSERT_TRUE(std::isnan(exact) ? std::isnan(got) : got == exact || std::abs(got - exact) <= tolerance)
-          << v1::Statistic_Name(statistic) << " " << probability << " of " << values.size() << " values: " << got << ", not " << exact;
+      const double tolerance =
+          (statistic == STATISTIC_QUANTILE ? 1e-15 : 1e-11) * std::max(std::abs(exact), 1.0);
+      ASSERT_TRUE(std::isnan(exact) ? std::isnan(got)
+                                    : got == exact || std::abs(got - exact) <= tolerance)
+          << v1::Statistic_Name(statistic) << " " << probability << " of " << values.size()
+          << " values: " << got << ", not " << exact;
     }
   }
 }
@@ -143,15 +151,19 @@ absl::StatusOr<Reduced> Reducing::Try(const client::Source& source, const client
   if (BackendUnderTest() == "cpu") return found;
   const absl::StatusOr<Reduced> expected = cpu_.Reduce(source, origin, count, reduction);
   EXPECT_EQ(found.status().message(), expected.status().message());
-  EXPECT_TRUE(!found.ok() || !expected.ok() || BitsOf(*found) == BitsOf(*expected)) << "the CPU has other bits";
+  EXPECT_TRUE(!found.ok() || !expected.ok() || BitsOf(*found) == BitsOf(*expected))
+      << "the CPU has other bits";
   return found;
 }
 
 absl::StatusOr<Reduced> Reducing::TryArray(const std::string& array, const Reduction& reduction) {
-  return Try(client::Elements(array), client::FromIndex(0), client::ElementsOf(Must(client_.GetArray(array)).shape), reduction);
+  return Try(client::Elements(array), client::FromIndex(0),
+             client::ElementsOf(Must(client_.GetArray(array)).shape), reduction);
 }
 
-Reduced Reducing::Of(const std::string& array, const Reduction& reduction) { return Must(TryArray(array, reduction)); }
+Reduced Reducing::Of(const std::string& array, const Reduction& reduction) {
+  return Must(TryArray(array, reduction));
+}
 
 std::string Reducing::ErrorOf(const std::string& array, const Reduction& reduction) {
   return std::string(TryArray(array, reduction).status().message());

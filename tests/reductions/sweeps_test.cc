@@ -21,10 +21,13 @@ class Sweeps : public testing::Test {
   // Every statistic, and a histogram, of transformed normals.
   std::shared_ptr<const SweepPlan> PlanFor(const Segments& segments, bool covariance = false) {
     const DistributionSource source = {"normal", {{"loc", 0.0}, {"scale", 1.0}}, Dtype::kFloat32};
-    StatisticsSink sink = {.bins = EvenBins{5, -1, 1}, .probabilities = {0.9}, .covariance = covariance};
-    for (uint32_t i = 1; i < kStatisticsEnd; ++i) sink.statistics.push_back(static_cast<Statistic>(i));
+    StatisticsSink sink = {
+        .bins = EvenBins{5, -1, 1}, .probabilities = {0.9}, .covariance = covariance};
+    for (uint32_t i = 1; i < kStatisticsEnd; ++i)
+      sink.statistics.push_back(static_cast<Statistic>(i));
     SweepInput input = {backend_->Prepare({source, ValuesSink()}).value(), segments};
-    if (!covariance) input.transform = Transform::Of("x + column / (row + 1)", Dtype::kFloat32, {}).value();
+    if (!covariance)
+      input.transform = Transform::Of("x + column / (row + 1)", Dtype::kFloat32, {}).value();
     sink.sweeps = std::make_shared<SweepInput>(input);
     return std::static_pointer_cast<const SweepPlan>(backend_->Prepare({source, sink}).value());
   }
@@ -61,9 +64,11 @@ TEST_F(Sweeps, NoSlicingChangesABit) {
 TEST_F(Sweeps, EachKernelCompiles) {
   for (int i = 0; i < cuda::kSweepKernels; ++i) {
     const bool crosses = i == cuda::kAddCrossTiles || i == cuda::kMergeCrossTiles;
-    const std::string source = cuda::SweepSource(*PlanFor({3, 10'000}, crosses), 0, static_cast<cuda::SweepKernel>(i));
+    const std::string source =
+        cuda::SweepSource(*PlanFor({3, 10'000}, crosses), 0, static_cast<cuda::SweepKernel>(i));
     ASSERT_FALSE(source.empty());
-    EXPECT_EQ(cuda::CompileKernel(source, {.compute_capability = 90}).status(), absl::OkStatus()) << source;
+    EXPECT_EQ(cuda::CompileKernel(source, {.compute_capability = 90}).status(), absl::OkStatus())
+        << source;
   }
 }
 #endif

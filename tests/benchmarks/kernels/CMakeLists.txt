@@ -3,6 +3,10 @@ find_package(benchmark CONFIG REQUIRED)
 add_executable(kernel_benchmark EXCLUDE_FROM_ALL backend_benchmark.cc)
 target_link_libraries(kernel_benchmark PRIVATE variate_kernels benchmark::benchmark)
 
+add_executable(reduction_benchmark EXCLUDE_FROM_ALL reduction_benchmark.cc)
+target_link_libraries(reduction_benchmark
+  PRIVATE variate_kernels variate_scheduler benchmark::benchmark)
+
 if(VARIATE_CUDA)
   target_sources(kernel_benchmark PRIVATE cuda_peers.cu)
   target_link_libraries(kernel_benchmark PRIVATE CUDA::curand)

@@ -22,26 +22,35 @@ class Rows {
  public:
   void AddAll() {
     const Array matrix = Normals({kElements});
-    for (const uint64_t columns : {4, 8, 16, 50, 64, 128, 256, 1000, 4096, 16384, 1 << 20, 1 << 26}) {
+    for (const uint64_t columns :
+         {4, 8, 16, 50, 64, 128, 256, 1000, 4096, 16384, 1 << 20, 1 << 26}) {
       const uint64_t rows = kElements / columns;
-      const Transform weighted = Transform::Of("x * b[row]", Dtype::kFloat32, {{"b", Normals({rows})}}).value();
-      AddSegments(absl::StrCat("rows of ", columns), matrix, {nullptr, Segments(rows, columns), columns, false, weighted});
+      const Transform weighted =
+          Transform::Of("x * b[row]", Dtype::kFloat32, {{"b", Normals({rows})}}).value();
+      AddSegments(absl::StrCat("rows of ", columns), matrix,
+                  {nullptr, Segments(rows, columns), columns, false, weighted});
     }
     for (const uint64_t columns : {4, 16384, 1 << 26}) {
-      AddSegments(absl::StrCat(columns, " columns"), matrix, {nullptr, Segments(1, kElements / columns), columns, true});
+      AddSegments(absl::StrCat(columns, " columns"), matrix,
+                  {nullptr, Segments(1, kElements / columns), columns, true});
     }
     AddRagged("ragged up to 31", matrix, 32, 0);
     AddRagged("ragged up to 2047", matrix, 2048, 0);
     AddRagged("ragged with a giant", matrix, 32, kElements / 2);
-    AddSegments("medians of 1024", matrix, {nullptr, Segments(kElements / 1024, 1024)}, {.statistics = {Statistic::kQuantile}, .probabilities = {0.5}});
-    AddRange("dot product", ArraySource{matrix}, kElements, {{Statistic::kSum}, {}}, Transform::Times(Dtype::kFloat32, Normals({kElements})).value());
-    AddRange("quantile of 1e11 normals", kNormal, 100'000'000'000, {.statistics = {Statistic::kQuantile}, .probabilities = {0.999}});
+    AddSegments("medians of 1024", matrix, {nullptr, Segments(kElements / 1024, 1024)},
+                {.statistics = {Statistic::kQuantile}, .probabilities = {0.5}});
+    AddRange("dot product", ArraySource{matrix}, kElements, {{Statistic::kSum}, {}},
+             Transform::Times(Dtype::kFloat32, Normals({kElements})).value());
+    AddRange("quantile of 1e11 normals", kNormal, 100'000'000'000,
+             {.statistics = {Statistic::kQuantile}, .probabilities = {0.999}});
     AddRange("kurtosis of normals", kNormal, 16 * kElements, {{Statistic::kKurtosis}, {}});
     AddProduct();
   }
 
  private:
-  std::shared_ptr<Buffer> Allocate(uint64_t bytes) { return backend_->Allocate(bytes, Memory::kDevice).value(); }
+  std::shared_ptr<Buffer> Allocate(uint64_t bytes) {
+    return backend_->Allocate(bytes, Memory::kDevice).value();
+  }
   std::shared_ptr<const Plan> Prepare(const Job& job) { return backend_->Prepare(job).value(); }
 
   Array Normals(const std::vector<uint64_t>& shape) {
@@ -56,7 +65,8 @@ class Rows {
   bool Run(Passes passes) {
     const auto notices = std::make_shared<std::atomic<int>>();
     const auto task = std::make_shared<server::ReduceTask>(
-        scheduler_, std::move(passes), server::ReduceTask::Options{.tenant = "", .notify = [notices] { ++*notices; }});
+        scheduler_, std::move(passes),
+        server::ReduceTask::Options{.tenant = "", .notify = [notices] { ++*notices; }});
     task->Resume();
     for (int seen = 0;;) {
       while (*notices == seen) continue;
@@ -66,7 +76,8 @@ class Rows {
     }
   }
 
-  std::shared_ptr<const Plan> PrepareSweeps(const AnySource& source, SweepInput input, StatisticsSink sink) {
+  std::shared_ptr<const Plan> PrepareSweeps(const AnySource& source, SweepInput input,
+                                            StatisticsSink sink) {
     input.values = Prepare({source, ValuesSink()});
     sink.sweeps = std::make_shared<SweepInput>(std::move(input));
     return Prepare({source, std::move(sink)});
@@ -74,8 +85,10 @@ class Rows {
 
   void AddSegments(const std::string& name, const Array& array, const SweepInput& input,
                    const StatisticsSink& sink = {{Statistic::kSum}, {}}) {
-    const auto plan = std::static_pointer_cast<const SweepPlan>(PrepareSweeps(ArraySource{array}, input, sink));
-    const std::shared_ptr<Buffer> results = Allocate(input.segments->count() * plan->columns() * sizeof(double));
+    const auto plan =
+        std::static_pointer_cast<const SweepPlan>(PrepareSweeps(ArraySource{array}, input, sink));
+    const std::shared_ptr<Buffer> results =
+        Allocate(input.segments->count() * plan->columns() * sizeof(double));
     AddRow(name, kElements, [=, this] {
       SegmentReduction reduction(*backend_, *plan, server::SamplesIn(*plan, server::kTurnTime));
       return Run(reduction.Run({}, {reinterpret_cast<uint64_t*>(results->bytes().data())}));
@@ -90,15 +103,19 @@ class Rows {
     }
     const std::shared_ptr<Buffer> stored = Allocate(offsets.size() * sizeof(uint64_t));
     backend_->Write(std::as_bytes(std::span(offsets)), stored->bytes().data()).IgnoreError();
-    const auto survey = [=, this, count = offsets.size() - 1] { return Survey::Of(*backend_, *stored, count, 4096); };
+    const auto survey = [=, this, count = offsets.size() - 1] {
+      return Survey::Of(*backend_, *stored, count, 4096);
+    };
     AddSegments(name, array, {nullptr, Segments(stored, survey().value())});
     AddRow(name + ", reading new offsets", kElements, [=] { return survey().ok(); });
   }
 
-  void AddRange(const std::string& name, const AnySource& source, uint64_t count, const StatisticsSink& sink,
-                std::optional<Transform> transform = {}) {
-    const auto plan = PrepareSweeps(source, {.values = nullptr, .transform = std::move(transform)}, sink);
-    AddRow(name, count, [=, this] { return Run(RangeReduction(*plan, {.samples = count}, {}).Run({})); });
+  void AddRange(const std::string& name, const AnySource& source, uint64_t count,
+                const StatisticsSink& sink, std::optional<Transform> transform = {}) {
+    const auto plan =
+        PrepareSweeps(source, {.values = nullptr, .transform = std::move(transform)}, sink);
+    AddRow(name, count,
+           [=, this] { return Run(RangeReduction(*plan, {.samples = count}, {}).Run({})); });
   }
 
   void AddProduct() {
