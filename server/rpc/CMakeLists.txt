@@ -1,6 +1,7 @@
 add_library(variate_rpc STATIC
   admission.cc array_requests.cc array_service.cc check.cc draw_batch.cc draw_call.cc fields.cc
-  fill_job.cc job_list.cc job_services.cc job_source.cc plan_cache.cc plans.cc program_cache.cc
+  fill_job.cc job_list.cc job_services.cc job_source.cc parameter_arrays.cc
+  plan_cache.cc plans.cc program_cache.cc
   program_plans.cc program_service.cc reduce_job.cc reply_threads.cc runtime.cc sample_job.cc
   server_service.cc stream_requests.cc stream_service.cc unary_calls.cc upload.cc upload_call.cc
   range_work.cc reduce_plans.cc reduce_request.cc segment_work.cc visit.cc)

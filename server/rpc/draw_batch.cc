@@ -89,8 +89,10 @@ absl::Status DrawBatch::PlanDraw(Draw& draw, Effort effort) {
   std::optional<PlanOrRefusal>& known =
       draw.source->plans[static_cast<int>(draw.address.engine) - 1];
   if (!known) {
-    if (!IsBuiltIn(source)) {
-      return NotAllowed("source", KindOf(source), "be a distribution in Draw, or go to Sample");
+    if (!IsPlain(source)) {
+      return NotAllowed("source", KindOf(source),
+                        "be a distribution in Draw, of single numbers and without arrays, or go to "
+                        "Sample");
     }
     PlanOrRefusal plan = PlanValues(is_inline_ ? runtime_.inline_plans : runtime_.plans, source,
                                     draw.address.engine, effort);

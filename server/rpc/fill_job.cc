@@ -62,7 +62,7 @@ class FillJob final : public StreamedJob<Response> {
     const Slice range = {.plan = &plan,
                          .address = address,
                          .count = source_.count,
-                         .values = plan.runs_program() ? nullptr : arrays.front()};
+                         .values = plan.has_progress() ? nullptr : arrays.front()};
     // The task holds the draft: a launch may still be writing after this job has been cancelled.
     task_ = std::make_shared<FillTask>(
         FillTask::Work{.ranges = {range}, .buffer = nullptr, .plans = {source_.plan}},
@@ -104,7 +104,7 @@ class FillJob final : public StreamedJob<Response> {
 absl::StatusOr<std::vector<ArrayInfo>> ReadTargets(const v1::FillArraysRequest& request,
                                                    const Plan& plan, const Limits& limits) {
   const std::vector<Field>& fields = plan.fields();
-  const bool by_default = request.names().empty() && plan.runs_program();
+  const bool by_default = request.names().empty() && !fields.front().name.empty();
   if (!by_default && request.names_size() != std::ssize(fields)) {
     return NotAllowed("the number of names", absl::StrCat(request.names_size()),
                       absl::StrCat("be that of the source's outputs, ", fields.size()));

@@ -6,9 +6,11 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "kernels/job/per_sample.h"
 #include "server/arrays/shapes.h"
 #include "server/errors.h"
 #include "server/rpc/array_fields.h"
+#include "server/rpc/parameter_arrays.h"
 #include "server/rpc/plans.h"
 #include "server/rpc/reduce_request.h"
 
@@ -77,6 +79,9 @@ absl::Status ReadArray(const Check& check, const v1::ArrayReference& array, v1::
 absl::StatusOr<JobSource> ReadUncached(Check& check, const v1::Source& source,
                                        const v1::Origin& origin, uint64_t count, Sink sink) {
   ABSL_RETURN_IF_ERROR(RefuseUnknownFields(source));
+  if (!source.arrays().empty()) {
+    return NotAllowed("arrays", Quoted(source.arrays().begin()->first), "come with a distribution");
+  }
   ABSL_ASSIGN_OR_RETURN(const std::optional<Dtype> dtype, ReadDtype(source.dtype()));
   JobSource read;
   read.count = count;
@@ -91,6 +96,23 @@ absl::StatusOr<JobSource> ReadUncached(Check& check, const v1::Source& source,
     return NotAllowed("dtype", NameOf(*dtype),
                       "be absent, or the type of the array or of all the program's outputs");
   }
+  return read;
+}
+
+absl::StatusOr<JobSource> ReadWithArrays(Check& check, const v1::Source& source,
+                                         const v1::Origin& origin, uint64_t count, Sink sink,
+                                         const std::string& sink_key) {
+  JobSource read;
+  read.count = count;
+  ABSL_ASSIGN_OR_RETURN(DistributionSource distribution,
+                        ReadSource(source, check.EngineOf(source, origin)));
+  ABSL_ASSIGN_OR_RETURN(read.origin, ReadOrigin(origin, count, check.runtime.limits));
+  // Only parameters for each sample have rows.
+  if (PerSample::Serves(distribution.name)) {
+    ABSL_ASSIGN_OR_RETURN(read.first_row, ReadFirstRow(source, origin, count));
+  }
+  ABSL_ASSIGN_OR_RETURN(read.plan, PlanWithArrays(check, source, std::move(distribution),
+                                                  std::move(sink), sink_key, read.versions));
   return read;
 }
 
@@ -118,6 +140,9 @@ absl::StatusOr<JobSource> ReadValuesSource(Check& check, PlanCache& cache, const
     return WithRange(check,
                      PlanValues(cache, source, check.EngineOf(source, origin), check.effort()),
                      origin, count);
+  if (source.has_distribution()) {
+    return ReadWithArrays(check, source, origin, count, ValuesSink(), " values");
+  }
   return ReadUncached(check, source, origin, count, ValuesSink());
 }
 
@@ -130,6 +155,16 @@ absl::StatusOr<JobSource> ReadReductionSource(Check& check, const v1::ReduceRequ
         request.origin(), request.count());
   }
   ABSL_ASSIGN_OR_RETURN(StatisticsSink sink, ReadSink(request));
+  if (request.source().has_distribution()) {
+    v1::ReduceRequest rest = request;
+    rest.clear_source();
+    rest.clear_origin();
+    rest.clear_count();
+    rest.clear_request_id();
+    rest.clear_parts();
+    return ReadWithArrays(check, request.source(), request.origin(), request.count(),
+                          std::move(sink), " statistics " + rest.SerializeAsString());
+  }
   return ReadUncached(check, request.source(), request.origin(), request.count(), std::move(sink));
 }
 

@@ -16,14 +16,14 @@ namespace variate::server {
 // Thread-safe.
 class PlanCache {
  public:
-  static constexpr size_t kDefaultBytes = size_t{128} << 20;
+  static constexpr size_t kDefaultBytes = size_t{512} << 20;
   // Counted for each plan beside its tables, which bounds their number too.
   static constexpr size_t kEntryBytes = size_t{16} << 10;
 
   explicit PlanCache(Backend& backend, size_t capacity_bytes = kDefaultBytes)
       : backend_(backend), plans_(capacity_bytes) {}
 
-  // `key` stands for the job that `translate` gives. A refusal is not kept.
+  // `key` stands for the job that `translate` gives. A refusal is not kept. Long lists need `kAny`.
   absl::StatusOr<std::shared_ptr<const Plan>> Get(
       std::string key, absl::FunctionRef<absl::StatusOr<Job>()> translate,
       Effort effort = Effort::kAny);

@@ -7,8 +7,8 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "google/protobuf/reflection.h"
 #include "kernels/job/recipe.h"
 #include "server/errors.h"
 #include "server/rpc/fields.h"
@@ -36,28 +36,42 @@ absl::StatusOr<Argument> ReadArgument(const pb::Message& message,
   }
 }
 
+template <typename T>
+std::vector<double> ReadList(const pb::Message& message, const pb::FieldDescriptor& field) {
+  const auto list = message.GetReflection()->GetRepeatedFieldRef<T>(message, &field);
+  return {list.begin(), list.end()};
+}
+
 // Reads by reflection, so that a new distribution needs no change here.
 absl::StatusOr<DistributionSource> ReadDistribution(const v1::Distribution& distribution) {
   const pb::Descriptor& kinds = *v1::Distribution::descriptor();
   const pb::FieldDescriptor* kind = kinds.FindFieldByNumber(distribution.kind_case());
   if (kind == nullptr) {
-    std::vector<std::string_view> names(kinds.field_count());
-    for (int i = 0; i < kinds.field_count(); ++i) names[i] = kinds.field(i)->name();
-    return absl::InvalidArgumentError("source.distribution is missing: it must be one of " +
-                                      absl::StrJoin(names, ", "));
+    return absl::InvalidArgumentError(
+        "source.distribution is missing: it must be a field of variate.v1.Distribution, such as "
+        "normal");
   }
   const pb::Message& parameters = v1::Distribution::GetReflection()->GetMessage(distribution, kind);
   DistributionSource source;
   source.name = kind->name();
   for (int i = 0; i < kind->message_type()->field_count(); ++i) {
     const pb::FieldDescriptor& field = *kind->message_type()->field(i);
-    if (field.has_default_value() || parameters.GetReflection()->HasField(parameters, &field)) {
+    if (field.is_repeated()) {
+      std::vector<double> list = field.cpp_type() == pb::FieldDescriptor::CPPTYPE_DOUBLE
+                                     ? ReadList<double>(parameters, field)
+                                     : ReadList<int64_t>(parameters, field);
+      if (list.empty()) continue;
+      source.lists.emplace(field.name(), std::make_shared<std::vector<double>>(std::move(list)));
+    } else if (field.has_default_value() ||
+               parameters.GetReflection()->HasField(parameters, &field)) {
       ABSL_ASSIGN_OR_RETURN(const Argument argument, ReadArgument(parameters, field));
       source.arguments.emplace(absl::StripPrefix(field.name(), "unsigned_"), argument);
     }
   }
   return source;
 }
+
+}  // namespace
 
 absl::StatusOr<DistributionSource> ReadSource(const v1::Source& source, Engine engine) {
   ABSL_RETURN_IF_ERROR(RefuseUnknownFields(source));
@@ -68,10 +82,15 @@ absl::StatusOr<DistributionSource> ReadSource(const v1::Source& source, Engine e
   return read;
 }
 
-}  // namespace
+bool IsPlain(const v1::Source& source) {
+  const v1::Distribution& kind = source.distribution();
+  return IsBuiltIn(source) && !source.has_dimensions() && !kind.choice().has_size() &&
+         !kind.has_permutation() && !kind.has_dirichlet() && !kind.has_multinomial() &&
+         !kind.has_multivariate_hypergeometric() && !kind.has_multivariate_normal();
+}
 
 std::string_view KindOf(const v1::Source& source) {
-  if (!IsBuiltIn(source)) return source.has_program() ? "program" : "array";
+  if (source.has_program() || source.has_array()) return source.has_program() ? "program" : "array";
   const pb::FieldDescriptor* kind =
       v1::Distribution::descriptor()->FindFieldByNumber(source.distribution().kind_case());
   return kind != nullptr ? kind->name() : "";
@@ -83,7 +102,9 @@ Feed ReadFeed(const v1::Source& source, Engine engine) {
 }
 
 absl::Status CheckEngine(const v1::Source& source, Engine engine) {
-  ABSL_ASSIGN_OR_RETURN(const DistributionSource read, ReadSource(source, engine));
+  ABSL_ASSIGN_OR_RETURN(DistributionSource read, ReadSource(source, engine));
+  // Whether weights can be inverted does not depend on them.
+  if (read.name == "categorical") read.lists["p"] = std::make_shared<std::vector<double>>(1, 1.0);
   return MakeRecipe({read, ValuesSink()}).status();
 }
 

@@ -12,13 +12,19 @@
 
 namespace variate::server {
 
-// Whether the source is for these functions: a distribution, or none.
+// Whether the source is for these functions: a distribution without arrays, or none.
 inline bool IsBuiltIn(const v1::Source& source) {
-  return !source.has_program() && !source.has_array();
+  return !source.has_program() && !source.has_array() && source.arrays().empty();
 }
+
+// Whether it is, and a sample is one number.
+bool IsPlain(const v1::Source& source);
 
 // "program", "array", or the distribution's name. Empty for none.
 std::string_view KindOf(const v1::Source& source);
+
+// A distribution, but for its arrays.
+absl::StatusOr<DistributionSource> ReadSource(const v1::Source& source, Engine engine);
 
 Feed ReadFeed(const v1::Source& source, Engine engine);
 

@@ -82,12 +82,17 @@ absl::StatusOr<std::shared_ptr<const Plan>> PlanProgram(Check& check, const v1::
     ABSL_ASSIGN_OR_RETURN(source.arguments[name], ReadNumber(name, number));
   }
   ABSL_RETURN_IF_ERROR(ReadInputs(check, asked, source, versions));
-  const Job job = {std::move(source), std::move(sink)};
+  return PrepareProgram(check, *cached, {std::move(source), std::move(sink)});
+}
+
+absl::StatusOr<std::shared_ptr<const Plan>> PrepareProgram(Check& check, CachedProgram& cached,
+                                                           const Job& job) {
+  Runtime& runtime = check.runtime;
   ABSL_ASSIGN_OR_RETURN(std::shared_ptr<const Plan> plan,
-                        runtime.programs.IsCompiled(*cached)
+                        runtime.programs.IsCompiled(cached)
                             ? check.OrDefer(runtime.backend.Prepare(job, check.effort()))
                             : PrepareNew(check, job));
-  runtime.programs.NotePrepared(*cached);
+  runtime.programs.NotePrepared(cached);
   runtime.metrics.CountProgramJob();
   return plan;
 }

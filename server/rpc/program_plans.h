@@ -24,6 +24,10 @@ absl::StatusOr<std::shared_ptr<const Plan>> PlanProgram(Check& check, const v1::
                                                         const Feed& feed, Sink sink,
                                                         Versions& versions);
 
+// The same for a job whose source is bound. `cached` has its program.
+absl::StatusOr<std::shared_ptr<const Plan>> PrepareProgram(Check& check, CachedProgram& cached,
+                                                           const Job& job);
+
 }  // namespace variate::server
 
 #endif  // VARIATE_SERVER_RPC_PROGRAM_PLANS_H_

@@ -60,6 +60,8 @@ struct Runtime {
   const std::unique_ptr<Backend> inline_backend;
   PlanCache plans;
   PlanCache inline_plans;
+  // The parameters for each sample that have passed their check.
+  LruCache<const bool> checked_rows{size_t{64} << 20};
   ProgramCache programs;
   // Of ragged offsets, by their array's version.
   LruCache<const Survey> surveys{PlanCache::kDefaultBytes};

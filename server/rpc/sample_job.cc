@@ -6,6 +6,7 @@
 #include "server/rpc/plans.h"
 #include "server/rpc/streamed_job.h"
 #include "server/scheduler/download.h"
+#include "server/scheduler/parted_download.h"
 
 namespace variate::server {
 namespace {
@@ -20,7 +21,8 @@ void WriteChunk(const JobSource& source, const Address& address, const absl::Cor
 
 void WriteFirstChunkExtras(const JobSource& source, v1::SampleResponse& response) {
   response.mutable_versions()->insert(source.versions.begin(), source.versions.end());
-  if (!source.plan->runs_program()) return;
+  const Field& first = source.plan->fields().front();
+  if (first.name.empty() && first.shape.empty()) return;
   for (const Field& field : source.plan->fields()) WriteField(field, *response.add_fields());
 }
 
@@ -87,6 +89,61 @@ class ChunkedSample final : public StreamedJob<v1::SampleResponse> {
   uint64_t count_;
 };
 
+// An array that is never published, and so holds memory under its tenant's quota.
+class DraftBuffer final : public Buffer {
+ public:
+  explicit DraftBuffer(std::shared_ptr<ArrayStore::Draft> draft) : draft_(std::move(draft)) {}
+  std::span<std::byte> bytes() const override { return draft_->bytes(0); }
+
+ private:
+  std::shared_ptr<ArrayStore::Draft> draft_;
+};
+
+class PartedSample final : public StreamedJob<v1::SampleResponse> {
+ public:
+  static absl::StatusOr<std::unique_ptr<PartedSample>> Make(Check& check, JobSource source,
+                                                            uint64_t count) {
+    const ArrayInfo one = {
+        .name = "", .dtype = source.plan->dtype(), .shape = {source.plan->columns()}};
+    ABSL_ASSIGN_OR_RETURN(auto draft, check.runtime.arrays.Begin(check.tenant, {one}),
+                          _.SetPrepend() << "a sample above 1 MiB is made as an array: ");
+    const Array array = {std::make_shared<DraftBuffer>(std::move(draft)), one.dtype, one.shape};
+    ABSL_ASSIGN_OR_RETURN(auto room,
+                          check.runtime.backend.Prepare({ArraySource{array}, ValuesSink()}));
+    auto job = std::make_unique<PartedSample>(check, std::move(source), std::move(room), count);
+    ABSL_RETURN_IF_ERROR(job->download_.Prepare());
+    return job;
+  }
+
+  PartedSample(Check& check, JobSource source, std::shared_ptr<const Plan> room, uint64_t count)
+      : download_(check.runtime.scheduler, check.runtime.buffers, check.tenant, source.plan,
+                  std::move(room), count),
+        source_(std::move(source)),
+        count_(count) {}
+
+  void Start(const Address& address, std::function<void()> notify) override {
+    download_.Start(address, std::move(notify));
+  }
+
+  absl::StatusOr<Step> Next(v1::SampleResponse& response) override {
+    const uint64_t before = download_.delivered();
+    ABSL_ASSIGN_OR_RETURN(const std::optional<PartedDownload::Part> part, download_.Next());
+    if (!part) return Step::kWait;
+    WriteChunk(source_, part->address, AsCord(part->values, part->values->size()), response);
+    response.set_count(download_.delivered() - before);
+    response.set_first_byte(part->first_byte);
+    if (before == 0 && part->first_byte == 0) WriteFirstChunkExtras(source_, response);
+    return download_.delivered() == count_ ? Step::kLast : Step::kMore;
+  }
+
+  uint64_t completed() const override { return download_.delivered(); }
+
+ private:
+  PartedDownload download_;
+  JobSource source_;
+  uint64_t count_;
+};
+
 }  // namespace
 
 absl::StatusOr<CheckedJob<v1::SampleResponse>> CheckJob(Check& check,
@@ -95,16 +152,19 @@ absl::StatusOr<CheckedJob<v1::SampleResponse>> CheckJob(Check& check,
   ABSL_RETURN_IF_ERROR(RefuseOwnUnknownFields(request));
   const uint64_t count =
       request.has_send_count() ? std::min(request.send_count(), request.count()) : request.count();
-  const bool is_inline = count == 0 || (count <= kInlineSamples && IsBuiltIn(request.source()) &&
-                                        !request.origin().has_stream());
+  const bool plans_inline =
+      IsPlain(request.source()) &&
+      (count == 0 || (count <= kInlineSamples && !request.origin().has_stream()));
   ABSL_ASSIGN_OR_RETURN(JobSource source,
-                        ReadValuesSource(check, is_inline ? runtime.inline_plans : runtime.plans,
+                        ReadValuesSource(check, plans_inline ? runtime.inline_plans : runtime.plans,
                                          request.source(), request.origin(), request.count()));
   CheckedJob<v1::SampleResponse> checked;
   checked.origin = source.origin;
   ABSL_ASSIGN_OR_RETURN(checked.request_id, RequestIdOf(request));
-  if (is_inline) {
+  if (plans_inline || count == 0) {
     checked.job = std::make_unique<InlineSample>(runtime, std::move(source), count);
+  } else if (source.plan->sample_bytes() > Download::kChunkBytes) {
+    ABSL_ASSIGN_OR_RETURN(checked.job, PartedSample::Make(check, std::move(source), count));
   } else {
     auto job = std::make_unique<ChunkedSample>(runtime, check.tenant, std::move(source), count);
     ABSL_RETURN_IF_ERROR(job->Prepare());

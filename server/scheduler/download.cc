@@ -23,7 +23,8 @@ Download::~Download() {
 absl::Status Download::Prepare() {
   const auto take = [&](size_t most_bytes, BufferPool::Need need) {
     const size_t sample_bytes = plan_->sample_bytes();
-    const uint64_t count = std::min<uint64_t>(count_ - submitted_, most_bytes / sample_bytes);
+    const uint64_t count =
+        std::min<uint64_t>(count_ - submitted_, std::max<size_t>(most_bytes / sample_bytes, 1));
     return buffers_.Take(tenant_, count * sample_bytes, need);
   };
   absl::StatusOr<Lease> buffer = take(kChunkBytes, BufferPool::Need::kSpare);

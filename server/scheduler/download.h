@@ -30,7 +30,7 @@ class Download {
     Lease values;
   };
 
-  // `count` is at least 1.
+  // `count` is at least 1, and a sample has at most kChunkBytes.
   Download(Scheduler& scheduler, BufferPool& buffers, std::string tenant,
            std::shared_ptr<const Plan> plan, uint64_t count);
   Download(const Download&) = delete;

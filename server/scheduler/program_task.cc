@@ -80,7 +80,7 @@ ProgramTask::OpenSlice* ProgramTask::Open(Nanoseconds time) {
 
 std::shared_ptr<Task> TaskFor(const Plan& plan, std::shared_ptr<Task> task,
                               ProgramTask::Options options) {
-  if (!plan.runs_program()) return task;
+  if (!plan.has_progress()) return task;
   return std::make_shared<ProgramTask>(std::move(task), std::move(options));
 }
 

@@ -61,7 +61,7 @@ class ProgramTask final : public Task {
   std::optional<uint64_t> faulty_slice_;
 };
 
-// `task` itself, unless the plan runs a program. Cancelling `task` cancels the result.
+// `task` itself, unless the plan `has_progress`. Cancelling `task` cancels the result.
 std::shared_ptr<Task> TaskFor(const Plan& plan, std::shared_ptr<Task> task,
                               ProgramTask::Options options);
 

@@ -8,6 +8,9 @@ target_link_libraries(reduction_benchmark
   PRIVATE variate_kernels variate_scheduler benchmark::benchmark)
 
 if(VARIATE_CUDA)
+  add_executable(vector_benchmark EXCLUDE_FROM_ALL vector_benchmark.cc)
+  target_link_libraries(vector_benchmark PRIVATE kernels_testing benchmark::benchmark)
+
   target_sources(kernel_benchmark PRIVATE cuda_peers.cu)
   target_link_libraries(kernel_benchmark PRIVATE CUDA::curand)
   set_target_properties(kernel_benchmark PROPERTIES CUDA_ARCHITECTURES "75-virtual;90")

@@ -55,7 +55,7 @@ TEST_F(EnginesTest, AFillOnAStreamTakesOneRange) {
   EXPECT_EQ(OffsetOf("x"), 10);
 }
 
-TEST_F(EnginesTest, DISABLED_PointsComeFromSobolStreamsOnly) {
+TEST_F(EnginesTest, PointsComeFromSobolStreamsOnly) {
   const auto points = [&](std::string_view id) {
     return Sample(Text<v1::SampleRequest>(absl::StrCat(
         "source { distribution { uniform {} } dimensions: 2 } count: 3 origin { stream { id: '", id,

@@ -74,7 +74,10 @@ class RandomRequests {
     const bool of_program = field.containing_type() == v1::Program::descriptor();
     const bool is_rare = field.name() == "request_id" || field.name() == "version" ||
                          (of_program && field.name() != "text");
-    return is_rare && Below(4) != 0;
+    const bool suits_few_sources =
+        field.containing_type() == v1::Source::descriptor() &&
+        (field.name() == "arrays" || field.name() == "dimensions" || field.name() == "inversion");
+    return (is_rare && Below(4) != 0) || (suits_few_sources && Below(10) != 0);
   }
 
   void Fill(pb::Message& message) {
@@ -105,11 +108,15 @@ class RandomRequests {
         return reflection.SetString(&message, &field,
                                     field.name() == "text" ? ProgramText() : String());
       case pb::FieldDescriptor::CPPTYPE_DOUBLE:
+        if (field.is_repeated()) return reflection.AddDouble(&message, &field, Real());
         return reflection.SetDouble(&message, &field, Real());
       case pb::FieldDescriptor::CPPTYPE_BOOL:
         return reflection.SetBool(&message, &field, Below(2) == 0);
-      case pb::FieldDescriptor::CPPTYPE_INT64:
-        return reflection.SetInt64(&message, &field, static_cast<int64_t>(Integer()));
+      case pb::FieldDescriptor::CPPTYPE_INT64: {
+        const auto value = static_cast<int64_t>(Integer());
+        return field.is_repeated() ? reflection.AddInt64(&message, &field, value)
+                                   : reflection.SetInt64(&message, &field, value);
+      }
       case pb::FieldDescriptor::CPPTYPE_UINT64:
         if (field.is_repeated()) return reflection.AddUInt64(&message, &field, Integer());
         return reflection.SetUInt64(&message, &field, Integer());
