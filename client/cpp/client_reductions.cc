@@ -8,6 +8,7 @@
 #include "client/cpp/layouts.h"
 #include "client/cpp/reduce_call.h"
 #include "client/cpp/session.h"
+#include "client/cpp/split_reduction.h"
 #include "client/cpp/wire.h"
 #include "variate/client/client.h"
 
@@ -109,8 +110,7 @@ absl::StatusOr<Reduced> Client::Reduce(const Source& source, const Origin& origi
   *request.mutable_origin() = origin;
   request.set_count(count);
   ABSL_ASSIGN_OR_RETURN(ReduceAnswer answer,
-                        RunReduction(*session_, std::move(request), std::move(fields), options,
-                                     reduction.on_estimates));
+                        RunOnReplicas(*session_, request, fields, options, reduction.on_estimates));
   return std::move(answer.reduced);
 }
 

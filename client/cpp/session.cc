@@ -1,5 +1,6 @@
 #include "client/cpp/session.h"
 
+#include <optional>
 #include <random>
 
 #include "absl/status/status_macros.h"
@@ -51,13 +52,17 @@ std::string NewClientId() {
   return absl::StrFormat("%08x%08x%08x%08x", device(), device(), device(), device());
 }
 
+thread_local std::optional<size_t> thread_number;
+
 }  // namespace
 
 size_t ThreadNumber() {
   static std::atomic<size_t> threads = 0;
-  thread_local const size_t kNumber = threads++;
-  return kNumber;
+  if (!thread_number) thread_number = threads++;
+  return *thread_number;
 }
+
+void SetThreadNumber(size_t number) { thread_number = number; }
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Open(const ClientOptions& options) {
   ABSL_RETURN_IF_ERROR(CheckOptions(options));

@@ -20,6 +20,8 @@ namespace variate::client {
 
 // Counts the threads that ask, which spreads them evenly over a client's connections.
 size_t ThreadNumber();
+// Makes this thread share another's connection.
+void SetThreadNumber(size_t number);
 
 // Thread-safe.
 class Session {

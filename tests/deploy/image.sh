@@ -51,6 +51,9 @@ export VARIATE_TOKEN_FILE=$state/client.token
 # Random123's words for this seed.
 words=(sample bits --dtype uint32 --count 1 --stream job)
 [[ $("$bin/variate" "${words[@]}") == $((0x2090b348)) ]] || fail "the first word is wrong"
+# BLAS is loaded only now.
+"$bin/variate" array fill a uniform --shape 2,2 --seed 1 > /dev/null
+"$bin/variate" array multiply a a --into b > /dev/null
 stop
 
 start

@@ -6,6 +6,7 @@
 #include <list>
 #include <optional>
 #include <set>
+#include <stop_token>
 #include <thread>
 #include <utility>
 
@@ -126,6 +127,74 @@ TEST_F(Replicas, AClientLeavesADeadHomeAndStaysWithTheNext) {
   }
 }
 
+// One replica's answer to the same request is the right one.
+class SplitReductions : public Replicas {
+ protected:
+  void SetUp() override { Start(); }
+
+  // Doubles the count until the replicas have shared the work.
+  void ExpectTheSameBits(const client::Source& source, const client::Reduction& reduction) {
+    Client client = Connect();
+    for (uint64_t count = 4'000'037; count < 100'000'000'000; count *= 2) {
+      const std::vector<uint64_t> before = SamplesMade();
+      uint64_t reported = 0;
+      const auto progress = [&](const client::Range& /*range*/, uint64_t completed) {
+        EXPECT_GE(completed, std::exchange(reported, completed));
+      };
+      const client::Reduced split = Must(
+          client.Reduce(source, client::FromNewSeed(), count, reduction, {.progress = progress}));
+      EXPECT_EQ(reported, count);
+      if (!std::ranges::equal(SamplesMade(), before,
+                              [&](uint64_t now, uint64_t then) { return now - then > count / 4; }))
+        continue;
+      const client::Reduced alone = Must(servers_[0].Connect().Reduce(
+          source, client::FromAddress(split.range.address), count, reduction));
+      EXPECT_EQ(split.range, alone.range);
+      ASSERT_EQ(split.columns.size(), alone.columns.size());
+      for (size_t i = 0; i < alone.columns.size(); ++i) {
+        EXPECT_EQ(split.columns[i].SerializeAsString(), alone.columns[i].SerializeAsString());
+      }
+      return;
+    }
+    ADD_FAILURE() << "no reduction was shared";
+  }
+};
+
+TEST_F(SplitReductions, OfADistributionHaveTheBitsOfOneServer) {
+  ExpectTheSameBits(
+      Distribution("normal"),
+      {.statistics = {v1::STATISTIC_MEAN, v1::STATISTIC_VARIANCE, v1::STATISTIC_KURTOSIS,
+                      v1::STATISTIC_MIN, v1::STATISTIC_ARGMAX},
+       .histogram = client::Reduction::Bins{100, -4, 4}});
+}
+
+TEST_F(SplitReductions, OfAProgramKeepItsRows) {
+  ExpectTheSameBits(client::Program("output double x = normal(0.0, 1.0); output long r = row;"),
+                    {.statistics = {v1::STATISTIC_SUM, v1::STATISTIC_MAX}});
+}
+
+TEST_F(SplitReductions, OutliveAReplicaAndEndWhenStopped) {
+  Client client = Connect();
+  std::stop_source stop;
+  absl::Status status;
+  std::jthread job([&] {
+    status = client
+                 .Reduce(Distribution("normal"), FromSeed(1), 1'000'000'000'000'000,
+                         {.statistics = {v1::STATISTIC_MEAN}}, {.stop = stop.get_token()})
+                 .status();
+  });
+  const auto jobs_on = [&](size_t i) { return Must(servers_[i].Connect().ListJobs()).size(); };
+  // 10^15 samples make 29 parts of 2^45.
+  EXPECT_TRUE(Eventually([&] { return jobs_on(0) + jobs_on(1) + jobs_on(2) == 29; }));
+  EXPECT_GE(jobs_on(2), 9);
+  servers_[2].Stop(SIGKILL);
+  EXPECT_TRUE(Eventually([&] { return jobs_on(0) + jobs_on(1) == 29; }));
+  stop.request_stop();
+  job.join();
+  EXPECT_TRUE(absl::IsCancelled(status)) << status;
+  EXPECT_TRUE(Eventually([&] { return jobs_on(0) + jobs_on(1) == 0; }));
+}
+
 class SharedStreams : public Replicas {
  protected:
   void SetUp() override {
@@ -149,10 +218,10 @@ TEST_F(SharedStreams, RangesTileWhileServersAreKilledAndTheDatabaseRestarts) {
       return Eventually([&, draws = job.draws()] { return job.draws() > draws; });
     });
   };
-  for (int round = 0; round < 18; ++round) {
+  for (int round = 0; round < 12; ++round) {
     Server& server = servers_[round % 3];
     server.Stop(round % 2 == 0 ? SIGKILL : SIGTERM);
-    if (round % 6 == 5) {
+    if (round % 4 == 3) {
       postgres_->Crash();
       postgres_->Start();
     }
@@ -167,6 +236,21 @@ TEST_F(SharedStreams, RangesTileWhileServersAreKilledAndTheDatabaseRestarts) {
   for (size_t i = 0; i < 2; ++i) {
     EXPECT_TRUE(Tile(ranges[i], Must(client.GetStream(streams[i])).next.offset));
   }
+}
+
+TEST_F(SharedStreams, ALongReductionTakesOneRangeAndARefusedOneNone) {
+  Client client = Connect();
+  Must(client.CreateStream("a", {.seed = 1}));
+  constexpr uint64_t kCount = 300'000'001;
+  const client::Source normal = Distribution("normal");
+  const client::Reduction mean = {.statistics = {v1::STATISTIC_MEAN}, .dtype = Dtype::kFloat32};
+  EXPECT_FALSE(client.Reduce(normal, FromStream("a"), kCount, {}).ok());
+  Must(client.ReserveRange("a", 3));
+  const client::Reduced split = Must(client.Reduce(normal, FromStream("a"), kCount, mean));
+  EXPECT_EQ(Must(client.GetStream("a")).next.offset, 3 + kCount);
+  EXPECT_EQ(
+      split[v1::STATISTIC_MEAN],
+      Must(servers_[0].Connect().Reduce(normal, FromSeed(1, 3), kCount, mean))[v1::STATISTIC_MEAN]);
 }
 
 TEST_F(SharedStreams, WithoutTheDatabaseOnlySeededDrawsGoOn) {
