@@ -187,6 +187,10 @@ absl::Status Check(const Context& context, const CheckArguments& arguments) {
   claimed.words = names_distribution ? draw.source.words : std::vector<std::string>{"uniform"};
   if (arguments.against) claimed.words = absl::StrSplit(*arguments.against, ' ', absl::SkipEmpty());
   ABSL_ASSIGN_OR_RETURN(const TypedSource typed, ParseSource(claimed));
+  if (!typed.source.message().arrays().empty()) {
+    return absl::InvalidArgumentError(
+        "check needs one distribution for all the numbers: its parameters cannot be arrays");
+  }
   const Claim claim = {typed.source, absl::StrJoin(claimed.words, " ")};
   return arguments.input ? CheckFile(context, arguments, claim, typed.dtype)
                          : CheckDraw(context, draw, claim);

@@ -6,10 +6,25 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "client/cli/names.h"
+#include "client/cli/table.h"
 
 namespace variate::cli {
 namespace {
+
+// "@FILE" and "array:NAME" stand for many numbers.
+absl::StatusOr<client::Argument> ParseParameter(const std::string& name, std::string_view value) {
+  if (absl::ConsumePrefix(&value, "array:")) {
+    return client::Argument(name, client::Stored{std::string(value)});
+  }
+  if (!absl::ConsumePrefix(&value, "@")) return client::Argument(name, std::string(value));
+  ABSL_ASSIGN_OR_RETURN(const Table table, ReadTable(std::string(value)),
+                        _.SetPrepend() << name << ": ");
+  const NpyArray& array = table.array;
+  return client::Argument(
+      name, client::Values(array.dtype, array.values.data(), client::ElementsOf(array.shape)));
+}
 
 absl::StatusOr<client::Source> ParseUntypedSource(const SourceArguments& arguments) {
   std::vector<std::string> words = arguments.words;
@@ -24,7 +39,14 @@ absl::StatusOr<client::Source> ParseUntypedSource(const SourceArguments& argumen
   ABSL_ASSIGN_OR_RETURN(const auto values, ParsePairs(words, "parameter", "NAME=VALUE"));
   std::vector<client::Argument> parameters;
   parameters.reserve(values.size());
-  for (const auto& [name, value] : values) parameters.emplace_back(name, value);
+  for (const auto& [name, value] : values) {
+    if (arguments.program) {
+      parameters.emplace_back(name, value);
+      continue;
+    }
+    ABSL_ASSIGN_OR_RETURN(client::Argument parameter, ParseParameter(name, value));
+    parameters.push_back(std::move(parameter));
+  }
   if (!arguments.program) return client::Distribution(arguments.words[0], parameters);
   ABSL_ASSIGN_OR_RETURN(const auto inputs, ParsePairs(arguments.bind, "--bind", "INPUT=ARRAY"));
   return client::ProgramFile(*arguments.program, {parameters, inputs, arguments.select});
@@ -58,6 +80,28 @@ absl::StatusOr<std::optional<uint64_t>> RowsOfFirstInput(client::Client& client,
                         client.GetArray(bound.contains(input) ? bound.at(input).name() : input),
                         _.SetPrepend() << "input " << input << ": ");
   return array.shape.at(0);
+}
+
+// The size of the largest parameter that has a value for each sample.
+absl::StatusOr<std::optional<uint64_t>> RowsOfParameters(client::Client& client,
+                                                         const v1::Source& source) {
+  const v1::Distribution& distribution = source.distribution();
+  std::optional<uint64_t> rows;
+  if (distribution.has_choice() || distribution.has_permutation()) return rows;
+  const auto* kind = v1::Distribution::descriptor()->FindFieldByNumber(distribution.kind_case());
+  for (const auto& [name, array] : source.arrays()) {
+    if (kind->message_type()->FindFieldByName(name)->is_repeated()) continue;
+    uint64_t size = 0;
+    if (array.has_stored()) {
+      ABSL_ASSIGN_OR_RETURN(const client::Array stored, client.GetArray(array.stored().name()),
+                            _.SetPrepend() << name << ": ");
+      size = client::ElementsOf(stored.shape);
+    } else {
+      size = array.given().values().size() / SizeOf(static_cast<Dtype>(array.given().dtype()));
+    }
+    rows = std::max(rows.value_or(0), size);
+  }
+  return rows;
 }
 
 }  // namespace
@@ -104,16 +148,20 @@ absl::Status Resolve(client::Client& client, Draw& draw) {
     draw.array = array;
   } else if (draw.source.message().has_program() && !draw.count) {
     ABSL_ASSIGN_OR_RETURN(draw.count, RowsOfFirstInput(client, draw.source));
+  } else if (!draw.count) {
+    ABSL_ASSIGN_OR_RETURN(draw.count, RowsOfParameters(client, draw.source.message()));
   }
   return absl::OkStatus();
 }
 
 std::string OptionsThatReplay(const client::Range& range) {
   const client::VersionedAddress& address = range.address;
-  return absl::StrCat(
-      "--engine ", NameOf(address.engine), " --seed ", address.seed, " --subsequence ",
-      address.subsequence, " --offset ", address.offset, " --count ", range.count,
-      range.fields.empty() ? absl::StrCat(" --dtype ", variate::NameOf(range.dtype)) : "");
+  return absl::StrCat("--engine ", NameOf(address.engine), " --seed ", address.seed,
+                      " --subsequence ", address.subsequence, " --offset ", address.offset,
+                      " --count ", range.count,
+                      range.fields.empty() || range.fields.front().name.empty()
+                          ? absl::StrCat(" --dtype ", variate::NameOf(range.dtype))
+                          : "");
 }
 
 }  // namespace variate::cli

@@ -41,7 +41,8 @@ absl::StatusOr<TypedSource> ParseSource(const SourceArguments& arguments);
 absl::StatusOr<Draw> ParseDraw(const DrawArguments& arguments);
 
 // Adds what only the server knows. An array is held to its present version, and is read to its end
-// by default. A program with inputs runs by default once for each row of the first.
+// by default. A program with inputs runs by default once for each row of the first, and a
+// distribution once for each element of its largest parameter that has one for each sample.
 absl::Status Resolve(client::Client& client, Draw& draw);
 
 // The options that draw the range again.

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "client/cli/exact_probability.h"
+#include "client/cpp/wire.h"
 
 namespace variate::cli {
 namespace {
@@ -70,12 +71,12 @@ std::string Bar(double observed, double exact, double tallest) {
 }  // namespace
 
 absl::Status CheckPlottable(client::Client& client, const client::Source& source) {
-  if (!source.message().has_program()) return absl::OkStatus();
+  if (source.message().has_array() || client::IsPlain(source.message())) return absl::OkStatus();
   ABSL_ASSIGN_OR_RETURN(const std::vector<client::Field> fields, client.Describe(source));
   if (client::NumbersOf(fields) == 1) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("--plot needs one number a sample, and the program gives ",
-                   client::NumbersOf(fields), ": choose an output with --select"));
+  return absl::InvalidArgumentError(absl::StrCat(
+      "--plot needs one number a sample, and the source gives ", client::NumbersOf(fields),
+      source.message().has_program() ? ": choose an output with --select" : ""));
 }
 
 std::optional<client::Reduction::Bins> ChooseBins(const client::Reduced& summary, uint32_t most) {
@@ -107,9 +108,11 @@ std::optional<client::Reduction::Bins> BinsBetween(double low, double high, Dtyp
 std::vector<std::string> PlotHistogram(const client::Source& source,
                                        const client::Reduced& reduced) {
   const Dtype dtype = reduced.range.dtype;
+  const bool has_exact = client::IsPlain(source.message());
   const std::vector<Row> rows =
       RowsOf(reduced.result.histogram(), dtype,
-             ExactProbabilityBelow(source.message().distribution(), dtype));
+             ExactProbabilityBelow(has_exact ? source.message().distribution() : v1::Distribution(),
+                                   dtype));
   const auto share = [&](const Row& row) {
     return static_cast<double>(row.count) /
            static_cast<double>(std::max<uint64_t>(reduced.range.count, 1));
@@ -121,7 +124,6 @@ std::vector<std::string> PlotHistogram(const client::Source& source,
     label_width = std::max(label_width, row.label.size());
   }
   const int width = static_cast<int>(label_width);
-  const bool has_exact = source.message().has_distribution();
   std::vector<std::string> lines = {
       absl::StrFormat("%*s  %8s%s", width, "value", "observed",
                       has_exact ? "     exact  ▒ observed  ● exact" : "")};

@@ -7,11 +7,13 @@
 #include <vector>
 
 #include "absl/status/status_macros.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "client/cpp/whole_number.h"
+#include "client/cpp/wire.h"
 
 namespace variate::client {
 namespace {
@@ -21,7 +23,11 @@ using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 using google::protobuf::Reflection;
 
+using Arrays = google::protobuf::Map<std::string, v1::ParameterArray>;
+
 constexpr std::string_view kUnsignedPrefix = "unsigned_";
+// A message cannot have 2 GiB.
+constexpr size_t kMaxGivenBytes = size_t{1} << 30;
 
 template <typename T>
 using Setter = void (Reflection::*)(Message*, const FieldDescriptor*, T) const;
@@ -75,12 +81,42 @@ absl::Status AssignValue(std::string_view text, const FieldDescriptor& field, Me
   }
 }
 
-absl::Status Assign(const Argument& argument, const FieldDescriptor& field, Message& message) {
+// Integers if the field takes them and all are whole.
+absl::Status AssignNumbers(std::string_view list, const FieldDescriptor& field,
+                           v1::ParameterArray& array) {
+  std::vector<double> reals;
+  std::vector<int64_t> integers;
+  for (const std::string_view item : absl::StrSplit(list, ',')) {
+    if (!absl::SimpleAtod(item, &reals.emplace_back())) {
+      return absl::InvalidArgumentError("it must be a number, or numbers with commas between");
+    }
+    if (const std::optional<int64_t> whole = ParseWholeNumber<int64_t>(item)) {
+      integers.push_back(*whole);
+    }
+  }
+  const bool whole =
+      field.cpp_type() != FieldDescriptor::CPPTYPE_DOUBLE && integers.size() == reals.size();
+  array = whole ? ToMessage(integers) : ToMessage(reals);
+  return absl::OkStatus();
+}
+
+absl::Status Assign(const Argument& argument, const FieldDescriptor& field, Message& message,
+                    Arrays& arrays) {
+  if (argument.array) {
+    if (argument.array->given().values().size() > kMaxGivenBytes) {
+      return absl::InvalidArgumentError("it must be uploaded first, since it has more than 1 GiB");
+    }
+    arrays[argument.name] = *argument.array;
+    return absl::OkStatus();
+  }
   if (field.is_repeated()) {
     for (const std::string_view item : absl::StrSplit(argument.value, ',')) {
       ABSL_RETURN_IF_ERROR(AssignValue(item, field, message));
     }
     return absl::OkStatus();
+  }
+  if (absl::StrContains(argument.value, ',')) {
+    return AssignNumbers(argument.value, field, arrays[argument.name]);
   }
   const FieldDescriptor* wider =
       field.containing_type()->FindFieldByName(absl::StrCat(kUnsignedPrefix, field.name()));
@@ -104,7 +140,8 @@ std::string DefaultOf(const FieldDescriptor& field) {
 
 }  // namespace
 
-absl::Status AssignArguments(std::span<const Argument> arguments, Message& message) {
+absl::Status AssignArguments(std::span<const Argument> arguments, Message& message,
+                             Arrays& arrays) {
   const Descriptor& type = *message.GetDescriptor();
   std::set<std::string_view> given;
   for (const Argument& argument : arguments) {
@@ -117,8 +154,8 @@ absl::Status AssignArguments(std::span<const Argument> arguments, Message& messa
     if (!given.insert(argument.name).second) {
       return absl::InvalidArgumentError(absl::StrCat(argument.name, " is given twice"));
     }
-    ABSL_RETURN_IF_ERROR(Assign(argument, *field, message)).SetPrepend()
-        << argument.name << " = " << argument.value << " is not allowed: ";
+    ABSL_RETURN_IF_ERROR(Assign(argument, *field, message, arrays)).SetPrepend()
+        << argument.name << (argument.array ? "" : " = ") << argument.value << " is not allowed: ";
   }
   return absl::OkStatus();
 }

@@ -15,6 +15,7 @@
 #include "client/cpp/file_writer.h"
 #include "client/cpp/layouts.h"
 #include "client/cpp/session.h"
+#include "client/cpp/uploads.h"
 #include "client/cpp/wire.h"
 
 namespace variate::client {
@@ -25,7 +26,9 @@ absl::StatusOr<Client> Client::Connect(const ClientOptions& options) {
 }
 
 Client::Client(std::unique_ptr<Session> session)
-    : session_(std::move(session)), lanes_(std::make_unique<DrawLanes>(*session_)) {}
+    : session_(std::move(session)),
+      lanes_(std::make_unique<DrawLanes>(*session_)),
+      uploads_(std::make_unique<Uploads>()) {}
 
 Client::Client(Client&&) noexcept = default;
 
@@ -33,6 +36,7 @@ Client::~Client() {
   if (session_ == nullptr) return;
   if (session_->CheckProcess().ok()) {
     lanes_->Drain();
+    uploads_->DeleteAll(*this);
   } else {
     // After a fork, closing would join threads that do not exist and end the parent's calls.
     std::ignore = lanes_.release();
@@ -40,18 +44,36 @@ Client::~Client() {
   }
 }
 
+Source Client::Fitted(const Source& source, const CallOptions& options) {
+  if (source.bytes().size() <= session_->limits().message_bytes() / 2 ||
+      !source.message().has_distribution()) {
+    return source;
+  }
+  // A lock that another thread held at a fork is never released in the child.
+  if (absl::Status status = session_->CheckProcess(); !status.ok())
+    return Source(std::move(status));
+  return uploads_->Of(*this, source, options);
+}
+
 absl::StatusOr<Range> Client::Draw(const Source& source, const Origin& origin, Destination values,
                                    const CallOptions& options) {
   // A shared message cannot be ended or watched for one of its draws.
   if (options.deadline != absl::InfiniteFuture() || options.stop.stop_possible() ||
       options.progress) {
-    return Download(*session_, source, origin, values, options);
+    return Download(*session_, Fitted(source, options), origin, values, options);
   }
-  return lanes_->Draw(source, origin, values);
+  return lanes_->Draw(Fitted(source), origin, values);
 }
 
 void Client::DrawAsync(const Source& source, Origin origin, Destination values, DrawCallback done) {
-  lanes_->DrawAsync({source, std::move(origin), values, std::move(done)});
+  const Source fitted = Fitted(source);
+  if (fitted.bytes().size() != source.bytes().size()) {
+    // The uploaded arrays last as long as the source.
+    done = [source, inner = std::move(done)](absl::StatusOr<Range> range) mutable {
+      std::move(inner)(std::move(range));
+    };
+  }
+  lanes_->DrawAsync({fitted, std::move(origin), values, std::move(done)});
 }
 
 std::future<absl::StatusOr<Range>> Client::DrawAsync(const Source& source, Origin origin,
@@ -69,13 +91,15 @@ absl::StatusOr<Range> Client::DrawChunks(const Source& source, const Origin& ori
                                          std::optional<Dtype> dtype, uint64_t count,
                                          Delivery delivery, const ChunkHandler& handler,
                                          const CallOptions& options) {
-  return Download(*session_, source, origin, dtype, count, delivery, handler, options);
+  return Download(*session_, Fitted(source, options), origin, dtype, count, delivery, handler,
+                  options);
 }
 
 absl::Status Client::CheckFit(const Source& source, const Destination& values,
                               const CallOptions& options) {
-  ABSL_ASSIGN_OR_RETURN(const std::vector<Field> fields,
-                        FieldsOf(*session_, source, values.demanded_dtype(), options));
+  ABSL_ASSIGN_OR_RETURN(
+      const std::vector<Field> fields,
+      FieldsOf(*session_, Fitted(source, options), values.demanded_dtype(), options));
   return SamplesThatFill(values, fields).status();
 }
 
@@ -93,7 +117,7 @@ absl::StatusOr<Range> Client::DrawToFile(const Source& source, const Origin& ori
     return DrawChunks(source, origin, dtype, count, Delivery::kInOrder, append, options);
   }
   ABSL_ASSIGN_OR_RETURN(const std::vector<Field> fields,
-                        FieldsOf(*session_, source, dtype, options));
+                        FieldsOf(*session_, Fitted(source, options), dtype, options));
   const size_t sample_bytes = BytesOf(fields);
   const off_t start = lseek(descriptor, 0, SEEK_CUR);
   const auto position = [=](uint64_t index) {
@@ -117,7 +141,7 @@ absl::StatusOr<Dtype> Client::DefaultDtype(const Source& source) {
 
 absl::StatusOr<std::vector<Field>> Client::Describe(const Source& source,
                                                     std::optional<Dtype> dtype) {
-  return FieldsOf(*session_, source, dtype, {});
+  return FieldsOf(*session_, Fitted(source), dtype, {});
 }
 
 absl::StatusOr<v1::CheckProgramResponse> Client::CheckProgram(const Source& program) {

@@ -76,8 +76,9 @@ absl::StatusOr<Array> Client::UploadArray(std::string_view name, Values values, 
   return ArrayOf(response.array());
 }
 
-absl::StatusOr<Filled> Client::FillArrays(const Source& source, const Origin& origin,
+absl::StatusOr<Filled> Client::FillArrays(const Source& given, const Origin& origin,
                                           const Fill& fill, const CallOptions& options) {
+  const Source source = Fitted(given, options);
   ABSL_ASSIGN_OR_RETURN(std::vector<Field> fields,
                         FieldsOf(*session_, source, fill.dtype, options));
   v1::FillArraysRequest request;

@@ -97,12 +97,14 @@ std::vector<double> Reduced::Series(size_t index) const {
   return numbers;
 }
 
-absl::StatusOr<Reduced> Client::Reduce(const Source& source, const Origin& origin, uint64_t count,
+absl::StatusOr<Reduced> Client::Reduce(const Source& given, const Origin& origin, uint64_t count,
                                        const Reduction& reduction, const CallOptions& options) {
+  const Source source = Fitted(given, options);
   ABSL_RETURN_IF_ERROR(source.status());
-  // The responses name the dtype, but not a program's fields.
+  // The responses name the dtype, but not the fields of a program or of vectors.
   std::vector<Field> fields(1);
-  if (source.message().has_program()) {
+  if (source.message().has_program() ||
+      (source.message().has_distribution() && !IsPlain(source.message()))) {
     ABSL_ASSIGN_OR_RETURN(fields, FieldsOf(*session_, source, reduction.dtype, options));
   }
   ABSL_ASSIGN_OR_RETURN(v1::ReduceRequest request, ToMessage(reduction));

@@ -91,14 +91,22 @@ class Transfer {
     Backoff backoff(session_.options().retry_for, attempt_options_);
     v1::SampleResponse response;
     absl::Status refusal;
+    // Of a sample that comes in parts. After a retry they come again from the first.
+    absl::Cord parts;
     const auto on_response = [&] {
       if (!located_) Locate(response);
+      if (response.first_byte() == 0) parts.Clear();
+      const bool follows = response.first_byte() == parts.size();
+      parts.Append(response.values());
+      if (follows && response.count() == 0 && !parts.empty() && parts.size() < sample_bytes_) {
+        return absl::OkStatus();
+      }
       const Chunk chunk = {
           {FromMessage(response.address()), response.count(), range_.dtype, range_.fields},
           begin,
-          response.values()};
-      if (chunk.range.address != AddressOf(begin) || response.dtype() != source_.dtype() ||
-          chunk.range.count > end - begin ||
+          std::exchange(parts, {})};
+      if (!follows || chunk.range.address != AddressOf(begin) ||
+          response.dtype() != source_.dtype() || chunk.range.count > end - begin ||
           chunk.values.size() != chunk.range.count * sample_bytes_) {
         return absl::DataLossError("the server sent a chunk that is not the next of this draw");
       }

@@ -78,9 +78,8 @@ absl::StatusOr<Range> Unpack(const v1::DrawResult& result, CordReader& reader,
 bool IsMergeable(const Session& session, const Source& source, const Origin& origin,
                  const Destination& values) {
   const v1::Limits& limits = session.limits();
-  return session.options().merge_small_draws && source.status().ok() &&
-         source.message().has_distribution() && values.record_bytes == 0 &&
-         values.count <= kSmallDrawBytes / SizeOf(values.dtype) &&
+  return session.options().merge_small_draws && source.status().ok() && IsPlain(source.message()) &&
+         values.record_bytes == 0 && values.count <= kSmallDrawBytes / SizeOf(values.dtype) &&
          ResponseBytes(values) <= limits.draw_bytes_per_message() &&
          origin.stream().id().size() <= limits.stream_id_bytes() &&
          2 * kFramingBytes + RequestBytes(source) + RequestBytes(origin) <=

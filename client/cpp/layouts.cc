@@ -22,10 +22,15 @@ std::string Describe(std::span<const Field> fields) {
 
 // An empty draw reports them.
 absl::StatusOr<std::vector<Field>> AskForFields(Session& session, const Source& source,
+                                                std::optional<Dtype> dtype,
                                                 const CallOptions& options) {
   v1::SampleRequest request;
-  *request.mutable_source() = source.message();
-  *request.mutable_origin() = FromSeed(0, source.message().row_origin());
+  *request.mutable_source() = ToMessage(source, dtype);
+  // Only a Sobol engine takes dimensions.
+  const Engine engine =
+      source.message().has_dimensions() ? Engine::kScrambledSobol : Engine::kPhilox;
+  *request.mutable_origin() =
+      FromAddress(Address{.engine = engine, .offset = source.message().row_origin()});
   v1::SampleResponse response;
   ABSL_RETURN_IF_ERROR(session.Ask(request, response, options));
   if (response.fields().empty()) response.add_fields()->set_dtype(response.dtype());
@@ -46,7 +51,7 @@ absl::StatusOr<std::vector<Field>> FieldsOfProgram(Session& session, const Sourc
   *shaping.mutable_outputs() = source.message().program().outputs();
   std::string key = shaping.SerializeAsString();
   if (std::optional<std::vector<Field>> known = session.known_fields().Find(key)) return *known;
-  ABSL_ASSIGN_OR_RETURN(std::vector<Field> fields, AskForFields(session, source, options));
+  ABSL_ASSIGN_OR_RETURN(std::vector<Field> fields, AskForFields(session, source, {}, options));
   session.known_fields().Add(std::move(key), fields);
   return fields;
 }
@@ -58,8 +63,10 @@ absl::StatusOr<std::vector<Field>> FieldsOf(Session& session, const Source& sour
                                             const CallOptions& options) {
   ABSL_RETURN_IF_ERROR(source.status());
   if (!source.message().has_program()) {
-    if (dtype) return std::vector<Field>{{"", *dtype}};
-    return AskForFields(session, source, options);
+    if (dtype && (IsPlain(source.message()) || source.message().has_array())) {
+      return std::vector<Field>{{"", *dtype}};
+    }
+    return AskForFields(session, source, dtype, options);
   }
   // A lock that another thread held at a fork is never released in the child.
   ABSL_RETURN_IF_ERROR(session.CheckProcess());
@@ -88,7 +95,7 @@ absl::StatusOr<uint64_t> SamplesThatFill(const Destination& values, std::span<co
 
 Range RangeOf(std::vector<Field> fields, uint64_t count) {
   const Dtype dtype = fields.front().dtype;
-  if (fields.front().name.empty()) fields.clear();
+  if (fields.front().name.empty() && fields.front().shape.empty()) fields.clear();
   return {.address = {}, .count = count, .dtype = dtype, .fields = std::move(fields)};
 }
 

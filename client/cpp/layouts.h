@@ -15,7 +15,8 @@
 namespace variate::client {
 
 // The fields of a sample, which must all have `dtype` if one is given. Asks the server only for a
-// default dtype and for a program that is new to the session. Moves no stream.
+// default dtype, a distribution that is not plain, and a program that is new to the session. Moves
+// no stream.
 absl::StatusOr<std::vector<Field>> FieldsOf(Session& session, const Source& source,
                                             std::optional<Dtype> dtype, const CallOptions& options);
 

@@ -47,7 +47,11 @@ Source Program(std::string_view text, const ProgramOptions& options) {
   v1::Source source;
   v1::Program& program = *source.mutable_program();
   program.set_text(text);
-  for (const auto& [name, value] : options.parameters) {
+  for (const auto& [name, value, array] : options.parameters) {
+    if (array) {
+      return Source(absl::InvalidArgumentError(
+          absl::StrCat(name, " is not allowed as an array: a program takes arrays as inputs")));
+    }
     const std::optional<v1::Number> number = ParseNumber(value);
     if (!number) {
       return Source(absl::InvalidArgumentError(absl::StrCat(

@@ -4,11 +4,20 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/cpp/arguments.h"
+#include "client/cpp/wire.h"
 
 namespace variate::client {
 
 using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
+
+Argument::Argument(std::string name, Values numbers)
+    : name(std::move(name)), array(ToMessage(numbers)) {}
+
+Argument::Argument(std::string name, const Stored& stored)
+    : name(std::move(name)), array(v1::ParameterArray()) {
+  *array->mutable_stored() = Elements(stored.name, stored.version).message().array();
+}
 
 Source::Source(v1::Source message) {
   message.clear_dtype();
@@ -30,7 +39,8 @@ Source Distribution(std::string_view name, const std::vector<Argument>& argument
   v1::Source source;
   const absl::Status status = AssignArguments(
       arguments,
-      *v1::Distribution::GetReflection()->MutableMessage(source.mutable_distribution(), kind));
+      *v1::Distribution::GetReflection()->MutableMessage(source.mutable_distribution(), kind),
+      *source.mutable_arrays());
   if (!status.ok()) {
     return Source(absl::Status(status.code(), absl::StrCat(name, ": ", status.message())));
   }

@@ -42,6 +42,22 @@ v1::Source ToMessage(const Source& source, std::optional<Dtype> dtype) {
   return message;
 }
 
+v1::ParameterArray ToMessage(Values numbers) {
+  v1::ParameterArray array;
+  array.mutable_given()->set_dtype(static_cast<v1::Dtype>(numbers.dtype));
+  array.mutable_given()->set_values(std::string_view(static_cast<const char*>(numbers.data),
+                                                     numbers.count * SizeOf(numbers.dtype)));
+  return array;
+}
+
+bool IsPlain(const v1::Source& source) {
+  const v1::Distribution& kind = source.distribution();
+  return source.has_distribution() && source.arrays().empty() && !source.has_dimensions() &&
+         !kind.choice().has_size() && !kind.has_permutation() && !kind.has_dirichlet() &&
+         !kind.has_multinomial() && !kind.has_multivariate_hypergeometric() &&
+         !kind.has_multivariate_normal();
+}
+
 void PinVersions(const google::protobuf::Map<std::string, uint64_t>& versions, v1::Source& source) {
   for (const auto& [name, version] : versions) {
     if (source.has_array()) {
@@ -50,6 +66,8 @@ void PinVersions(const google::protobuf::Map<std::string, uint64_t>& versions, v
       v1::ArrayReference& input = (*source.mutable_program()->mutable_inputs())[name];
       if (input.name().empty()) input.set_name(name);
       input.set_version(version);
+    } else if (source.arrays().contains(name)) {
+      source.mutable_arrays()->at(name).mutable_stored()->set_version(version);
     }
   }
 }

@@ -24,6 +24,12 @@ absl::StatusOr<Dtype> FromMessage(v1::Dtype dtype);
 // Without a dtype, the source keeps its default.
 v1::Source ToMessage(const Source& source, std::optional<Dtype> dtype);
 
+v1::ParameterArray ToMessage(Values numbers);
+
+// Whether the source is a distribution whose sample is one number of the dtype that is asked for.
+// The others' fields have to be asked for, and they cannot go in a message of small draws.
+bool IsPlain(const v1::Source& source);
+
 // Makes `source` insist on the versions of arrays that a response reported.
 void PinVersions(const google::protobuf::Map<std::string, uint64_t>& versions, v1::Source& source);
 

@@ -59,7 +59,8 @@ TEST(Distribution, NamesWhatIsWrong) {
 TEST(AssignArguments, FillsListsInAMessageThatItHasNeverSeen) {
   v1::Histogram message;
   const Argument arguments[] = {{"edges", "1,2.5,3"}, {"counts", "4,1e3"}};
-  ASSERT_TRUE(AssignArguments(arguments, message).ok());
+  v1::Source source;
+  ASSERT_TRUE(AssignArguments(arguments, message, *source.mutable_arrays()).ok());
   EXPECT_THAT(message.edges(), ::testing::ElementsAre(1, 2.5, 3));
   EXPECT_THAT(message.counts(), ::testing::ElementsAre(4, 1000));
 }

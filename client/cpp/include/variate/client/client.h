@@ -31,6 +31,7 @@
 namespace variate::client {
 
 class Session;
+class Uploads;
 class DrawLanes;
 
 struct Stream {
@@ -99,7 +100,7 @@ class Client {
 
   // The dtype that the source has unless told otherwise. Draws nothing.
   absl::StatusOr<Dtype> DefaultDtype(const Source& source);
-  // What each sample is made of: a program's chosen outputs, or one number. Draws nothing.
+  // What each sample is made of: a program's chosen outputs, a vector or a number. Draws nothing.
   absl::StatusOr<std::vector<Field>> Describe(const Source& source,
                                               std::optional<Dtype> dtype = {});
   // A program's declarations, or the line and column of its first error. Runs nothing.
@@ -157,12 +158,16 @@ class Client {
  private:
   explicit Client(std::unique_ptr<Session> session);
 
+  // The source, with numbers that outgrow a message on the server.
+  Source Fitted(const Source& source, const CallOptions& options = {});
+
   // Whether the elements of `values` can hold the source's samples.
   absl::Status CheckFit(const Source& source, const Destination& values,
                         const CallOptions& options);
 
   std::unique_ptr<Session> session_;
   std::unique_ptr<DrawLanes> lanes_;
+  std::unique_ptr<Uploads> uploads_;
 };
 
 }  // namespace variate::client

@@ -27,7 +27,7 @@ struct Range {
   uint64_t count = 0;
   // For a program, that of its first field.
   Dtype dtype = Dtype::kFloat64;
-  // For a program, what each sample is made of.
+  // For a program or for vectors, what each sample is made of.
   std::vector<Field> fields = {};
 
   friend bool operator==(const Range&, const Range&) = default;

@@ -15,9 +15,16 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "variate/client/values.h"
 #include "variate/v1/source.pb.h"
 
 namespace variate::client {
+
+// An array on the server, as a distribution's parameter. With a version, any other is refused.
+struct Stored {
+  std::string name;
+  std::optional<uint64_t> version = {};
+};
 
 // One parameter of a distribution or a program. Numbers are kept as text that reads back exactly.
 struct Argument {
@@ -33,8 +40,14 @@ struct Argument {
                  std::to_chars(text.begin(), text.end(), static_cast<Exact>(number)).ptr);
   }
 
+  // A distribution's list or population, or else one value for each sample. `numbers` is copied.
+  Argument(std::string name, Values numbers);
+  Argument(std::string name, const Stored& stored);
+
   std::string name;
   std::string value;
+  // In place of `value`.
+  std::optional<v1::ParameterArray> array;
 };
 
 // An immutable source of samples, or the reason why it could not be built, which any call that uses
@@ -50,6 +63,8 @@ class Source {
   const v1::Source& message() const { return state_->message; }
   // The serialized message. Sources with the same bytes are the same.
   std::string_view bytes() const { return state_->bytes; }
+  // Expires with the last copy.
+  std::weak_ptr<const void> lifetime() const { return state_; }
 
  private:
   struct State {
@@ -62,7 +77,9 @@ class Source {
 };
 
 // A distribution under NumPy's names and defaults: `Distribution("poisson", {{"lam", 10.7}})`.
-// The names and types are checked here, and the ranges by the server.
+// The names and types are checked here, and the ranges by the server. Numbers that outgrow a
+// message are uploaded at their first use, and count against the quota of arrays while the source
+// lives.
 Source Distribution(std::string_view name, const std::vector<Argument>& arguments = {});
 
 // Each distribution with its parameters and their defaults, such as "normal loc=0 scale=1".

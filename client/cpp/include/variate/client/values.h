@@ -70,6 +70,7 @@ struct Values {
   Values(Dtype dtype, const void* data, uint64_t count) : dtype(dtype), data(data), count(count) {}
 
   template <std::ranges::contiguous_range Container>
+    requires(sizeof(std::ranges::range_value_t<Container>) >= 4)
   // NOLINTNEXTLINE(google-explicit-constructor): it converts as std::span does.
   Values(const Container& array)
       : Values(kDtypeOf<std::ranges::range_value_t<Container>>, std::ranges::data(array),
