@@ -68,8 +68,11 @@ absl::StatusOr<std::shared_ptr<const Plan>> ProductPlan::Make(const Job& job, do
   const uint64_t cost =
       CostPerDepth(std::min(plan->rows_, plan->side_), std::min(plan->columns_, plan->side_));
   const uint64_t fitting = static_cast<uint64_t>(budget) / std::max<uint64_t>(cost, 1);
-  const uint64_t unit = fitting > kCallDepth ? kCallDepth : kReadCost;
-  plan->pass_depth_ = std::clamp(fitting / unit * unit, unit, kMostCalls * kCallDepth);
+  const uint64_t passes =
+      PartsOf(plan->depth_, std::clamp(fitting, kReadCost, kMostCalls * kCallDepth));
+  plan->pass_depth_ =
+      PartsOf(std::max<uint64_t>(plan->depth_, 1), std::max<uint64_t>(passes, 1) * kReadCost) *
+      kReadCost;
   return plan;
 }
 

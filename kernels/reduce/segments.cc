@@ -33,8 +33,10 @@ absl::StatusOr<std::shared_ptr<const Survey>> Survey::Of(Backend& backend, const
                          " and offsets[", first + i + 1, "] = ", static_cast<int64_t>(some[i + 1]),
                          " are not allowed: offsets must never fall, or be negative"));
       }
-      survey->shortest = std::min(survey->shortest, some[i + 1] - some[i]);
-      survey->longest = std::max(survey->longest, some[i + 1] - some[i]);
+      const uint64_t length = some[i + 1] - some[i];
+      survey->shortest = std::min(survey->shortest, length);
+      survey->longest = std::max(survey->longest, length);
+      if (length > kTileSize) survey->stretches.push_back({first + i, length});
       const uint64_t since = first + i - marks.back().segment;
       if (since >= stride || (since > 0 && some[i + 1] - marks.back().sample > kTileSize)) {
         marks.push_back({first + i, some[i]});
@@ -61,10 +63,6 @@ const uint64_t* Segments::offsets() const {
   return offsets_ ? reinterpret_cast<const uint64_t*>(offsets_->bytes().data()) : nullptr;
 }
 
-std::vector<Mark>::const_iterator Segments::MarkAt(uint64_t segment) const {
-  return std::ranges::lower_bound(survey_->marks, segment, {}, &Mark::segment);
-}
-
 Region Segments::From(uint64_t first, uint64_t most_segments, uint64_t most_samples,
                       uint64_t longest) const {
   if (!survey_) {
@@ -73,20 +71,26 @@ Region Segments::From(uint64_t first, uint64_t most_segments, uint64_t most_samp
         std::clamp<uint64_t>(std::min(fitting, most_segments), 1, count_ - first);
     return {first, segments, first * length_, segments * length_};
   }
-  const auto begin = MarkAt(first);
-  auto end = begin + 1;
-  const auto fits = [&](auto to) {
-    return to->segment - first <= most_segments && to->sample - begin->sample <= most_samples &&
-           to->sample - (to - 1)->sample <= longest;
-  };
-  if (fits(end)) {
-    while (end + 1 != survey_->marks.end() && fits(end + 1)) ++end;
+  const auto begin = std::ranges::lower_bound(survey_->marks, first, {}, &Mark::segment);
+  auto end = std::partition_point(begin + 2, survey_->marks.end(),
+                                  [&](const Mark& mark) {
+                                    return mark.segment - first <= most_segments &&
+                                           mark.sample - begin->sample <= most_samples;
+                                  }) -
+             1;
+  if (longest < survey_->longest) {
+    const std::span<const Stretch> stretches = Stretches(first, end->segment);
+    const auto stop = std::ranges::find_if(
+        stretches, [&](const Stretch& each) { return each.samples > longest; });
+    if (stop != stretches.end())
+      end = std::ranges::lower_bound(begin + 1, end, stop->segment, {}, &Mark::segment);
   }
   return {first, end->segment - first, begin->sample, end->sample - begin->sample};
 }
 
-std::span<const Mark> Segments::MarksOf(const Region& region) const {
-  return {MarkAt(region.first_segment), MarkAt(region.first_segment + region.segments) + 1};
+std::span<const Stretch> Segments::Stretches(uint64_t first, uint64_t end) const {
+  return {std::ranges::lower_bound(survey_->stretches, first, {}, &Stretch::segment),
+          std::ranges::lower_bound(survey_->stretches, end, {}, &Stretch::segment)};
 }
 
 }  // namespace variate

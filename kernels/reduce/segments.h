@@ -20,6 +20,12 @@ struct Mark {
   uint64_t sample = 0;
 };
 
+// A ragged segment of more than a tile.
+struct Stretch {
+  uint64_t segment = 0;
+  uint64_t samples = 0;
+};
+
 // All that the host keeps of ragged offsets, which stay on the device.
 struct Survey {
   // Reads and checks the `segments + 1` offsets. There will be at most `stride` segments between
@@ -29,6 +35,7 @@ struct Survey {
 
   // Between two lies one segment, or at most a tile of samples. The last is the end.
   std::vector<Mark> marks;
+  std::vector<Stretch> stretches;
   uint64_t shortest = ~uint64_t{0};
   uint64_t longest = 0;
 };
@@ -49,12 +56,10 @@ class Segments {
   Region From(uint64_t first, uint64_t most_segments, uint64_t most_samples,
               uint64_t longest = ~uint64_t{0}) const;
 
-  // The marks from the start of a ragged region to its end.
-  std::span<const Mark> MarksOf(const Region& region) const;
+  // Those among some ragged segments.
+  std::span<const Stretch> Stretches(uint64_t first, uint64_t end) const;
 
  private:
-  std::vector<Mark>::const_iterator MarkAt(uint64_t segment) const;
-
   uint64_t count_;
   uint64_t length_ = 0;
   std::shared_ptr<const Buffer> offsets_;

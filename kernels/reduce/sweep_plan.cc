@@ -178,7 +178,9 @@ absl::StatusOr<std::vector<Operand>> SweepPlan::Fetch(const Slice& slice, Alloca
   }
   values.values = sweep.values->bytes().data();
   if (has_progress()) values.progress = &progress;
-  if (count > 0) ABSL_RETURN_IF_ERROR(launch(values));
+  if (count > 0) {
+    ABSL_RETURN_IF_ERROR(launch(values));
+  }
   if (has_progress()) {
     slice.progress->fault = progress.fault;
     if (progress.done < count || !progress.fault.ok()) return std::vector<Operand>();

@@ -74,8 +74,9 @@ absl::StatusOr<Segments> ReadOffsets(Check& check, const v1::ParameterArray& ask
     if (segments > kBriefSegments && !check.may_compile) return check.Defer(Check::Wait::kCompiler);
     ABSL_ASSIGN_OR_RETURN(survey, Survey::Of(runtime.backend, *offsets.buffer, segments, stride));
     if (!key.empty())
-      runtime.surveys.Insert(key, survey,
-                             PlanCache::kEntryBytes + survey->marks.size() * sizeof(Mark));
+      runtime.surveys.Insert(
+          key, survey,
+          PlanCache::kEntryBytes + survey->marks.size() * (sizeof(Mark) + sizeof(Stretch)));
   }
   if (const uint64_t last = survey->marks.back().sample; last > source.count) {
     return NotAllowed("the last of the offsets", absl::StrCat(static_cast<int64_t>(last)),

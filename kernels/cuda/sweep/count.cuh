@@ -69,7 +69,7 @@ template <typename Form>
 __device__ __forceinline__ void CountBins(const GridWork& work) {
   using Value = typename Form::Value;
   const Piece<Form> piece(work, WarpOfGrid());
-  if (piece.count == 0) return;
+  if (!piece.wanted) return;
   const Binning binning = work.sweep.binning;
   const auto* thresholds = static_cast<const Value*>(work.sweep.thresholds);
   const Bins bins(work.sweep.words + uint64_t{piece.result} * binning.slots, binning.slots,
@@ -82,7 +82,7 @@ template <typename Form>
 __device__ __forceinline__ void CountWindows(const GridWork& work) {
   using Value = typename Form::Value;
   const Piece<Form> piece(work, WarpOfGrid());
-  if (piece.count == 0) return;
+  if (!piece.wanted) return;
   uint64_t* words = work.sweep.words + uint64_t{piece.result} * Window::kWords;
   const Bins bins(words, Window::kBins, kTileSize);
   WindowTally<Value> tally(work.sweep.windows[piece.result]);

@@ -75,6 +75,8 @@ std::string SweepSource(const SweepPlan& plan, size_t field, SweepKernel kernel)
     needs = kNeedSum | kNeedSquares | kNeedCross;
   }
   const bool ragged = input.segments && input.segments->offsets() != nullptr;
+  // As far as the kernel can count on it.
+  const uint64_t length = HasParts(plan) || ragged ? kTileSize : input.segments->longest();
   const bool transforms = input.transform && !merges;
   const auto type = [&](Dtype dtype) {
     return CppName(static_cast<program::Type>(crosses ? Dtype::kFloat64 : dtype));
@@ -94,6 +96,7 @@ struct Form {{
 using Stored = {};
 using Value = {};
 static constexpr uint32_t kNeeds = {}, kStatistics = {}, kLanes = {};
+static constexpr bool kShort = {}, kFull = {};
 static constexpr bool kWide = {}, kRagged = {}, kReads = {}, kTransforms = {};
 static constexpr auto kCoordinates = static_cast<Coordinates>({});
 {}static __device__ __forceinline__ void Transform(TransformRun<Value>& work, int run) {{
@@ -105,7 +108,8 @@ extern "C" __global__ __launch_bounds__({}) void {}(const __grid_constant__ Grid
 }}
 )",
       header, type(transforms && input.values ? input.values->dtype() : value), type(value), needs,
-      statistics, HasParts(plan) || ragged ? kWarpThreads : LanesFor(input.segments->longest()),
+      statistics, LanesFor(length), length > 0 && length <= kTileColumns,
+      length == kLaneColumns * LanesFor(length),
       // A window names its column, as a pair does.
       merges || crosses || kernel == kCountWindows || plan.fields()[field].numbers() > 1,
       ragged && !merges, merges || input.values != nullptr, transforms,

@@ -16,6 +16,9 @@ VARIATE_INLINE constexpr uint32_t LanesFor(uint64_t length) {
   return lanes;
 }
 
+// A lane reads so many segments of one row before it adds up any, to keep enough loads in flight.
+inline constexpr uint32_t kShortRounds = 4;
+
 // The columns that a warp takes side by side, if there are as many. Eight floats fill a sector.
 inline constexpr uint32_t kAcross = 8;
 

@@ -34,8 +34,10 @@ __device__ __forceinline__ void Fail(TransformRun<Value>& work, int, const Faile
 
 template <typename T, typename Value>
 __device__ __forceinline__ T Input(const TransformRun<Value>& work, int input, int64_t index) {
-  return work.failed ? T{0}
-                     : __ldg(static_cast<const T*>(work.bindings.inputs[input].values) + index);
+  // A plain load, since the compiler shares those. Even an empty array's memory has room for it.
+  const T* values = static_cast<const T*>(work.bindings.inputs[input].values);
+  __builtin_assume(__isGlobal(values));
+  return values[work.failed ? 0 : index];
 }
 
 template <typename Value, int, typename T>
@@ -67,12 +69,12 @@ class Piece {
   using Value = typename Form::Value;
 
   // It is a whole segment if `whole`. Past the last piece, and for a segment that another launch
-  // takes, it is not `wanted`.
+  // takes, it is not `wanted`, and is empty unless the form is short.
   __device__ __forceinline__ Piece(const GridWork& work, uint32_t number, bool whole = false)
       : work_(work) {
     const SweepWork& sweep = work.sweep;
     wanted = number < work.pieces;
-    if (!wanted) return;
+    number = min(number, work.pieces - 1);
     const auto columns = Form::kWide ? static_cast<uint32_t>(sweep.region.columns) : 1;
     const uint32_t unit = number / columns;
     uint32_t tile = 0;
@@ -84,20 +86,20 @@ class Piece {
       }
       segment_ = work.long_segments[found].segment;
       if (!whole) tile = unit - work.long_segments[found].first_tile;
-    } else if (Form::kLanes == kWarpThreads && !whole && work.tiles > 1) {
+    } else if (!Form::kShort && Form::kLanes == kWarpThreads && !whole && work.tiles > 1) {
       segment_ = unit / work.tiles;
       tile = unit % work.tiles;
     }
-    uint64_t length = sweep.length;
+    uint64_t length = Form::kFull ? kLaneColumns * Form::kLanes : sweep.length;
     start_ = uint64_t{segment_} * static_cast<uint32_t>(length);
     if (Form::kRagged && sweep.offsets != nullptr) {
       start_ = sweep.StartOf(segment_);
       length = sweep.StartOf(segment_ + 1) - start_;
-      wanted = work.long_count > 0 || length <= kTileSize;
+      wanted &= work.long_count > 0 || length <= kTileSize;
     }
     place_ = tile * kTileSize;
     const uint32_t left = static_cast<uint32_t>(length) - place_;
-    count = !wanted ? 0 : whole || Form::kLanes < kWarpThreads ? left : min(left, kTileSize);
+    count = !wanted && !Form::kShort ? 0 : whole || Form::kShort ? left : min(left, kTileSize);
     result = segment_ * columns + number % columns;
     if constexpr (Form::kWide) {
       column_ = sweep.windows ? sweep.windows[result].column
@@ -110,36 +112,30 @@ class Piece {
   template <bool kInside, int kCount>
   __device__ __forceinline__ void Read(uint32_t first, uint32_t step,
                                        Value (&values)[kCount]) const {
-    const auto place = [&](int i) {
-      return kInside ? first + i * step : min(first + i * step, count - 1);
-    };
+    if (!TryRead<kInside>(first, step, values)) {
+#pragma unroll 1
+      for (int i = 0; i < kCount; ++i) Report(min(first + i * step, count - 1));
+    }
+  }
+
+  // The same with no branch. If the transform fails it returns false, and reports nothing.
+  template <bool kInside, int kCount>
+  __device__ __forceinline__ bool TryRead(uint32_t first, uint32_t step,
+                                          Value (&values)[kCount]) const {
     bool failed = false;
     VARIATE_UNROLL
-    for (int i = 0; i < kCount; ++i) failed |= At(place(i), values[i]).failed;
-    if (Form::kTransforms && failed) {
-#pragma unroll 1
-      for (int i = 0; i < kCount; ++i) Report(place(i));
+    for (int i = 0; i < kCount; ++i) {
+      const uint32_t place = first + i * step;
+      failed |= (kInside ? At(first, i * step, values[i]) : At(min(place, count - 1), 0, values[i]))
+                    .failed;
     }
+    return !failed;
   }
 
   __device__ __forceinline__ double OtherAt(uint32_t place) const {
     const Operand& other = work_.sweep.other;
     return ReadAsDouble(other,
                         SampleAt(min(place, count - 1)) * other.width + column_ % other.width);
-  }
-
-  // Starts `pieces` short pieces from this one on their way into the cache. The whole warp calls
-  // it.
-  __device__ __forceinline__ void Prefetch(uint32_t pieces) const {
-    if constexpr (Form::kReads && !Form::kWide && !Form::kRagged) {
-      using Stored = typename Form::Stored;
-      constexpr uint32_t kLine = 128 / sizeof(Stored);
-      const uint64_t end = Min<uint64_t>(start_ + pieces * count, work_.sweep.region.samples);
-      for (uint64_t at = start_ + Lane() * kLine; at < end; at += kWarpThreads * kLine) {
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(
-            static_cast<const Stored*>(work_.sweep.operand.values) + at));
-      }
-    }
   }
 
   bool wanted = false;
@@ -152,9 +148,12 @@ class Piece {
     return start_ + place_ + place;
   }
 
-  __device__ __forceinline__ TransformRun<Value> At(uint32_t place, Value& value) const {
+  // The place is `first + more`. Kept apart, a constant `more` goes into the load's instruction.
+  __device__ __forceinline__ TransformRun<Value> At(uint32_t first, uint32_t more,
+                                                    Value& value) const {
     const SweepWork& sweep = work_.sweep;
-    const uint64_t row = SampleAt(place) * (Form::kWide ? sweep.operand.width : 1);
+    const uint32_t width = Form::kWide ? sweep.operand.width : 1;
+    const uint64_t row = SampleAt(first) * width + uint64_t{more} * width;
     typename Form::Stored x = 0;
     if constexpr (Form::kNeeds & kNeedCross) {
       x = ReadAsDouble(sweep.operand, row + column_ / sweep.other.width);
@@ -163,7 +162,7 @@ class Piece {
     }
     TransformRun<Value> run = {{{ToBits(x)}, work_.inputs, {&value}}};
     if constexpr (Form::kTransforms) {
-      sweep.Locate(Form::kCoordinates, segment_, start_, uint64_t{place_} + place, column_,
+      sweep.Locate(Form::kCoordinates, segment_, start_, uint64_t{place_} + first + more, column_,
                    run.bindings.parameters);
       Form::Transform(run, 0);
     } else {
@@ -175,7 +174,7 @@ class Piece {
   // The lowest index stays. Its cause is sure to stay too only if the kernel runs again.
   __device__ __forceinline__ void Report(uint32_t place) const {
     Value ignored;
-    const TransformRun<Value> run = At(place, ignored);
+    const TransformRun<Value> run = At(place, 0, ignored);
     const uint64_t index = run.bindings.parameters[kIndexParameter];
     if (!run.failed || index > *static_cast<volatile uint64_t*>(&work_.failure->index)) return;
     atomicMin(reinterpret_cast<unsigned long long*>(&work_.failure->index), index);

@@ -11,7 +11,7 @@ namespace {
 
 // A warp of short pieces takes about so many values, while each multiprocessor still gets
 // kWarpsPerMultiprocessor warps.
-constexpr uint64_t kValuesPerWarp = 1024;
+constexpr uint64_t kValuesPerWarp = 2048;
 constexpr uint32_t kWarpsPerMultiprocessor = 64;
 
 uint32_t PartsOf(uint64_t size, uint64_t part) {
@@ -114,11 +114,10 @@ absl::Status SweepLauncher::Enqueue(const CudaSweepPlan& plan, const Region& reg
   if (work.sweep.offsets != nullptr && plan.input().segments->longest() > kTileSize) {
     std::vector<LongSegment> listed;
     uint32_t tiles = 0;
-    const std::span<const Mark> marks = plan.input().segments->MarksOf(region);
-    for (size_t i = 0; i + 1 < marks.size(); ++i) {
-      const uint32_t own = PartsOf(marks[i + 1].sample - marks[i].sample, kTileSize);
-      if (own < 2) continue;
-      listed.push_back({static_cast<uint32_t>(marks[i].segment - region.first_segment),
+    for (const auto [segment, samples] : plan.input().segments->Stretches(
+             region.first_segment, region.first_segment + region.segments)) {
+      const uint32_t own = PartsOf(samples, kTileSize);
+      listed.push_back({static_cast<uint32_t>(segment - region.first_segment),
                         std::exchange(tiles, tiles + own)});
       work.tiles = std::max(work.tiles, own);
     }
@@ -126,7 +125,9 @@ absl::Status SweepLauncher::Enqueue(const CudaSweepPlan& plan, const Region& reg
                           Upload(kLongSegments, std::as_bytes(std::span(listed))));
     work.long_segments = reinterpret_cast<const LongSegment*>(list);
     work.long_count = listed.size();
-    if (tiles > 0) ABSL_RETURN_IF_ERROR(EnqueueKernels(plan, step, work, tiles));
+    if (tiles > 0) {
+      ABSL_RETURN_IF_ERROR(EnqueueKernels(plan, step, work, tiles));
+    }
   }
   if (!step.targets.empty()) return absl::OkStatus();
   step.found.resize(extent.series * extent.words);
@@ -193,7 +194,9 @@ void SweepLauncher::Deal(GridWork& work, uint32_t pieces) const {
   if (sweep.offsets != nullptr) {
     work.pieces_per_warp = std::min<uint32_t>(work.pieces_per_warp, kWarpThreads);
   } else {
-    work.pieces_per_warp = std::max(work.pieces_per_warp, kWarpThreads / LanesFor(length));
+    work.pieces_per_warp =
+        std::max(work.pieces_per_warp,
+                 kWarpThreads / LanesFor(length) * (length <= kTileColumns ? kShortRounds : 1));
   }
 }
 

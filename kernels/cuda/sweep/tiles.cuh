@@ -25,11 +25,16 @@ __device__ __forceinline__ void WriteStatistics(const GridWork& work, uint32_t r
 // The state covers all that the region has of a segment.
 template <typename Form>
 __device__ __forceinline__ void Finish(const GridWork& work, uint32_t result, const State& state) {
-  if (Form::kLanes == kWarpThreads && work.sweep.states != nullptr) {
+  if (!Form::kShort && work.sweep.states != nullptr) {
     work.sweep.states[result] = state;
   } else {
     WriteStatistics<Form>(work, result, state);
   }
+}
+
+// Costly tallies hide the loads' latency by themselves.
+__device__ constexpr bool IsCheap(uint32_t needs) {
+  return (needs & ~(kSummaryNeeds | kNeedTail)) == 0;
 }
 
 // Adds up a piece in the order that `kTileColumns` describes. Lane v of `lanes` has the columns v,
@@ -39,8 +44,7 @@ class TileAdder {
   using Value = typename Form::Value;
   using Sums = Tally<Value>;
   static constexpr uint32_t kNeeds = Form::kNeeds;
-  // Costly tallies hide the loads' latency by themselves.
-  static constexpr int kRows = kNeeds & ~(kSummaryNeeds | kNeedTail) ? 1 : 4;
+  static constexpr int kRows = IsCheap(kNeeds) ? 4 : 1;
 
  public:
   __device__ __forceinline__ TileAdder(const GridWork& work, const Piece<Form>& piece,
@@ -60,7 +64,19 @@ class TileAdder {
   __device__ __forceinline__ State Add(const Deal<Form>& deal) const {
     constexpr int kHalvings = Form::kWide ? 3 : 0;
     static_assert(!Form::kWide || 1 << kHalvings == kAcross);
-    Sums sums = OfLanes<kHalvings>(deal.rank(), deal.team());
+    return Gather(deal, OfLanes<kHalvings>(deal.rank(), deal.team()));
+  }
+
+  // The same for a piece of one row, of which this lane has read its values.
+  __device__ __forceinline__ State Add(const Deal<Form>& deal,
+                                       const Value (&values)[kLaneColumns]) const {
+    Sums columns[kLaneColumns];
+    AddValues<Form::kFull>(deal.rank(), values, columns);
+    return Gather(deal, Fold(columns));
+  }
+
+ private:
+  __device__ __forceinline__ State Gather(const Deal<Form>& deal, Sums sums) const {
     for (uint32_t distance = kWarpThreads / 2; distance >= deal.across; distance /= 2) {
       sums.Merge(kNeeds, sums,
                  [=](auto own) { return __shfl_xor_sync(kWholeWarp, own, distance); });
@@ -68,7 +84,6 @@ class TileAdder {
     return sums.Summarise(frame_, piece_.count);
   }
 
- private:
   // The work of the lanes `lane`, `lane + step` and so on, merged as they would be.
   template <int kHalvings>
   __device__ __forceinline__ Sums OfLanes(uint32_t lane, uint32_t step) const {
@@ -86,22 +101,20 @@ class TileAdder {
 
   __device__ __forceinline__ Sums OfLane(uint32_t place) const {
     Sums columns[kLaneColumns];
-    if constexpr (Form::kLanes < kWarpThreads) {
-      if (piece_.count == kLaneColumns * Form::kLanes) {
-        AddRows<true, 1>(place, columns);
-      } else if (place < piece_.count) {
-        AddRows<false, 1>(place, columns);
-      }
-    } else {
-      constexpr uint32_t kMany = kRows * kLaneColumns;
+    constexpr uint32_t kMany = kRows * kLaneColumns;
 #pragma unroll 1
-      for (; kRows > 1 && place + (kMany - 1) * lanes_ < piece_.count; place += kMany * lanes_) {
-        AddRows<true, kRows>(place, columns);
-      }
-#pragma unroll 1
-      for (; place < piece_.count; place += kLaneColumns * lanes_)
-        AddRows<false, 1>(place, columns);
+    for (; kRows > 1 && !Form::kShort && place + (kMany - 1) * lanes_ < piece_.count;
+         place += kMany * lanes_) {
+      // Only a whole warp's worth of lanes has several rows.
+      AddRows<true, kRows>(place, kWarpThreads, columns);
     }
+#pragma unroll 1
+    for (; place < piece_.count; place += kLaneColumns * lanes_)
+      AddRows<Form::kFull, 1>(place, lanes_, columns);
+    return Fold(columns);
+  }
+
+  __device__ __forceinline__ static Sums Fold(Sums (&columns)[kLaneColumns]) {
     columns[0].Merge(kNeeds, columns[2]);
     columns[1].Merge(kNeeds, columns[3]);
     columns[0].Merge(kNeeds, columns[1]);
@@ -109,11 +122,18 @@ class TileAdder {
   }
 
   template <bool kInside, int kRowCount>
-  __device__ __forceinline__ void AddRows(uint32_t first, Sums (&columns)[kLaneColumns]) const {
+  __device__ __forceinline__ void AddRows(uint32_t first, uint32_t step,
+                                          Sums (&columns)[kLaneColumns]) const {
     Value values[kRowCount * kLaneColumns];
-    piece_.template Read<kInside>(first, lanes_, values);
+    piece_.template Read<kInside>(first, step, values);
+    AddValues<kInside>(first, values, columns);
+  }
+
+  template <bool kInside, int kCount>
+  __device__ __forceinline__ void AddValues(uint32_t first, const Value (&values)[kCount],
+                                            Sums (&columns)[kLaneColumns]) const {
     VARIATE_UNROLL
-    for (int i = 0; i < kRowCount * kLaneColumns; ++i) {
+    for (int i = 0; i < kCount; ++i) {
       const uint32_t place = first + i * lanes_;
       const double other = kNeeds & kNeedCross ? piece_.OtherAt(place) : 0;
       if (kInside || place < piece_.count)
@@ -126,19 +146,55 @@ class TileAdder {
   TileFrame frame_;
 };
 
+// This lane's kShortRounds pieces from `first` on, each of one row.
+template <typename Form>
+__device__ __forceinline__ void AddShortPieces(const GridWork& work, const Deal<Form>& deal,
+                                               uint32_t first) {
+  typename Form::Value values[kShortRounds][kLaneColumns];
+  const auto piece_of = [&](uint32_t round) {
+    return Piece<Form>(work, first + round * deal.across);
+  };
+  bool read = true;
+  VARIATE_UNROLL
+  for (uint32_t i = 0; i < kShortRounds; ++i) {
+    read &= piece_of(i).template TryRead<Form::kFull>(deal.rank(), deal.lanes, values[i]);
+  }
+#pragma unroll 1
+  for (uint32_t i = 0; !read && i < kShortRounds; ++i) {
+    typename Form::Value again[kLaneColumns];
+    piece_of(i).template Read<false>(deal.rank(), deal.lanes, again);
+  }
+  State states[kShortRounds];
+  VARIATE_UNROLL
+  for (uint32_t i = 0; i < kShortRounds; ++i) {
+    states[i] = TileAdder<Form>(work, piece_of(i), deal.lanes).Add(deal, values[i]);
+  }
+  VARIATE_UNROLL
+  for (uint32_t i = 0; i < kShortRounds; ++i) {
+    if (deal.rank() == 0 && piece_of(i).wanted) Finish<Form>(work, piece_of(i).result, states[i]);
+  }
+}
+
 template <typename Form>
 __device__ __forceinline__ void AddTiles(const GridWork& work) {
   const uint32_t first = WarpOfGrid() * work.pieces_per_warp;
   if (first >= work.pieces) return;
   const Deal<Form> deal(work, first);
-  if (work.pieces_per_warp > deal.across) Piece<Form>(work, first).Prefetch(work.pieces_per_warp);
+  if constexpr (Form::kShort && !Form::kWide && IsCheap(Form::kNeeds)) {
 #pragma unroll 1
-  for (uint32_t i = deal.piece(); i < work.pieces_per_warp; i += deal.across) {
-    const Piece<Form> piece(work, first + i);
+    for (uint32_t i = 0; i < work.pieces_per_warp; i += kShortRounds * deal.across) {
+      AddShortPieces(work, deal, first + i + deal.piece());
+    }
+    return;
+  }
+#pragma unroll 1
+  for (uint32_t i = 0; i < work.pieces_per_warp; i += deal.across) {
+    const uint32_t number = first + i + deal.piece();
+    const Piece<Form> piece(work, number);
     const State state = TileAdder<Form>(work, piece, deal.lanes).Add(deal);
     if (deal.rank() != 0 || !piece.wanted) continue;
-    if (Form::kLanes == kWarpThreads && work.tile_states != nullptr) {
-      work.tile_states[first + i] = state;
+    if (!Form::kShort && work.tile_states != nullptr) {
+      work.tile_states[number] = state;
     } else {
       Finish<Form>(work, piece.result, state);
     }
