@@ -16,8 +16,8 @@ constexpr uint64_t kMultiplicationsPerSample = 1000;
 // Longer than other slices: each pass waits for the one before, and a BLAS needs large calls.
 constexpr double kPatchNanoseconds = 2e6;
 // A BLAS may add up a call's products in one chain, whose error in float32 grows with its length.
-constexpr uint64_t kCallDepth = 8192;
-constexpr uint64_t kMostCalls = 64;
+constexpr uint64_t kCallDepth = 25088;
+constexpr uint64_t kMostCalls = 16;
 // Reading a number takes as long as so many multiplications.
 constexpr uint64_t kReadCost = 32;
 

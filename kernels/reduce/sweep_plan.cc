@@ -161,7 +161,7 @@ absl::StatusOr<std::vector<Operand>> SweepPlan::Fetch(const Slice& slice, Alloca
 
   // Each field has an array of its own, and an even count keeps the next one aligned.
   const uint64_t capacity = count + count % 2;
-  if (sweep.values == nullptr) {
+  if (sweep.values == nullptr || !has_progress()) {
     ABSL_ASSIGN_OR_RETURN(sweep.values, allocate(capacity * source->sample_bytes()));
   }
   Progress& progress = sweep.progress;

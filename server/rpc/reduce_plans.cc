@@ -206,7 +206,7 @@ absl::StatusOr<JobSource> PlanProduct(Check& check, const v1::ReduceRequest& req
 }  // namespace
 
 absl::Status LeaveCallThread(Check& check) {
-  return check.again ? absl::OkStatus() : check.Defer(Check::Wait::kCompiler);
+  return check.again || check.may_compile ? absl::OkStatus() : check.Defer(Check::Wait::kCompiler);
 }
 
 absl::StatusOr<JobSource> PlanReduce(Check& check, const v1::ReduceRequest& request) {

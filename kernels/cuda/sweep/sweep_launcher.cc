@@ -23,6 +23,15 @@ T* As(const std::unique_ptr<Buffer>& buffer) {
   return reinterpret_cast<T*>(buffer->bytes().data());
 }
 
+class BorrowedBuffer final : public Buffer {
+ public:
+  explicit BorrowedBuffer(std::span<std::byte> bytes) : bytes_(bytes) {}
+  std::span<std::byte> bytes() const override { return bytes_; }
+
+ private:
+  std::span<std::byte> bytes_;
+};
+
 }  // namespace
 
 absl::Status SweepLauncher::Launch(const Slice& slice, SweepPlan::Launch make) {
@@ -37,8 +46,7 @@ absl::Status SweepLauncher::Launch(const Slice& slice, SweepPlan::Launch make) {
   }
   ABSL_ASSIGN_OR_RETURN(
       const std::vector<Operand> operands,
-      plan.Fetch(
-          slice, [&](size_t bytes) { return device_.Allocate(bytes, Memory::kDevice); }, make));
+      plan.Fetch(slice, [&](size_t bytes) { return RoomForValues(plan, bytes); }, make));
   if (operands.empty()) return absl::OkStatus();
   Alarms& alarms = *As<Alarms>(alarms_) = {};
   absl::Status status = RunSteps(plan, sweep, operands);
@@ -76,6 +84,15 @@ absl::StatusOr<std::byte*> SweepLauncher::Reserve(Room room, size_t bytes) {
     ABSL_ASSIGN_OR_RETURN(buffer, device_.Allocate(std::bit_ceil(bytes), Memory::kDevice));
   }
   return buffer->bytes().data();
+}
+
+// Allocating can take longer than the sweep, so only values that may outlast a launch get their
+// own.
+absl::StatusOr<std::unique_ptr<Buffer>> SweepLauncher::RoomForValues(const Plan& plan,
+                                                                     size_t bytes) {
+  if (plan.has_progress()) return device_.Allocate(bytes, Memory::kDevice);
+  ABSL_ASSIGN_OR_RETURN(std::byte * room, Reserve(kValues, bytes));
+  return std::make_unique<BorrowedBuffer>(std::span(room, bytes));
 }
 
 // A copy from pageable memory has read it by the time that the call returns.

@@ -23,10 +23,11 @@ class SweepLauncher {
   absl::Status Launch(const Slice& slice, SweepPlan::Launch make);
 
  private:
-  // Device memory that grows as it is needed, for what only one step uses.
-  enum Room { kResults, kTable, kLongSegments, kTileStates, kFailure, kRooms };
+  // Device memory that grows as it is needed, for what only one sweep uses.
+  enum Room { kValues, kResults, kTable, kLongSegments, kTileStates, kFailure, kRooms };
 
   absl::StatusOr<std::byte*> Reserve(Room room, size_t bytes);
+  absl::StatusOr<std::unique_ptr<Buffer>> RoomForValues(const Plan& plan, size_t bytes);
   absl::StatusOr<std::byte*> Upload(Room room, std::span<const std::byte> bytes);
 
   absl::Status RunSteps(const CudaSweepPlan& plan, Sweep& sweep, std::span<const Operand> operands);

@@ -134,7 +134,8 @@ class Target {
     for (Step step = Step::kWait; step != Step::kLast;) {
       Response response;
       const absl::StatusOr<Step> next = checked->job->Next(response);
-      if (ReasonOf(next.status()) == "PROGRAM_FAULT") return;
+      // A program or a transform failed, or the sum of a segment did not fit.
+      if (absl::IsOutOfRange(next.status())) return;
       step = next.value();
       if (step == Step::kMore && CountOf(request) > 100'000) return;
       if (step == Step::kWait) news->acquire();
