@@ -42,7 +42,8 @@ std::string MethodPath(const google::protobuf::Descriptor& request_type) {
 class GrpcCall final : public Call {
  public:
   GrpcCall(Stub& stub, const std::string& path, const Metadata& metadata,
-           const CallOptions& options) {
+           const CallOptions& options)
+      : stop_(options.stop) {
     for (const auto& [key, value] : metadata) context_.AddMetadata(key, value);
     if (options.deadline != absl::InfiniteFuture()) {
       context_.set_deadline(absl::ToChronoTime(options.deadline));
@@ -76,7 +77,9 @@ class GrpcCall final : public Call {
 
   bool Receive(Message& response) override {
     stream_->Read(&response, this);
-    return Await();
+    if (!Await()) return false;
+    received_ = true;
+    return true;
   }
 
   absl::Status Finish() override {
@@ -88,6 +91,12 @@ class GrpcCall final : public Call {
     stream_->Finish(&status, this);
     Await();
     finished_ = true;
+    // A stopping server's gRPC cancels the calls that it has not handed on. `CancelJob` gives
+    // details, or comes after a response.
+    if (status.error_code() == grpc::StatusCode::CANCELLED && status.error_details().empty() &&
+        !received_ && !stop_.stop_requested()) {
+      return absl::UnavailableError("the server dropped the call");
+    }
     return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
   }
 
@@ -99,11 +108,13 @@ class GrpcCall final : public Call {
     return events_.Next(&tag, &ok) && ok;
   }
 
+  const std::stop_token stop_;
   grpc::CompletionQueue events_;
   grpc::ClientContext context_;
   std::unique_ptr<grpc::ClientAsyncReaderWriter<Message, Message>> stream_;
   std::optional<std::stop_callback<std::function<void()>>> on_stop_;
   bool sent_last_ = false;
+  bool received_ = false;
   bool finished_ = false;
 };
 

@@ -35,7 +35,7 @@ start() {
 stop() {
   # buildah would turn the signal into SIGKILL.
   local process=$server child
-  while child=$(pgrep --parent $process); do process=$child; done
+  while child=$(pgrep --parent "$process"); do process=$child; done
   kill -TERM "$process"
   wait $server || fail "the server did not stop cleanly"
   refuses "no server answers" "${run[@]}" "${health_check[@]}"
