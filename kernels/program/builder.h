@@ -11,12 +11,13 @@
 #include <vector>
 
 #include "kernels/program/ir.h"
+#include "kernels/program/partials.h"
 
 namespace variate::program {
 
 using Instructions = std::vector<Instruction>;
 
-class Builder {
+class Builder final : public Arithmetic {
  public:
   explicit Builder(Program& program) : program_(program) {}
 
@@ -28,21 +29,23 @@ class Builder {
   Instructions Close();
   void Append(Instructions instructions);
 
-  Type TypeOf(Register value) const { return program_.registers[value]; }
+  Type TypeOf(Register value) const override { return program_.registers[value]; }
   std::optional<uint64_t> ConstantOf(Register value) const;
 
   // An instruction without operands. Each, and each cast of one, is made once, at the program's
   // start.
   Register Leaf(Kind kind, Type type, uint32_t index = 0, uint64_t bits = 0);
-  Register Constant(Type type, uint64_t bits) { return Leaf(Kind::kConstant, type, 0, bits); }
+  Register Constant(Type type, uint64_t bits) override {
+    return Leaf(Kind::kConstant, type, 0, bits);
+  }
 
   Register Emit(Kind kind, Type type, std::vector<Register> operands, uint32_t index = 0,
                 uint64_t bits = 0);
   void EmitEffect(Kind kind, uint32_t index, std::vector<Register> operands = {});
 
-  Register Operate(Op op, std::vector<Register> operands);
+  Register Operate(Op op, std::vector<Register> operands) override;
   Register Cast(Type type, Register value);
-  Register Select(Register condition, Register chosen, Register other);
+  Register Select(Register condition, Register chosen, Register other) override;
 
   Register NewVariable(Type type);
   // The value that the variable has now.

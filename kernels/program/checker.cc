@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <span>
 
+#include "kernels/program/array_initializers.h"
 #include "kernels/program/expression_checker.h"
 #include "kernels/program/ir.h"
+#include "kernels/program/model_syntax.h"
 #include "kernels/program/scopes.h"
 
 namespace variate::program {
@@ -38,20 +40,29 @@ bool MayComplete(const Node* statement) {
 
 class Checker {
  public:
-  explicit Checker(TypedTree& tree) : tree_(tree), expressions_(tree, scopes_) {}
+  Checker(TypedTree& tree, const Setting& setting)
+      : tree_(tree), setting_(setting), expressions_(tree, scopes_), model_(scopes_) {}
 
-  void CheckProgram(const SyntaxTree& syntax) {
+  void CheckProgram(const SyntaxTree& prelude, const SyntaxTree& syntax) {
     Node* body = tree_.Make(Node::kSequence, {});
-    scopes_.Open();
-    for (const Statement* statement : syntax.top_level) {
-      if (statement->kind == Statement::kFunction) {
-        Define(*statement);
-      } else if (statement->kind == Statement::kDeclarations) {
-        TypedTree::Adopt(*body, Declarations(*statement, /*is_top_level=*/true));
-      } else {
-        TypedTree::Adopt(*body, Check(*statement));
+    for (const SyntaxTree* text : {&prelude, &syntax}) {
+      scopes_.Open();
+      if (text == &syntax) data_ = setting_.data;
+      if (text == &prelude && setting_.linked != nullptr) {
+        scopes_.Declare(tree_.Linked(*setting_.linked));
+      }
+      for (const Statement* statement : text->top_level) {
+        if (statement->kind == Statement::kFunction) {
+          Define(*statement);
+        } else if (statement->kind == Statement::kDeclarations) {
+          TypedTree::Adopt(*body, Declarations(*statement, /*is_top_level=*/true));
+        } else {
+          TypedTree::Adopt(*body, Check(*statement));
+        }
       }
     }
+    // A model's first symbol is its point.
+    if (data_ != nullptr) tree_.symbols.front().shape = {model_.unknowns()};
     if (output_count_ == 0) {
       Fail({}, "the program has no output; declare one, as in 'output double y = normal();'");
     }
@@ -72,6 +83,8 @@ class Checker {
                           statement.at);
       case Statement::kReturn:
         return Return(statement);
+      case Statement::kDistributed:
+        return Check(model_.Distributed(statement));
       case Statement::kIf:
         return If(statement);
       case Statement::kFor:
@@ -223,13 +236,25 @@ class Checker {
     for (const Declaration& declaration : statement.declarations) {
       if (declaration.is_reference) Fail(declaration.at, "only a function's parameter can have &");
       if (declaration.role != Declaration::kPlain && !is_top_level) {
-        Fail(statement.at, "a param, an input or an output must be declared at the top level");
+        Fail(statement.at,
+             declaration.role == Declaration::kUnknown ? "an unknown"
+                                                       : "a param, an input or an output",
+             " must be declared at the top level");
+      }
+      if (declaration.role == Declaration::kUnknown) {
+        DeclareUnknown(declaration, *sequence);
+        continue;
       }
       Symbol& symbol = NewVariable(declaration);
       if (declaration.role == Declaration::kParameter) {
         DeclareParameter(declaration, symbol);
+        if (data_ != nullptr) {
+          BindParameter(*data_, symbol);
+          tree_.parameter_names.emplace_back(symbol.name);
+        }
       } else if (declaration.role == Declaration::kInput) {
         DeclareInput(declaration, symbol);
+        if (data_ != nullptr) BindInput(*data_, symbol);
       } else {
         TypedTree::Adopt(*sequence, DeclareStorage(declaration, symbol));
       }
@@ -254,7 +279,7 @@ class Checker {
 
   void DeclareInput(const Declaration& declaration, Symbol& symbol) {
     symbol.kind = Symbol::kInput;
-    Count(symbol, input_count_, kMaxInputs, "inputs");
+    Count(symbol, input_count_, setting_.max_inputs, "inputs");
     if (symbol.shape.empty()) {
       Fail(symbol.at, "an input is an array; write '", symbol.name, "[]', or declare a 'param'");
     }
@@ -264,6 +289,17 @@ class Checker {
     }
   }
 
+  void DeclareUnknown(const Declaration& declaration, Node& sequence) {
+    Declaration output = declaration;
+    output.role = Declaration::kOutput;
+    output.initializer = nullptr;
+    Symbol& symbol = NewVariable(output);
+    TypedTree::Adopt(sequence, DeclareStorage(output, symbol));
+    scopes_.Declare(symbol);
+    TypedTree::Adopt(sequence, expressions_.Check(model_.Unknown(declaration, symbol)));
+    symbol.is_unknown = true;
+  }
+
   const Node* DeclareStorage(const Declaration& declaration, Symbol& symbol) {
     const Expression* initializer = declaration.initializer;
     if (symbol.is_const && initializer == nullptr) {
@@ -271,12 +307,12 @@ class Checker {
     }
     if (declaration.role == Declaration::kOutput) {
       symbol.kind = Symbol::kOutput;
-      Count(symbol, output_count_, kMaxOutputs, "outputs");
+      Count(symbol, output_count_, setting_.max_outputs, "outputs");
     }
     Node* node = tree_.Make(Node::kDeclare, symbol.at);
     node->symbol = &symbol;
     if (!symbol.shape.empty()) {
-      InitializeArray(*node, initializer);
+      InitializeArray(tree_, expressions_, *node, initializer, setting_.max_local_bytes);
     } else if (initializer != nullptr) {
       const Node* value = expressions_.Value(*initializer, symbol.type);
       TypedTree::Adopt(*node, value);
@@ -288,56 +324,13 @@ class Checker {
     return node;
   }
 
-  void InitializeArray(Node& declare, const Expression* list) {
-    Symbol& array = *declare.symbol;
-    if (list != nullptr && list->kind != Expression::kList) {
-      Fail(list->at, "an array's initialiser is a list in braces, as in {1, 2, 3}");
-    }
-    if (!array.shape[0] && list != nullptr && !list->operands.empty() &&
-        (array.shape.size() == 1 || list->operands[0]->kind == Expression::kList)) {
-      array.shape[0] = list->operands.size();
-    }
-    uint64_t count = 1;
-    for (const std::optional<uint64_t>& size : array.shape) {
-      if (!size) Fail(array.at, "'", array.name, "' needs a size; only an input may have any");
-      count *= *size;
-      if (count * SizeOf(DtypeOf(array.type)) > kMaxLocalBytes) {
-        Fail(array.at, "'", array.name, "' is larger than the ", kMaxLocalBytes,
-             " bytes that a run has for all its arrays; use more runs, or an input");
-      }
-    }
-    if (list != nullptr) AddElements(declare, *list, 0, 0, count);
-  }
-
-  // `list` stands for `count` elements from `first` on: with a list for each step along `axis`, or
-  // flat.
-  void AddElements(Node& declare, const Expression& list, size_t axis, uint64_t first,
-                   uint64_t count) {
-    const Symbol& array = *declare.symbol;
-    const bool is_nested = axis + 1 < array.shape.size() && !list.operands.empty() &&
-                           list.operands[0]->kind == Expression::kList;
-    const uint64_t room = is_nested ? *array.shape[axis] : count;
-    if (list.operands.size() > room) {
-      Fail(list.operands[room]->at, "too many values for '", array.name, "': there is room for ",
-           room);
-    }
-    for (const Expression* item : list.operands) {
-      if (is_nested) {
-        if (item->kind != Expression::kList) Fail(item->at, "expected a list in braces");
-        AddElements(declare, *item, axis + 1, first, count / room);
-      } else {
-        Node* element = tree_.Make(Node::kElement, item->at);
-        element->bits = first;
-        TypedTree::Adopt(*element, expressions_.Value(*item, array.type));
-        TypedTree::Adopt(declare, element);
-      }
-      first += count / room;
-    }
-  }
-
   TypedTree& tree_;
+  const Setting& setting_;
+  // Null in a program, and in the prelude.
+  const Data* data_ = nullptr;
   Scopes scopes_;
   ExpressionChecker expressions_;
+  ModelSyntax model_;
   const Function* function_ = &tree_.main;
   int return_count_ = 0;
   int loop_depth_ = 0;
@@ -348,9 +341,9 @@ class Checker {
 
 }  // namespace
 
-TypedTree Check(const SyntaxTree& syntax) {
+TypedTree Check(const SyntaxTree& syntax, const Setting& setting, const SyntaxTree& prelude) {
   TypedTree tree;
-  Checker(tree).CheckProgram(syntax);
+  Checker(tree, setting).CheckProgram(prelude, syntax);
   return tree;
 }
 

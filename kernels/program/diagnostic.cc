@@ -63,8 +63,8 @@ std::string Describe(const CompileError& error, std::string_view text) {
   const std::string indent(line.size() + column - first, ' ');
   for (size_t i = first; i < last; ++i) line += cells[i];
   if (last < cells.size()) line += "...";
-  return absl::StrCat("line ", error.at.line, ", column ", column + 1, ": ", error.message, "\n",
-                      line, "\n", indent, "^");
+  return absl::StrCat("line ", std::max(error.at.line, 1), ", column ", column + 1, ": ",
+                      error.message, "\n", line, "\n", indent, "^");
 }
 
 }  // namespace variate::program

@@ -17,6 +17,9 @@ struct Position {
   int line = 1;
 };
 
+// No user sees the text of a prelude.
+inline constexpr Position kInPrelude = {0, 0};
+
 // Ends compilation from any depth. It never leaves `Compile`.
 struct CompileError {
   Position at;

@@ -65,6 +65,10 @@ void MarkWritten(const Node& place) {
          symbol.kind == Symbol::kInput ? "an input" : "a param",
          ", which cannot be changed; copy it to a variable or an output");
   }
+  if (symbol.is_unknown) {
+    Fail(place.at, "'", symbol.name, "' is an unknown, which only the sampler changes; give it a ",
+         "prior with '~'");
+  }
   if (symbol.is_const) Fail(place.at, "'", symbol.name, "' is const, so it cannot be changed");
   symbol.is_written = true;
 }

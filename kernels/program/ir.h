@@ -106,6 +106,8 @@ struct Program {
   std::vector<Local> locals;
   std::vector<Fault> faults;
   std::vector<Instruction> body;
+  // The line of each block and loop, by its label.
+  std::vector<int> label_lines;
   // An estimate of one run's steps. A loop counts once unless its number of passes is fixed.
   double expected_steps = 1;
 };

@@ -5,6 +5,7 @@
 
 #include "kernels/program/builder.h"
 #include "kernels/program/builtins.h"
+#include "kernels/program/link.h"
 #include "kernels/program/step_budget.h"
 #include "kernels/program/storage.h"
 #include "kernels/program/walk.h"
@@ -22,11 +23,10 @@ constexpr Register kNoValue = 0;
 // of them and not of all.
 class Lowering {
  public:
-  explicit Lowering(Lowered& lowered)
-      : program_(lowered.program),
-        label_lines_(lowered.label_lines),
+  Lowering(Program& program, const Setting& setting)
+      : program_(program),
         builder_(program_),
-        storage_(program_, builder_) {}
+        storage_(program_, builder_, setting.max_local_bytes) {}
 
   void LowerProgram(const TypedTree& tree) {
     // These come first, since a `return` may come before an output's declaration.
@@ -65,9 +65,14 @@ class Lowering {
                                 : storage_.NewArray(symbol);
   }
 
+  // In a prelude, that of the call which led there.
+  int LineOf(const Node& node) const {
+    return node.at.line == kInPrelude.line ? call_line_ : node.at.line;
+  }
+
   uint32_t NewLabel(const Node& node) {
-    label_lines_.push_back(node.at.line);
-    return label_lines_.size() - 1;
+    program_.label_lines.push_back(LineOf(node));
+    return program_.label_lines.size() - 1;
   }
 
   Register Lower(const Node& node) {
@@ -138,7 +143,7 @@ class Lowering {
 
   ABSL_ATTRIBUTE_NOINLINE Place Locate(const Node& node) {
     Place place = places_.at(node.symbol);
-    for (const Node* index : node.children) storage_.Index(place, Lower(*index), node.at.line);
+    for (const Node* index : node.children) storage_.Index(place, Lower(*index), LineOf(node));
     return place;
   }
 
@@ -148,14 +153,14 @@ class Lowering {
       return builder_.Emit(Kind::kBitCast, *node.type, std::move(operands));
     }
     if (node.kind == Node::kAssert) {
-      builder_.Require(operands[0], node.at.line, "the assertion does not hold");
+      builder_.Require(operands[0], LineOf(node), "the assertion does not hold");
       return kNoValue;
     }
     if (node.kind == Node::kMirrored) std::swap(operands[0], operands[1]);
     const auto op = static_cast<Op>(node.bits);
     if (Has(kIntegers, *node.type) && (op == Op::kDivide || op == Op::kRemainder)) {
       const Register zero = builder_.Constant(*node.type, 0);
-      builder_.Require(builder_.Operate(Op::kNotEqual, {operands[1], zero}), node.at.line,
+      builder_.Require(builder_.Operate(Op::kNotEqual, {operands[1], zero}), LineOf(node),
                        "integer division by zero");
     }
     return builder_.Operate(op, std::move(operands));
@@ -164,12 +169,12 @@ class Lowering {
   Register Draw(const Node& node, std::vector<Register> operands) {
     const DrawForm& form = DrawForms()[node.bits];
     if (ExcludesHigh(form)) {
-      builder_.Require(builder_.Operate(Op::kLess, operands), node.at.line,
+      builder_.Require(builder_.Operate(Op::kLess, operands), LineOf(node),
                        "integers: high is $1, but it must be above low, $0", operands);
       operands[1] =
           builder_.Operate(Op::kSubtract, {operands[1], builder_.Constant(form.parameter_type, 1)});
     }
-    const uint32_t fault = builder_.AddFault(node.at.line, "", operands);
+    const uint32_t fault = builder_.AddFault(LineOf(node), "", operands);
     program_.faults[fault].draw = node.bits;
     return builder_.Emit(Kind::kDraw, form.result, std::move(operands), node.bits, fault);
   }
@@ -233,7 +238,12 @@ class Lowering {
       arguments[i] = parameter.is_alias ? Locate(*node.children[i])
                                         : storage_.NewScalar(parameter, Lower(*node.children[i]));
     }
+    if (function.linked != nullptr) {
+      Link(*function.linked, arguments, program_, builder_);
+      return kNoValue;
+    }
     for (size_t i = 0; i < arguments.size(); ++i) places_[function.parameters[i]] = arguments[i];
+    call_line_ = LineOf(node);
     return Inline(function);
   }
 
@@ -310,20 +320,20 @@ class Lowering {
   }
 
   Program& program_;
-  std::vector<int>& label_lines_;
   Builder builder_;
   Storage storage_;
   std::map<const Symbol*, Place> places_;
   Exits exits_;
+  int call_line_ = 1;
   Register old_value_ = kNoValue;
 };
 
 }  // namespace
 
-Lowered Lower(const TypedTree& tree) {
-  Lowered lowered;
-  Lowering(lowered).LowerProgram(tree);
-  return lowered;
+Program Lower(const TypedTree& tree, const Setting& setting) {
+  Program program;
+  Lowering(program, setting).LowerProgram(tree);
+  return program;
 }
 
 }  // namespace variate::program

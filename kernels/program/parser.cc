@@ -53,6 +53,14 @@ class ExpressionParser {
     return list;
   }
 
+  // A model's `target += term` or `target -= term`, as a call of the prelude.
+  const Expression* ParseTerm() {
+    const Position at = reader_.Take().at;
+    const Token sign = {Token::kSymbol, reader_.Take().text.substr(0, 1), at};
+    return Make(Expression::kCall, {Token::kWord, "__add", at},
+                {Make(Expression::kPrefix, sign, {Parse()})});
+  }
+
   // What follows a '['.
   const Expression* ParseSubscript() {
     const Expression* subscript = Parse();
@@ -167,8 +175,8 @@ class ExpressionParser {
 
 class StatementParser {
  public:
-  StatementParser(TokenReader& reader, SyntaxTree& tree)
-      : reader_(reader), tree_(tree), expressions_(reader, tree) {}
+  StatementParser(TokenReader& reader, SyntaxTree& tree, bool is_model)
+      : reader_(reader), tree_(tree), expressions_(reader, tree), is_model_(is_model) {}
 
   const Statement* Parse() {
     const TokenReader::Level level(reader_);
@@ -256,11 +264,22 @@ class StatementParser {
       statement.kind = Statement::kBreak;
     } else if (reader_.Accept("continue")) {
       statement.kind = Statement::kContinue;
+    } else if (is_model_ && reader_.At("target") &&
+               (reader_.Peek(1).text == "+=" || reader_.Peek(1).text == "-=")) {
+      statement.kind = Statement::kExpressions;
+      statement.expressions.push_back(expressions_.ParseTerm());
     } else {
       statement.kind = reader_.Accept("return") ? Statement::kReturn : Statement::kExpressions;
       if (!reader_.At(";")) statement.expressions.push_back(expressions_.Parse());
     }
+    if (is_model_ && statement.kind == Statement::kExpressions && reader_.Accept("~")) {
+      statement.kind = Statement::kDistributed;
+      statement.expressions.push_back(expressions_.Parse());
+    }
     const Token& next = reader_.Peek();
+    if (first.text == "unknown" && !is_model_ && reader_.AtType()) {
+      Fail(first.at, "only a model has unknowns; sample it by MCMC");
+    }
     if (&next == &first + 1 && statement.kind == Statement::kExpressions &&
         next.kind == Token::kWord && next.at.line == first.at.line) {
       Fail(first.at, "'", first.text, "' is no type; use ", kTypeList);
@@ -272,7 +291,7 @@ class StatementParser {
   bool AtDeclaration() const {
     if (reader_.AtType()) return reader_.Peek(1).text != "(";
     return reader_.At("const") || reader_.At("param") || reader_.At("input") ||
-           reader_.At("output");
+           reader_.At("output") || (is_model_ && reader_.At("unknown"));
   }
 
   // All that comes before the first name.
@@ -284,6 +303,8 @@ class StatementParser {
       shared.role = Declaration::kInput;
     } else if (reader_.Accept("output")) {
       shared.role = Declaration::kOutput;
+    } else if (is_model_ && reader_.Accept("unknown")) {
+      shared.role = Declaration::kUnknown;
     }
     shared.is_const = reader_.Accept("const");
     shared.type = reader_.TakeType();
@@ -301,6 +322,20 @@ class StatementParser {
     }
   }
 
+  void ParseConstraints(Declaration& unknown) {
+    if (reader_.Accept("in")) {
+      for (const std::string_view before : {"(", ","}) {
+        reader_.Expect(before);
+        unknown.bounds.push_back(expressions_.Parse());
+      }
+      reader_.Expect(")");
+    }
+    if (reader_.At("ordered") || reader_.At("simplex")) unknown.constraint = reader_.Take().text;
+    if (!reader_.At(",") && !reader_.At(";") && !reader_.At("=")) {
+      reader_.FailExpecting("';', or a constraint such as 'in (0, inf)', 'ordered' or 'simplex',");
+    }
+  }
+
   // Out of line, like `ParseParameters`, to keep its locals out of the frames of nested statements.
   ABSL_ATTRIBUTE_NOINLINE void ParseDeclarations(Statement& statement) {
     statement.kind = Statement::kDeclarations;
@@ -309,6 +344,7 @@ class StatementParser {
       Declaration& declaration = statement.declarations.emplace_back(shared);
       ParseDeclarator(declaration);
       if (reader_.At("(") && statement.declarations.size() == 1) return ParseFunction(statement);
+      if (shared.role == Declaration::kUnknown) ParseConstraints(declaration);
       if (reader_.Accept("=")) declaration.initializer = expressions_.ParseInitializer();
     } while (reader_.Accept(","));
     reader_.Expect(";");
@@ -340,14 +376,15 @@ class StatementParser {
   TokenReader& reader_;
   SyntaxTree& tree_;
   ExpressionParser expressions_;
+  const bool is_model_;
 };
 
 }  // namespace
 
-SyntaxTree Parse(std::span<const Token> tokens) {
+SyntaxTree Parse(std::span<const Token> tokens, bool is_model) {
   SyntaxTree tree;
   TokenReader reader(tokens);
-  StatementParser parser(reader, tree);
+  StatementParser parser(reader, tree, is_model);
   while (reader.Peek().kind != Token::kEnd) tree.top_level.push_back(parser.Parse());
   return tree;
 }

@@ -9,8 +9,8 @@
 
 namespace variate::program {
 
-// Throws `CompileError`.
-SyntaxTree Parse(std::span<const Token> tokens);
+// Only a model has `unknown`, `~` and `target +=`. Throws `CompileError`.
+SyntaxTree Parse(std::span<const Token> tokens, bool is_model = false);
 
 }  // namespace variate::program
 

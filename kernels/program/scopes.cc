@@ -49,6 +49,16 @@ Symbol* Scopes::Find(std::string_view name) const {
   return nullptr;
 }
 
+std::vector<std::string_view> Scopes::FunctionNames() const {
+  std::vector<std::string_view> names;
+  for (const auto& scope : scopes_) {
+    for (const auto& [name, symbol] : scope) {
+      if (symbol->kind == Symbol::kFunction) names.push_back(name);
+    }
+  }
+  return names;
+}
+
 void Scopes::FailUnknown(const Expression& use) const {
   const bool is_call = use.kind == Expression::kCall;
   std::vector<std::string> names = BuiltinFunctionNames();

@@ -19,6 +19,7 @@ class Scopes {
   void Declare(Symbol& symbol);
   // The innermost, or null.
   Symbol* Find(std::string_view name) const;
+  std::vector<std::string_view> FunctionNames() const;
 
   // For a name or a call that is neither declared nor built in. Suggests the nearest that is.
   [[noreturn]] void FailUnknown(const Expression& use) const;

@@ -157,6 +157,53 @@ void Sweep(List& list, std::vector<int>& reads) {
   list.erase(list.begin(), kept.base());
 }
 
+class Needs {
+ public:
+  explicit Needs(const Program& program)
+      : registers_(program.registers.size()),
+        locals_(program.locals.size()),
+        labels_(program.label_lines.size()) {
+    for (const Output& output : program.outputs) {
+      Add(output.shape.empty() ? registers_ : locals_, output.holder);
+    }
+    while (std::exchange(grew_, false)) Mark(program.body);
+  }
+
+  // A branch counts as needed while anything is left in it.
+  bool Has(const Instruction& each) const {
+    if (HasResult(each.kind)) return registers_[each.result];
+    if (NamesLocal(each.kind)) return locals_[each.index];
+    if (each.kind == Kind::kIf) return !each.body.empty() || !each.otherwise.empty();
+    return each.kind == Kind::kRequire || labels_[each.index];
+  }
+
+ private:
+  void Add(std::vector<bool>& set, uint32_t index) {
+    grew_ |= !set[index];
+    set[index] = true;
+  }
+
+  // Whether anything in the list is needed.
+  bool Mark(const List& list) {
+    bool any = false;
+    for (auto each = list.rbegin(); each != list.rend(); ++each) {
+      const bool in_body = Mark(each->body);
+      const bool nested = Mark(each->otherwise) || in_body;
+      if (nested && each->kind != Kind::kIf) Add(labels_, each->index);
+      if (each->kind == Kind::kIf ? !nested : !Has(*each)) continue;
+      any = true;
+      for (const Register operand : each->operands) Add(registers_, operand);
+      if (each->kind == Kind::kLoadLocal) Add(locals_, each->index);
+    }
+    return any;
+  }
+
+  std::vector<bool> registers_;
+  std::vector<bool> locals_;
+  std::vector<bool> labels_;
+  bool grew_ = false;
+};
+
 // Keeps the items that are asked for, in the order of asking.
 template <typename Item>
 class Compactor {
@@ -208,6 +255,13 @@ void RemoveUnusedValues(Program& program) {
     for (const Register operand : instruction.operands) ++reads[operand];
   });
   Sweep(program.body, reads);
+}
+
+void KeepOnlyNeeded(Program& program) {
+  const Needs needs(program);
+  ReplaceEach(program.body, [&](Instruction each, List& list) {
+    if (needs.Has(each)) list.push_back(std::move(each));
+  });
 }
 
 void Renumber(Program& program) {

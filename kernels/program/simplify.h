@@ -17,6 +17,10 @@ void RemoveNeedlessCopies(Program& program);
 // Removes results and assignments that are never read, and branches with nothing left to do.
 void RemoveUnusedValues(Program& program);
 
+// Removes all that no output and no check depends on: also loops, stores and draws. So it shifts
+// the draws that it leaves.
+void KeepOnlyNeeded(Program& program);
+
 // Drops the registers and the faults that no instruction names.
 void Renumber(Program& program);
 

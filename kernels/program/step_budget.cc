@@ -68,11 +68,12 @@ uint32_t StepsOf(const Program& program, const Instruction& instruction) {
   }
 }
 
-void EnforceStepBudget(Program& program, const PassCounts& passes,
-                       std::span<const int> label_lines) {
-  program.expected_steps =
-      OwnSteps(program, program.body) +
-      std::min<double>(LoopSteps(program, program.body, passes, 1), kMostStepBudget);
+double RunSteps(const Program& program, const PassCounts& passes, double unknown) {
+  return OwnSteps(program, program.body) +
+         std::min<double>(LoopSteps(program, program.body, passes, unknown), kMostStepBudget);
+}
+
+void EnforceStepBudget(Program& program, const PassCounts& passes) {
   constexpr double kEndless = std::numeric_limits<double>::infinity();
   if (LoopSteps(program, program.body, passes, kEndless) <= kLeastStepBudget) return;
 
@@ -94,7 +95,7 @@ void EnforceStepBudget(Program& program, const PassCounts& passes,
     const Register is_within = AddRegister(program, Type::kBool);
     const auto fault = static_cast<uint32_t>(program.faults.size());
     program.faults.push_back(
-        {label_lines[loop.index],
+        {program.label_lines[loop.index],
          "the run took more than its budget of $0 steps; this loop may be endless",
          {Type::kUint32},
          std::nullopt});

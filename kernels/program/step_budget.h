@@ -3,7 +3,6 @@
 #define VARIATE_KERNELS_PROGRAM_STEP_BUDGET_H_
 
 #include <cstdint>
-#include <span>
 
 #include "kernels/program/counted_loops.h"
 #include "kernels/program/ir.h"
@@ -13,10 +12,12 @@ namespace variate::program {
 // Without the instructions nested in it.
 uint32_t StepsOf(const Program& program, const Instruction& instruction);
 
+// Of a run in which each loop that is not counted makes `unknown` passes.
+double RunSteps(const Program& program, const PassCounts& passes, double unknown);
+
 // Makes each pass of each loop add its cost to a variable and check that against the budget, unless
-// the loops cannot outlast the least budget. Sets `expected_steps`.
-void EnforceStepBudget(Program& program, const PassCounts& passes,
-                       std::span<const int> label_lines);
+// the loops cannot outlast the least budget.
+void EnforceStepBudget(Program& program, const PassCounts& passes);
 
 }  // namespace variate::program
 

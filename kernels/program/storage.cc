@@ -16,9 +16,9 @@ Place Storage::NewArray(const Symbol& symbol) {
     for (const std::optional<uint64_t>& extent : symbol.shape) size *= *extent;
     program_.locals.push_back({symbol.type, size});
     local_bytes_ += size * SizeOf(DtypeOf(symbol.type));
-    if (local_bytes_ > kMaxLocalBytes) {
+    if (local_bytes_ > max_local_bytes_) {
       Fail(symbol.at, "with '", symbol.name, "', the local and output arrays take ", local_bytes_,
-           " bytes, and the limit is ", kMaxLocalBytes, "; use more runs, or an input");
+           " bytes, and the limit is ", max_local_bytes_, "; use more runs, or an input");
     }
   }
   builder_.EmitEffect(Kind::kClearLocal, local->second);

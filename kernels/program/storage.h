@@ -27,7 +27,8 @@ struct Place {
 
 class Storage {
  public:
-  Storage(Program& program, Builder& builder) : program_(program), builder_(builder) {}
+  Storage(Program& program, Builder& builder, size_t max_local_bytes)
+      : program_(program), builder_(builder), max_local_bytes_(max_local_bytes) {}
 
   // A name that is never written again needs no variable.
   Place NewScalar(const Symbol& symbol, Register value);
@@ -45,6 +46,7 @@ class Storage {
  private:
   Program& program_;
   Builder& builder_;
+  const size_t max_local_bytes_;
   std::map<const Symbol*, uint32_t> locals_;
   size_t local_bytes_ = 0;
 };

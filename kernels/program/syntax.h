@@ -38,7 +38,7 @@ struct Expression {
 
 // Of a variable, a function or a function's parameter.
 struct Declaration {
-  enum Role { kPlain, kParameter, kInput, kOutput };
+  enum Role { kPlain, kParameter, kInput, kOutput, kUnknown };
 
   Role role = kPlain;
   bool is_const = false;
@@ -50,6 +50,9 @@ struct Declaration {
   // Null for [].
   std::vector<const Expression*> sizes;
   const Expression* initializer = nullptr;
+  // Of an unknown: none or both; and "ordered", "simplex" or nothing.
+  std::vector<const Expression*> bounds;
+  std::string_view constraint;
 };
 
 struct Statement {
@@ -63,7 +66,8 @@ struct Statement {
     kBreak,
     kContinue,
     kReturn,
-    kFunction,  // `declarations`: the function, then its parameters. `children`: its statements.
+    kDistributed,  // `expressions`: what is before and after the `~`.
+    kFunction,     // `declarations`: the function, then its parameters. `children`: its statements.
   };
 
   Kind kind = kBlock;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/program/ir.h"
+
 namespace variate::program {
 namespace {
 
@@ -71,6 +73,27 @@ Node* TypedTree::Constant(Position at, Type type, uint64_t bits) {
   Node* constant = Make(Node::kConstant, at, type);
   constant->bits = bits;
   return constant;
+}
+
+Symbol& TypedTree::Linked(const Program& program) {
+  Function& function = functions.emplace_back();
+  function.linked = &program;
+  function.body = Make(Node::kSequence, {});
+  const auto add = [&](std::string_view name, Type type, bool is_array) {
+    Symbol& parameter = symbols.emplace_back();
+    parameter.name = name;
+    parameter.type = type;
+    parameter.shape.resize(is_array ? 1 : 0);
+    parameter.is_alias = parameter.is_written = true;
+    function.parameters.push_back(&parameter);
+  };
+  add(program.inputs[0].name, program.inputs[0].type, true);
+  for (const Output& output : program.outputs) add(output.name, output.type, !output.shape.empty());
+  Symbol& symbol = symbols.emplace_back();
+  symbol.kind = Symbol::kFunction;
+  symbol.name = "model";
+  symbol.function = &function;
+  return symbol;
 }
 
 const Node* TypedTree::Convert(const Node* value, Type type) {

@@ -25,6 +25,7 @@ bool IsWide(Type type);
 
 struct Node;
 struct Function;
+struct Program;
 
 struct Symbol {
   enum Kind { kVariable, kConstant, kParameter, kInput, kOutput, kFunction };
@@ -36,6 +37,8 @@ struct Symbol {
   // Empty for a scalar. Only inputs and functions' parameters have axes of any size.
   std::vector<std::optional<uint64_t>> shape;
   bool is_const = false;
+  // Whether it is an output that a model declares as `unknown`.
+  bool is_unknown = false;
   // Whether it is a function's parameter that stands for its caller's variable or array.
   bool is_alias = false;
   // Whether anything but its initialiser writes it, also through an alias.
@@ -52,6 +55,8 @@ struct Function {
   const Node* body = nullptr;
   // The value of a `return` that is the last statement and the only one. It is not in `body`.
   const Node* last_value = nullptr;
+  // If not null, this takes the place of the body.
+  const Program* linked = nullptr;
 };
 
 // Children are evaluated in order.
@@ -114,12 +119,16 @@ class TypedTree {
   const Node* Operate(Position at, Op op, Type type, std::span<const Node* const> operands,
                       Node::Kind kind = Node::kOperation);
   const Node* Choose(Position at, const Node* condition, const Node* chosen, const Node* other);
+  // The function `model`, as in `Setting::linked`.
+  Symbol& Linked(const Program& program);
 
   // The top-level statements.
   Function main;
   // In the order of their declarations.
   std::deque<Symbol> symbols;
   std::deque<Function> functions;
+  // Of a model, whose params have become constants.
+  std::vector<std::string> parameter_names;
 
  private:
   std::deque<Node> nodes_;

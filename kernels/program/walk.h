@@ -2,6 +2,9 @@
 #ifndef VARIATE_KERNELS_PROGRAM_WALK_H_
 #define VARIATE_KERNELS_PROGRAM_WALK_H_
 
+#include <utility>
+#include <vector>
+
 #include "kernels/program/ir.h"
 
 namespace variate::program {
@@ -14,6 +17,26 @@ void ForEachInstruction(List& list, const Visitor& visit) {
     ForEachInstruction(instruction.body, visit);
     ForEachInstruction(instruction.otherwise, visit);
   }
+}
+
+inline size_t CountInstructions(const std::vector<Instruction>& list) {
+  size_t count = 0;
+  ForEachInstruction(list, [&](const Instruction&) { ++count; });
+  return count;
+}
+
+// `replace(instruction, list)` appends what takes the place of each. Nested ones go first.
+template <typename Replace>
+void ReplaceEach(std::vector<Instruction>& list, const Replace& replace) {
+  for (Instruction& instruction : std::exchange(list, {})) {
+    ReplaceEach(instruction.body, replace);
+    ReplaceEach(instruction.otherwise, replace);
+    replace(std::move(instruction), list);
+  }
+}
+
+constexpr bool NamesLocal(Kind kind) {
+  return kind == Kind::kLoadLocal || kind == Kind::kStoreLocal || kind == Kind::kClearLocal;
 }
 
 // Whether it does nothing but give its result.

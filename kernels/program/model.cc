@@ -1,0 +1,162 @@
+#include "kernels/program/model.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "kernels/program/checker.h"
+#include "kernels/program/gradient.h"
+#include "kernels/program/lexer.h"
+#include "kernels/program/model_prelude.h"
+#include "kernels/program/parser.h"
+#include "kernels/program/rewriter.h"
+#include "kernels/program/simplify.h"
+#include "kernels/program/step_budget.h"
+#include "kernels/program/translation.h"
+#include "kernels/program/walk.h"
+
+namespace variate::program {
+namespace {
+
+constexpr uint64_t kMaxModelOutputs = 256;
+// For estimating the time of a loop that is not counted.
+constexpr double kLikelyPasses = 100;
+
+std::string_view TypeOfUnknowns(const SyntaxTree& syntax) {
+  std::string_view type;
+  for (const Statement* statement : syntax.top_level) {
+    for (const Declaration& declaration : statement->declarations) {
+      if (declaration.role != Declaration::kUnknown) continue;
+      if (type.empty()) type = declaration.type;
+      if (declaration.type != type || (type != "double" && type != "float")) {
+        Fail(declaration.at, "the unknowns must all be double or all be float; sum over a ",
+             "discrete one with log_sum_exp");
+      }
+    }
+  }
+  if (type.empty()) {
+    Fail({}, "the model has no unknown; declare one, as in 'unknown double sigma in (0, inf);'");
+  }
+  return type;
+}
+
+TypedTree CheckModel(std::string_view text, const Setting& setting, Scale scale) {
+  const std::vector<Token> tokens = Tokenize(text);
+  for (const Token& token : tokens) {
+    if (token.text.starts_with("__")) Fail(token.at, "a name may not start with two underscores");
+  }
+  const SyntaxTree syntax = Parse(tokens, /*is_model=*/true);
+  const std::string_view real = TypeOfUnknowns(syntax);
+  std::vector<Token> prelude = Tokenize(kTransforms);
+  prelude.pop_back();
+  std::ranges::copy(Tokenize(kDensities), std::back_inserter(prelude));
+  for (Token& token : prelude) {
+    token.at = kInPrelude;
+    if (token.text == "real") token.text = real;
+    if (token.text == "__natural") token.text = scale == Scale::kNatural ? "1" : "0";
+  }
+  return Check(syntax, setting, Parse(prelude));
+}
+
+// An array that is stored with another type than the declared one is converted at each load.
+void ReadAsStored(const Data& data, Program& program) {
+  for (size_t i = 1; i < program.inputs.size(); ++i) {
+    Input& input = program.inputs[i];
+    input.type = data.at(input.name).stored.value_or(input.type);
+  }
+  ReplaceEach(program.body, [&](Instruction each, Instructions& list) {
+    const Register result = each.result;
+    const bool converts = each.kind == Kind::kLoadInput &&
+                          program.inputs[each.index].type != program.registers[result];
+    if (converts) each.result = AddRegister(program, program.inputs[each.index].type);
+    list.push_back(std::move(each));
+    if (converts) list.push_back({Kind::kCast, result, {list.back().result}});
+  });
+}
+
+// The density must be a function of the point.
+void RefuseChance(const Program& density) {
+  ForEachInstruction(density.body, [&](const Instruction& each) {
+    if (each.kind == Kind::kRow || each.kind == Kind::kOffset) {
+      Fail({}, "a model's density cannot depend on 'row' or 'offset'");
+    }
+    if (each.kind != Kind::kDraw) return;
+    Fail({}, "the density depends on the draw on line ", density.faults[each.bits].line,
+         "; only outputs may draw, and a prior is written as in 'x ~ normal(0, 1);'");
+  });
+}
+
+Program Tidy(Program program) {
+  KeepOnlyNeeded(program);
+  RemoveNeedlessCopies(program);
+  KeepOnlyNeeded(program);
+  const PassCounts passes = ExploitCountedLoops(program);
+  RemoveUnusedValues(program);
+  program.expected_steps = RunSteps(program, passes, kLikelyPasses);
+  Renumber(program);
+  return program;
+}
+
+Program Optimize(const Program& program, const PassCounts& passes,
+                 std::optional<Register> ignored = std::nullopt) {
+  const std::optional<Program> regular = WithoutJumps(program);
+  return Tidy(regular ? Rewriter(*regular, passes, ignored).Rewrite() : program);
+}
+
+}  // namespace
+
+absl::StatusOr<Model> Model::Compile(std::string_view source, const Data& data, Scale scale) {
+  Model model;
+  const absl::Status status = WithText(source, [&](std::string_view text) {
+    const Setting setting = {.data = &data,
+                             .counts_steps = false,
+                             .max_local_bytes = kMaxModelBytes,
+                             .max_inputs = kMaxModelInputs + 1,
+                             .max_outputs = kMaxModelOutputs};
+    const TypedTree tree = CheckModel(text, setting, scale);
+    Translation translation = Translate(tree, setting);
+    model.source_ = std::move(translation.program);
+    model.passes_ = std::move(translation.passes);
+    model.parameters_ = tree.parameter_names;
+    ReadAsStored(data, model.source_);
+    RefuseChance(model.WithOnlyDensity());
+
+    std::set<std::string_view> unknowns;
+    for (const Symbol& symbol : tree.symbols) {
+      if (symbol.is_unknown) unknowns.insert(symbol.name);
+    }
+    model.unknowns_ = unknowns.size();
+    std::stable_partition(model.source_.outputs.begin() + 1, model.source_.outputs.end(),
+                          [&](const Output& output) { return unknowns.contains(output.name); });
+  });
+  if (!status.ok()) return status;
+  ForEachInstruction(model.source_.body, [&](const Instruction& each) {
+    if (each.kind == Kind::kLoop) model.counts_all_loops_ &= model.passes_.contains(each.index);
+  });
+  return model;
+}
+
+Program Model::WithOnlyDensity() const {
+  Program program = source_;
+  program.outputs.resize(1);
+  KeepOnlyNeeded(program);
+  return program;
+}
+
+Program Model::Density() const { return Optimize(WithOnlyDensity(), passes_); }
+
+Program Model::Gradient() const {
+  std::optional<Program> gradient = WithoutJumps(WithOnlyDensity());
+  if (gradient) gradient = ReverseGradient(*gradient, passes_);
+  return Tidy(gradient ? *std::move(gradient) : ForwardGradient(Density()));
+}
+
+Program Model::Quantities() const {
+  Program program = source_;
+  const Register total = program.outputs[0].holder;
+  program.outputs.erase(program.outputs.begin());
+  return Optimize(program, passes_, total);
+}
+
+}  // namespace variate::program

@@ -1,0 +1,263 @@
+#include <functional>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "kernels/program/gradient.h"
+#include "kernels/program/rewriter.h"
+
+namespace variate::program {
+namespace {
+
+struct NeedsTape {};
+
+// Among a scope's adjoints, the key of what it adds to the output.
+constexpr Register kTerms = ~Register{0};
+
+// A *sweep* copies a list and then goes back over what that made. A branch or a loop is replayed
+// there, as a sweep of its own. Only replays add to the output, so the first copy of a loop over
+// the data is not needed, and one loop gives the value and the gradient.
+class Reverser final : public Rewriter {
+ public:
+  Reverser(const Program& source, const PassCounts& passes)
+      : Rewriter(source, passes, source.outputs[0].holder), type_(source.outputs[0].type) {}
+
+  Program Differentiate() {
+    const auto size = static_cast<uint32_t>(*source_.inputs[0].shape[0]);
+    gradient_ = NewLocal({type_, size});
+    algebra_.Effect(Kind::kClearLocal, gradient_);
+    const Register value = Sweep(source_.body, [] {}).at(kTerms);
+    const Register output = algebra_.NewVariable(type_);
+    algebra_.Assign(output, value);
+    program_.outputs = {{"value", type_, {}, output}, {"gradient", type_, {size}, gradient_}};
+    algebra_.Finish();
+    return std::move(program_);
+  }
+
+ private:
+  struct Scope {
+    size_t depth = 0;
+    // What to do on the way back, by the marks that order it among the values.
+    std::map<Register, std::function<void()>> events = {};
+    // Adjoints: of this scope's values, of those from outside, and of constructs' results.
+    Values inner = {};
+    Values outer = {};
+    Values results = {};
+  };
+
+  // Gives the adjoints of values from outside. `seed` adds those of the list's results.
+  Values Sweep(std::span<const Instruction> list, absl::FunctionRef<void()> seed) {
+    Scope scope = {algebra_.depth()};
+    Scope* const around = std::exchange(scope_, &scope);
+    state_.values[*ignored_] = algebra_.Number(type_, 0);
+    Copy(list);
+    scope.outer[kTerms] = ValueOf(*ignored_);
+    Push(ValueOf(*ignored_), algebra_.Number(type_, 1));
+    seed();
+    const State after = state_;
+    while (!scope.inner.empty() || !scope.events.empty()) {
+      if (scope.inner.empty() ||
+          (!scope.events.empty() && scope.events.rbegin()->first > scope.inner.rbegin()->first)) {
+        scope.events.extract(scope.events.rbegin()->first).mapped()();
+      } else {
+        const auto [value, adjoint] = *scope.inner.rbegin();
+        scope.inner.erase(value);
+        Propagate(value, adjoint);
+      }
+    }
+    state_ = after;
+    for (const Register value : carried_) {
+      if (scope.results.contains(value)) throw NeedsTape();
+    }
+    scope_ = around;
+    return std::move(scope.outer);
+  }
+
+  void Accumulate(Values& sums, Register key, Register term) {
+    const auto [sum, is_new] = sums.try_emplace(key, term);
+    if (!is_new) sum->second = algebra_.Operate(Op::kAdd, {sum->second, term});
+  }
+
+  // Whether the value may depend on the first input.
+  bool IsActive(Register value) {
+    if (!Has(kReals, algebra_.TypeOf(value))) return false;
+    if (const auto found = active_.find(value); found != active_.end()) return found->second;
+    // Operands come before their results, so this needs no recursion.
+    for (Register next = active_.size(); next <= value; ++next) {
+      const Algebra::Definition& made = algebra_.DefinitionOf(next);
+      bool active = made.kind == Kind::kAssign || made.kind == Kind::kLoadLocal ||
+                    (made.kind == Kind::kLoadInput && made.index == 0);
+      for (const Register operand : made.operands) active |= active_.at(operand);
+      active_[next] = active && Has(kReals, algebra_.TypeOf(next));
+    }
+    return active_.at(value);
+  }
+
+  // A *gated* adjoint is zero where a branch did not use the value, which may then be NaN.
+  void Push(Register value, Register adjoint, bool is_gated = false) {
+    if (!IsActive(value)) return;
+    if (is_gated) gated_.insert(value);
+    const bool is_inner = algebra_.DefinitionOf(value).depth == scope_->depth;
+    Accumulate(is_inner ? scope_->inner : scope_->outer, value, adjoint);
+  }
+
+  void Propagate(Register value, Register adjoint) {
+    const Algebra::Definition made = algebra_.DefinitionOf(value);
+    const std::vector<Register>& operands = made.operands;
+    const bool is_gated = gated_.contains(value);
+    const Register zero = algebra_.Number(algebra_.TypeOf(value), 0);
+    if (made.kind == Kind::kOperation) {
+      for (size_t i = 0; i < operands.size(); ++i) {
+        if (!IsActive(operands[i])) continue;
+        const auto partial = PartialOf(algebra_, static_cast<Op>(made.index), operands, value, i);
+        if (!partial) continue;
+        Push(operands[i],
+             is_gated && !algebra_.ConstantOf(*partial)
+                 ? algebra_.GuardedProduct(adjoint, *partial)
+                 : algebra_.Operate(Op::kMultiply, {adjoint, *partial}),
+             is_gated);
+      }
+    } else if (made.kind == Kind::kCast) {
+      Push(operands[0], algebra_.Cast(algebra_.TypeOf(operands[0]), adjoint), is_gated);
+    } else if (made.kind == Kind::kSelect) {
+      Push(operands[1], algebra_.Select(operands[0], adjoint, zero), true);
+      Push(operands[2], algebra_.Select(operands[0], zero, adjoint), true);
+    } else if (made.kind == Kind::kLoadInput) {
+      AddTo(gradient_, algebra_.Cast(Type::kUint32, operands[0]), adjoint);
+    } else if (made.kind == Kind::kLoadLocal) {
+      AddTo(adjoint_arrays_.at(made.index), operands[0], adjoint);
+    } else {
+      Accumulate(scope_->results, value, adjoint);
+    }
+  }
+
+  Register Element(uint32_t local, Register position) {
+    return algebra_.Pin(Kind::kLoadLocal, program_.locals[local].type, {position}, local);
+  }
+
+  void AddTo(uint32_t local, Register position, Register term) {
+    const Register sum = algebra_.Operate(Op::kAdd, {Element(local, position), term});
+    algebra_.Effect(Kind::kStoreLocal, local, {position, sum});
+  }
+
+  // Nested constructs are gone over in their own replay.
+  void Later(Register mark, std::function<void()> event) {
+    if (algebra_.depth() == scope_->depth) scope_->events[mark] = std::move(event);
+  }
+
+  void Clear(const Memory& memory) override {
+    Rewriter::Clear(memory);
+    adjoint_arrays_[memory.local] = NewLocal(program_.locals[memory.local]);
+    algebra_.Effect(Kind::kClearLocal, adjoint_arrays_[memory.local]);
+  }
+
+  // Replays see each array as it is at the end.
+  Register Load(const Instruction& load, const Memory& memory, Register position) override {
+    if (changing_.contains(memory.local)) throw NeedsTape();
+    loaded_.insert(memory.local);
+    return Rewriter::Load(load, memory, position);
+  }
+
+  void Store(const Memory& memory, Register position, Register value) override {
+    const uint32_t local = memory.local;
+    if (memory.depth >= scope_->depth) {
+      if (loaded_.contains(local)) throw NeedsTape();
+      Rewriter::Store(memory, position, value);
+    }
+    Later(algebra_.NewVariable(Type::kBool), [=, this] {
+      if (!loaded_.contains(local) || !IsActive(value)) return;
+      // Of several stores to an element, its adjoint belongs to the one whose value stayed.
+      const Register zero = algebra_.Number(algebra_.TypeOf(value), 0);
+      const Register stayed = algebra_.Operate(Op::kEqual, {Element(local, position), value});
+      const Register adjoint = Element(adjoint_arrays_.at(local), position);
+      Push(value, algebra_.Select(stayed, adjoint, zero));
+      algebra_.Effect(Kind::kStoreLocal, adjoint_arrays_.at(local),
+                      {position, algebra_.Select(stayed, zero, adjoint)});
+    });
+  }
+
+  Values Construct(const Instruction& construct) override {
+    const Register mark = algebra_.NewVariable(Type::kBool);
+    const State before = state_;
+    const std::set<uint32_t> changing = changing_;
+    for (const uint32_t index : Region({&construct, 1}).stored) {
+      if (construct.kind == Kind::kLoop && before.arrays.contains(index)) {
+        changing_.insert(before.arrays.at(index).local);
+      }
+    }
+    // A loop's sums are made after it from values that no replay would know.
+    Values results = Rewriter::Construct(construct);
+    for (auto& [variable, value] : results) value = algebra_.Read(value);
+    changing_ = changing;
+    Later(mark, [=, this, &construct] {
+      Values adjoints;
+      for (const auto& [variable, value] : results) {
+        if (scope_->results.contains(value)) adjoints[variable] = scope_->results.at(value);
+      }
+      state_ = before;
+      const bool is_branch = construct.kind == Kind::kIf;
+      for (const auto& [value, adjoint] :
+           is_branch ? ReplayBranch(construct, adjoints) : ReplayLoop(construct, adjoints)) {
+        value == kTerms ? Accumulate(scope_->outer, kTerms, adjoint)
+                        : Push(value, adjoint, is_branch);
+      }
+    });
+    return results;
+  }
+
+  // `adjoints` are those of the source's variables at the end of the list.
+  Values Replay(std::span<const Instruction> list, const Values& adjoints) {
+    return Sweep(list, [&] {
+      for (const auto& [variable, adjoint] : adjoints) {
+        if (state_.values[variable]) Push(ValueOf(variable), adjoint);
+      }
+    });
+  }
+
+  Values ReplayBranch(const Instruction& branch, const Values& adjoints) {
+    const State before = state_;
+    Algebra::Arm arms[2];
+    for (int i = 0; i < 2; ++i) {
+      algebra_.Open();
+      arms[i].values = Replay(i == 0 ? branch.body : branch.otherwise, adjoints);
+      arms[i].body = algebra_.Close();
+      state_ = before;
+    }
+    return algebra_.Branch(ValueOf(branch.operands[0]), std::move(arms[0]), std::move(arms[1]));
+  }
+
+  Values ReplayLoop(const Instruction& loop, const Values& adjoints) {
+    for (const auto& [variable, adjoint] : adjoints) Push(ValueOf(variable), adjoint);
+    const Pass pass = OpenLoop(loop);
+    for (const auto& [variable, each] : pass.carried) {
+      if (adjoints.contains(variable)) throw NeedsTape();
+      carried_.push_back(ValueOf(variable));
+    }
+    return CloseLoop(loop, pass, Replay(pass.body, adjoints));
+  }
+
+  const Type type_;
+  uint32_t gradient_ = 0;
+  Scope* scope_ = nullptr;
+  std::map<Register, bool> active_;
+  std::set<Register> gated_;
+  // What passes of replayed loops take from the pass before.
+  std::vector<Register> carried_;
+  std::map<uint32_t, uint32_t> adjoint_arrays_;
+  std::set<uint32_t> loaded_;
+  // The arrays from outside that the loops around the present place store to.
+  std::set<uint32_t> changing_;
+};
+
+}  // namespace
+
+std::optional<Program> ReverseGradient(const Program& source, const PassCounts& passes) {
+  try {
+    return Reverser(source, passes).Differentiate();
+  } catch (const NeedsTape&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace variate::program
