@@ -267,14 +267,16 @@ void KeepOnlyNeeded(Program& program) {
 void Renumber(Program& program) {
   Compactor registers(program.registers);
   Compactor faults(program.faults);
+  Compactor locals(program.locals);
   ForEachInstruction(program.body, [&](Instruction& instruction) {
     for (Register& operand : instruction.operands) operand = registers.Keep(operand);
     if (HasResult(instruction.kind)) instruction.result = registers.Keep(instruction.result);
+    if (NamesLocal(instruction.kind)) instruction.index = locals.Keep(instruction.index);
     if (instruction.kind == Kind::kRequire) instruction.index = faults.Keep(instruction.index);
     if (instruction.kind == Kind::kDraw) instruction.bits = faults.Keep(instruction.bits);
   });
   for (Output& output : program.outputs) {
-    if (output.shape.empty()) output.holder = registers.Keep(output.holder);
+    output.holder = output.shape.empty() ? registers.Keep(output.holder) : locals.Keep(output.holder);
   }
 }
 

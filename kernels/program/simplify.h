@@ -21,7 +21,7 @@ void RemoveUnusedValues(Program& program);
 // the draws that it leaves.
 void KeepOnlyNeeded(Program& program);
 
-// Drops the registers and the faults that no instruction names.
+// Drops the registers, arrays and faults that no instruction names.
 void Renumber(Program& program);
 
 }  // namespace variate::program

@@ -1,0 +1,25 @@
+// Evaluates a model at given points.
+#ifndef VARIATE_KERNELS_MCMC_DENSITY_H_
+#define VARIATE_KERNELS_MCMC_DENSITY_H_
+
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kernels/mcmc/bound_model.h"
+
+namespace variate::mcmc {
+
+struct Evaluation {
+  std::vector<Field> unknowns;
+  // A sample is a point's log density, and then its gradient if that was asked for.
+  Runs runs;
+};
+
+// Checks, compiles and takes the device's memory, which can take seconds.
+absl::StatusOr<Evaluation> PrepareEvaluation(Runner& runner, const ModelSource& source,
+                                             std::span<const double> points, bool gradient);
+
+}  // namespace variate::mcmc
+
+#endif  // VARIATE_KERNELS_MCMC_DENSITY_H_
