@@ -1,0 +1,113 @@
+#include "server/scheduler/waiting_runner.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/status/status_macros.h"
+#include "server/scheduler/fill_task.h"
+#include "server/scheduler/program_task.h"
+#include "server/scheduler/reduce_task.h"
+
+namespace variate::server {
+namespace {
+
+// No client can name an array so, and none is ever published.
+constexpr char kScratchName[] = "";
+
+class DraftBuffer final : public Buffer {
+ public:
+  explicit DraftBuffer(std::shared_ptr<ArrayStore::Draft> draft) : draft_(std::move(draft)) {}
+
+  std::span<std::byte> bytes() const override { return draft_->bytes(0); }
+
+ private:
+  std::shared_ptr<ArrayStore::Draft> draft_;
+};
+
+absl::Status Cancelled() { return absl::CancelledError("the run was cancelled"); }
+
+}  // namespace
+
+void WaitingRunner::Bell::Ring() {
+  const std::scoped_lock lock(mutex);
+  rung.notify_all();
+}
+
+void WaitingRunner::Cancel() {
+  bell_->cancelled = true;
+  bell_->Ring();
+}
+
+absl::Status WaitingRunner::Await(absl::FunctionRef<bool()> is_done) {
+  std::unique_lock lock(bell_->mutex);
+  bell_->rung.wait(lock, [&] { return bell_->cancelled || is_done(); });
+  return bell_->cancelled ? Cancelled() : absl::OkStatus();
+}
+
+absl::Status WaitingRunner::Report(double progress) {
+  if (bell_->cancelled) return Cancelled();
+  report_(progress);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Array> WaitingRunner::Allocate(Dtype dtype, std::vector<uint64_t> shape) {
+  ABSL_ASSIGN_OR_RETURN(auto draft,
+                        parts_.arrays.Begin(parts_.tenant, {{kScratchName, dtype, shape}}));
+  return Array{std::make_shared<DraftBuffer>(std::move(draft)), dtype, std::move(shape)};
+}
+
+absl::Status WaitingRunner::Make(const mcmc::Runs& runs, Lease buffer, std::vector<Array> arrays,
+                                 absl::FunctionRef<absl::Status()> meanwhile) {
+  ProgramTask::Options options = {.row_origin = runs.address.offset - runs.first_row};
+  for (const Array& array : arrays) options.arrays.push_back(array.buffer->bytes().data());
+  const Slice range = {runs.plan.get(), runs.address, runs.count, buffer ? buffer->data() : nullptr};
+  const auto task = std::make_shared<FillTask>(
+      FillTask::Work{{range}, std::move(buffer), {runs.plan}},
+      [bell = bell_, kept = std::move(arrays)](const absl::Status&) { bell->Ring(); });
+  const absl::Cleanup cancel = [&] { task->Cancel(); };
+  parts_.scheduler.Submit(parts_.tenant, CostOf(*runs.plan, runs.count),
+                          TaskFor(*runs.plan, task, std::move(options)));
+  ABSL_RETURN_IF_ERROR(meanwhile());
+  ABSL_RETURN_IF_ERROR(Await([&] { return task->outcome().has_value(); }));
+  return *task->outcome();
+}
+
+absl::Status WaitingRunner::Fill(const mcmc::Runs& runs, std::vector<Array> arrays,
+                                 absl::FunctionRef<absl::Status()> meanwhile) {
+  return Make(runs, nullptr, std::move(arrays), meanwhile);
+}
+
+absl::Status WaitingRunner::Read(const mcmc::Runs& runs, std::span<std::byte> to) {
+  const size_t sample_bytes = runs.plan->sample_bytes();
+  const uint64_t most = std::min<uint64_t>(runs.count, BufferPool::kMaxBufferBytes / sample_bytes);
+  ABSL_ASSIGN_OR_RETURN(
+      const Lease buffer,
+      parts_.buffers.Take(parts_.tenant, most * sample_bytes, BufferPool::Need::kVital));
+  for (uint64_t done = 0; done < runs.count; done += most) {
+    const mcmc::Runs part = {runs.plan, Advance(runs.address, done), std::min(most, runs.count - done),
+                             runs.first_row + done};
+    ABSL_RETURN_IF_ERROR(Make(part, buffer, {}, [] { return absl::OkStatus(); }));
+    std::copy_n(buffer->data(), part.count * sample_bytes, &to[done * sample_bytes]);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<ReductionResult>> WaitingRunner::Reduce(const mcmc::Runs& runs) {
+  ABSL_ASSIGN_OR_RETURN(Reduction reduction, Reduction::Create(*runs.plan, runs.count));
+  const auto task = std::make_shared<ReduceTask>(runs.plan, std::move(reduction), runs.address,
+                                                 runs.count, [bell = bell_] { bell->Ring(); });
+  const absl::Cleanup cancel = [&] { task->Cancel(); };
+  parts_.scheduler.Submit(
+      parts_.tenant, CostOf(*runs.plan, runs.count),
+      TaskFor(*runs.plan, task, {.row_origin = runs.address.offset - runs.first_row}));
+  absl::StatusOr<ReduceTask::Progress> progress;
+  ABSL_RETURN_IF_ERROR(Await([&] {
+    progress = task->progress();
+    return !progress.ok() || progress->results;
+  }));
+  ABSL_RETURN_IF_ERROR(progress.status());
+  return *std::move(progress->results);
+}
+
+}  // namespace variate::server
