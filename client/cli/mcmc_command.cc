@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
-#include <memory>
 #include <utility>
 
 #include "absl/status/status_macros.h"
@@ -153,7 +152,7 @@ Json ToJson(const client::Posterior& posterior, const McmcArguments& arguments) 
                {"warmup_seconds", run.warmup_seconds()},
                {"sampling_seconds", run.sampling_seconds()}};
   for (const v1::Marginal& each : posterior.marginals) {
-    json["parameters"][each.name()] = ToJson(each, run, arguments.histograms);
+    json["parameters"][each.name()] = ToJson(each, run, arguments.draw.plot);
   }
   return json;
 }
@@ -166,29 +165,23 @@ absl::Status WriteDraws(const client::Posterior& posterior, OutputFile& file) {
   for (size_t row = 0; row < posterior.draws.size() / width; ++row) {
     absl::StrAppend(&text, "\n", row / draws, ",", row % draws);
     for (size_t j = 0; j < width; ++j) text += std::format(",{}", posterior.draws[row * width + j]);
-    ABSL_RETURN_IF_ERROR(file.Write(std::exchange(text, {})));
   }
-  ABSL_RETURN_IF_ERROR(file.Write("\n"));
+  ABSL_RETURN_IF_ERROR(WriteAll(file.descriptor(), text + "\n"));
   return file.Commit();
 }
 
 absl::Status Evaluate(const Context& context, const McmcArguments& arguments, v1::Model model) {
-  TableOptions options;
-  options.decimal_mark = arguments.table.decimal_mark;
-  ABSL_ASSIGN_OR_RETURN(const Table table, ReadTable(*arguments.at, options));
+  v1::Model holder;
+  ABSL_RETURN_IF_ERROR(ReadArray("", *arguments.at, {.decimal_mark = arguments.table.decimal_mark}, holder));
+  const v1::ModelData& points = holder.data().at("");
   v1::EvaluateDensityRequest request;
   *request.mutable_model() = std::move(model);
+  *request.mutable_points() = points.values();
   request.set_gradient(context.json);
-  const int width = std::ssize(table.names);
-  request.mutable_points()->Resize(static_cast<int>(table.rows()) * width, 0);
-  for (int j = 0; j < width; ++j) {
-    for (int place = j; const double value : table.Column(j)) {
-      request.set_points(std::exchange(place, place + width), value);
-    }
-  }
   ABSL_ASSIGN_OR_RETURN(client::Client client, client::Client::Connect(context.client));
   ABSL_ASSIGN_OR_RETURN(const v1::EvaluateDensityResponse found, client.EvaluateDensity(std::move(request)));
-  if (std::cmp_not_equal(found.log_densities_size(), table.rows())) {
+  const int width = points.values_size() / static_cast<int>(points.shape(0));
+  if (std::cmp_not_equal(found.log_densities_size(), points.shape(0))) {
     return absl::InvalidArgumentError(
         absl::StrCat(*arguments.at, " has ", width, " columns: it must have one for each unknown"));
   }
@@ -223,10 +216,11 @@ absl::StatusOr<bool> Mcmc(const Context& context, const McmcArguments& arguments
   if (arguments.hdi_mass) request.set_hdi_mass(*arguments.hdi_mass);
   if (arguments.output_every) request.set_returned_every(*arguments.output_every);
   request.mutable_quantiles()->Assign(arguments.quantiles.begin(), arguments.quantiles.end());
-  std::unique_ptr<OutputFile> file;
+  std::optional<OutputFile> file;
   if (arguments.output) {
     request.set_returned_chains(arguments.output_chains);
-    ABSL_ASSIGN_OR_RETURN(file, OutputFile::Open(arguments.output));
+    ABSL_ASSIGN_OR_RETURN(OutputFile opened, OutputFile::Open(arguments.output));
+ file.emplace(std::move(opened));
   }
 
   ABSL_ASSIGN_OR_RETURN(client::Client client, client::Client::Connect(context.client));

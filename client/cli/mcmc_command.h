@@ -18,10 +18,10 @@ struct McmcArguments {
   std::string model;
   // Each is NAME=VALUE.
   std::vector<std::string> parameters;
-  // Paths.
+  // Each is a path, or NAME=PATH.
   std::vector<std::string> data;
   TableOptions table;
-  // Only its origin.
+  // Only its origin, and whether to plot.
   DrawArguments draw;
   std::string sampler = "hmc";
   std::optional<uint32_t> chains;
@@ -31,7 +31,6 @@ struct McmcArguments {
   std::optional<double> target_acceptance;
   std::vector<double> quantiles;
   std::optional<double> hdi_mass;
-  bool histograms = false;
   std::optional<std::string> output;
   uint32_t output_chains = 16;
   std::optional<uint32_t> output_every;

@@ -4,7 +4,9 @@
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <set>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -13,6 +15,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/draw_arguments.h"
+#include "client/cli/text_rows.h"
 #include "nlohmann/json.hpp"
 #include "variate/client/mcmc.h"
 #include "variate/client/source.h"
@@ -83,15 +86,35 @@ absl::Status ReadJson(const std::string& path, const Names& names, v1::Model& mo
 absl::Status ReadColumns(const std::string& path, TableOptions options, const Names& names,
                          v1::Model& model) {
   options.dtype = Dtype::kFloat64;
-  if (options.columns.empty()) options.wanted = {names.begin(), names.end()};
+  // Only a file can be read twice: first for its header.
+  if (options.columns.empty() && std::filesystem::is_regular_file(path)) {
+    std::ostringstream text;
+    text << std::ifstream(path, std::ios::binary).rdbuf();
+    if (const auto rows = TextRows::Split(text.view(), options.decimal_mark); rows.ok()) {
+      std::ranges::copy_if(rows->names(), std::back_inserter(options.columns),
+                           [&](const std::string& name) { return names.contains(name); });
+    }
+  }
   ABSL_ASSIGN_OR_RETURN(const Table table, ReadTable(path, options));
   for (size_t i = 0; i < table.names.size(); ++i) {
-    if (names.contains(table.names[i])) client::SetData(model, table.names[i], table.Column(i));
+    if (names.contains(table.names[i]) || options.columns.empty()) client::SetData(model, table.names[i], table.Column(i));
   }
   return absl::OkStatus();
 }
 
 }  // namespace
+
+absl::Status ReadArray(std::string_view name, const std::string& path, const TableOptions& options,
+                       v1::Model& model) {
+  ABSL_ASSIGN_OR_RETURN(const Table table, ReadTable(path, options));
+  const size_t width = table.names.size();
+  std::vector<double> values(table.rows() * width);
+  for (size_t j = 0; j < width; ++j) {
+    for (size_t i = 0; const double value : table.Column(j)) values[i++ * width + j] = value;
+  }
+  client::SetData(model, name, values, table.array.shape);
+  return absl::OkStatus();
+}
 
 absl::StatusOr<v1::Model> ReadModel(const McmcArguments& arguments) {
   const client::Source file = client::ProgramFile(arguments.model);
@@ -102,7 +125,9 @@ absl::StatusOr<v1::Model> ReadModel(const McmcArguments& arguments) {
   for (const std::string& path : arguments.data) {
     v1::Model part;
     const bool is_json = absl::AsciiStrToLower(std::filesystem::path(path).extension().string()) == ".json";
-    ABSL_RETURN_IF_ERROR(is_json ? ReadJson(path, names, part)
+    const size_t sign = path.find('=');
+    const bool is_named = sign != std::string::npos && names.contains(path.substr(0, sign));
+    ABSL_RETURN_IF_ERROR(is_named ? ReadArray(path.substr(0, sign), path.substr(sign + 1), arguments.table, part) : is_json ? ReadJson(path, names, part)
                                  : ReadColumns(path, arguments.table, names, part));
     for (auto& [name, data] : *part.mutable_data()) {
       if (model.mutable_data()->try_emplace(name, std::move(data)).second) continue;

@@ -30,6 +30,14 @@ $3
 for (int i = 0; i < P; ++i) framed[i] = (values[i] - frame[0][i]) * frame[1][i];
 )";
 
+// Such as "beta[3]".
+std::string NameOf(const Field& field, size_t number) {
+  std::string name = field.name;
+  size_t stride = field.numbers();
+  for (const uint32_t size : field.shape) absl::StrAppend(&name, "[", number / (stride /= size) % size, "]");
+  return name;
+}
+
 // Half as far again as the values reach on each side, but heavy tails may not make the bins coarse.
 std::pair<double, double> RangeFor(std::vector<double> values) {
   std::erase_if(values, [](double value) { return !std::isfinite(value); });
@@ -65,14 +73,14 @@ absl::StatusOr<Digest> Digest::Create(Runner& runner, const BoundModel& model) {
     const Field& field = digest.fields_[i];
     const bool is_array = !field.shape.empty();
     absl::SubstituteAndAppend(&declarations, is_array ? "$0 q$1[$2];" : "$0 q$1;",
-                              NameOf(quantities.outputs[i].type), i, field.numbers());
+                              program::NameOf(quantities.outputs[i].type), i, field.numbers());
     absl::StrAppend(&arguments, ", q", i);
     absl::SubstituteAndAppend(
         &copies,
         is_array ? "for (int i = 0; i < $2; ++i) values[$0 + i] = q$1[i];" : "values[$0] = q$1;",
         digest.quantities(), i, field.numbers());
     for (size_t number = 0; number < field.numbers(); ++number) {
-      digest.blank_.push_back({field.NameOf(number), i < model.model().unknowns()});
+      digest.blank_.push_back({NameOf(field, number), i < model.model().unknowns()});
     }
   }
   if (digest.quantities() > kMaxQuantities) {
