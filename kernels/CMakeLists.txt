@@ -24,6 +24,8 @@ set_source_files_properties(job/sobol_directions.cc
 target_link_libraries(variate_job
   PUBLIC variate_program absl::int128 absl::status_macros absl::statusor absl::strings)
 
+add_subdirectory(mcmc)
+
 # The backends.
 add_library(variate_kernels STATIC
   vectors/host_items.cc vectors/host_rows.cc

@@ -171,7 +171,7 @@ absl::Status Server::Listen(ListenAddress address) {
   grpc::ServerBuilder builder;
   Configure(options_.limits, builder);
   builder.AddListeningPort(address.ToString(), std::move(credentials), &address.port);
-  for (const auto make : {MakeSampleService, MakeReduceService, MakeProgramService,
+  for (const auto make : {MakeSampleService, MakeReduceService, MakeProgramService, MakeMcmcService,
                           MakeArrayService, MakeStreamService, MakeServerService}) {
     builder.RegisterService(services_.emplace_back(make(*runtime_)).get());
   }

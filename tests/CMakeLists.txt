@@ -14,6 +14,7 @@ endfunction()
 
 add_subdirectory(kernels)
 add_subdirectory(statistical)
+add_subdirectory(mcmc)
 add_subdirectory(server)
 add_subdirectory(client)
 add_subdirectory(end_to_end)

@@ -5,10 +5,10 @@ find_package(nlohmann_json CONFIG REQUIRED)
 
 add_library(variate_commands STATIC
   array_commands.cc bench_command.cc check_command.cc draw_arguments.cc exact_probability.cc
-  failure.cc fill_command.cc load.cc names.cc npy.cc output_file.cc plot.cc program_command.cc
-  progress.cc reduce_command.cc report.cc sample_command.cc server_commands.cc stream_commands.cc
-  stream_json.cc table.cc terminal.cc text_rows.cc value_formats.cc
-  reduce_report.cc uploads.cc)
+  failure.cc fill_command.cc load.cc mcmc_command.cc model_data.cc names.cc npy.cc output_file.cc
+  plot.cc program_command.cc progress.cc reduce_command.cc reduce_report.cc report.cc
+  sample_command.cc server_commands.cc stream_commands.cc stream_json.cc table.cc terminal.cc
+  text_rows.cc uploads.cc value_formats.cc)
 target_link_libraries(variate_commands
   PUBLIC variate_client variate_exact nlohmann_json::nlohmann_json
   PRIVATE absl::status_macros indicators::indicators utf8_range::utf8_validity)
@@ -21,5 +21,6 @@ target_compile_definitions(variate PRIVATE VARIATE_VERSION="${PROJECT_VERSION}")
 # These are mostly templates that run once, and optimising them doubles their compile time.
 set_source_files_properties(
   array_commands.cc bench_command.cc fill_command.cc main.cc
-  program_command.cc progress.cc reduce_command.cc reduce_report.cc server_commands.cc
+  mcmc_command.cc program_command.cc progress.cc reduce_command.cc reduce_report.cc
+  server_commands.cc
   PROPERTIES COMPILE_OPTIONS -O0)

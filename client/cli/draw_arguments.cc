@@ -52,6 +52,20 @@ absl::StatusOr<client::Source> ParseUntypedSource(const SourceArguments& argumen
   return client::ProgramFile(*arguments.program, {parameters, inputs, arguments.select});
 }
 
+absl::StatusOr<std::optional<uint64_t>> RowsOfFirstInput(client::Client& client,
+                                                         const client::Source& program) {
+  ABSL_ASSIGN_OR_RETURN(const v1::CheckProgramResponse checked, client.CheckProgram(program));
+  if (checked.inputs().empty()) return std::nullopt;
+  const std::string& input = checked.inputs(0).name();
+  const auto& bound = program.message().program().inputs();
+  ABSL_ASSIGN_OR_RETURN(const client::Array array,
+                        client.GetArray(bound.contains(input) ? bound.at(input).name() : input),
+                        _.SetPrepend() << "input " << input << ": ");
+  return array.shape.at(0);
+}
+
+}  // namespace
+
 absl::StatusOr<client::Origin> ParseOrigin(const DrawArguments& arguments) {
   if (arguments.source.array) return client::FromIndex(arguments.offset.value_or(0));
   if (const std::optional<std::string>& id = arguments.stream) {
@@ -105,6 +119,7 @@ absl::StatusOr<std::optional<uint64_t>> RowsOfParameters(client::Client& client,
 }
 
 }  // namespace
+
 
 absl::StatusOr<std::map<std::string, std::string>> ParsePairs(const std::vector<std::string>& texts,
                                                               std::string_view option,

@@ -36,8 +36,9 @@ absl::StatusOr<std::map<std::string, std::string>> ParsePairs(const std::vector<
                                                               std::string_view option,
                                                               std::string_view form);
 
-// Neither needs a server.
+// None needs a server.
 absl::StatusOr<TypedSource> ParseSource(const SourceArguments& arguments);
+absl::StatusOr<client::Origin> ParseOrigin(const DrawArguments& arguments);
 absl::StatusOr<Draw> ParseDraw(const DrawArguments& arguments);
 
 // Adds what only the server knows. An array is held to its present version, and is read to its end

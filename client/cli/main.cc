@@ -15,6 +15,7 @@
 #include "client/cli/check_command.h"
 #include "client/cli/commands.h"
 #include "client/cli/failure.h"
+#include "client/cli/mcmc_options.h"
 #include "client/cli/option_types.h"
 #include "client/cli/reduce_arguments.h"
 #include "client/cli/terminal.h"
@@ -25,6 +26,7 @@ namespace {
 
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
+constexpr int kNotConverged = 4;
 
 using Action = std::function<absl::Status()>;
 
@@ -44,6 +46,7 @@ class Grammar {
     AddSample();
     AddReduce();
     AddCheck();
+    AddMcmc();
     AddProgramCommands();
     AddArrayCommands();
     AddStreamCommands();
@@ -66,7 +69,7 @@ class Grammar {
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       status.Update(absl::ErrnoToStatus(errno == 0 ? EIO : errno, "cannot write the output"));
     }
-    if (status.ok()) return 0;
+    if (status.ok()) return converged_ ? 0 : kNotConverged;
     PrintFailure(status, program_);
     return kFailed;
   }
@@ -113,6 +116,10 @@ class Grammar {
   static void AddRangeOptions(CLI::App& command, DrawArguments& draw) {
     AddWhole(command, "-n,--count", draw.count,
              "The samples, such as 1e9. Default for a program: the rows of its first input");
+    AddOriginOptions(command, draw);
+  }
+
+  static void AddOriginOptions(CLI::App& command, DrawArguments& draw) {
     CLI::Option* stream =
         AddText(command, "--stream", draw.stream, "Draw this stream's next range");
     AddWhole(command, "--seed", draw.seed, "Default: a new one")->excludes(stream);
@@ -216,6 +223,17 @@ class Grammar {
         ->excludes("--program", "--from-array", "--stream", "--seed", "--engine", "--subsequence",
                    "--offset");
     AddTableOptions(command, check_.table);
+  }
+
+  void AddMcmc() {
+    CLI::App& command = AddCommand(app_, "mcmc", "Sample a Bayesian model's posterior", [&] {
+      program_ = mcmc_.model;
+      const absl::StatusOr<bool> converged = Mcmc(context_, mcmc_);
+      converged_ = converged.value_or(false);
+      return converged.status();
+    });
+    AddMcmcOptions(command, mcmc_);
+    AddOriginOptions(command, mcmc_.draw);
   }
 
   void AddProgramCommands() {
@@ -349,6 +367,8 @@ class Grammar {
   // The path of the program that the command names.
   std::string program_;
   Action action_;
+  McmcArguments mcmc_;
+  bool converged_ = true;
 };
 
 }  // namespace

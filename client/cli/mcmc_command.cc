@@ -14,6 +14,7 @@
 #include "client/cli/progress.h"
 #include "client/cli/report.h"
 #include "client/cli/terminal.h"
+#include "client/cpp/file_writer.h"
 #include "nlohmann/json.hpp"
 #include "variate/client/client.h"
 #include "variate/client/mcmc.h"
@@ -166,7 +167,7 @@ absl::Status WriteDraws(const client::Posterior& posterior, OutputFile& file) {
     absl::StrAppend(&text, "\n", row / draws, ",", row % draws);
     for (size_t j = 0; j < width; ++j) text += std::format(",{}", posterior.draws[row * width + j]);
   }
-  ABSL_RETURN_IF_ERROR(WriteAll(file.descriptor(), text + "\n"));
+  ABSL_RETURN_IF_ERROR(client::WriteAll(file.descriptor(), text + "\n"));
   return file.Commit();
 }
 

@@ -26,14 +26,16 @@ class Bar {
     if (drawn_ != start_) std::cerr << kEraseLine;
   }
 
-  void Update(uint64_t completed, uint64_t count) {
+  void Update(uint64_t completed, uint64_t count, bool shows_rate) {
     const Clock::time_point now = Clock::now();
     if (now - drawn_ < kRedrawEvery || completed == count) return;
     drawn_ = now;
     const double rate =
         static_cast<double>(completed) / std::chrono::duration<double>(now - start_).count();
-    bar_.set_option(indicators::option::PostfixText(absl::StrFormat(
-        "%.3g samples/s, %.0f s left", rate, static_cast<double>(count - completed) / rate)));
+    if (shows_rate) {
+      bar_.set_option(indicators::option::PostfixText(absl::StrFormat(
+          "%.3g samples/s, %.0f s left", rate, static_cast<double>(count - completed) / rate)));
+    }
     std::cerr << kEraseLine;
     // At 100 the bar would end its line.
     bar_.set_progress(std::min<size_t>(
@@ -57,7 +59,7 @@ client::CallOptions ShowProgress(ProgressStyle style) {
     if (completed == 0) {
       if (style.address) PrintNote(absl::StrCat("address: ", OptionsThatReplay(range)));
     } else if (shown != nullptr) {
-      shown->Update(completed, range.count);
+      shown->Update(completed, range.count, style.rate);
     }
   }};
 }

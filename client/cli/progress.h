@@ -11,6 +11,8 @@ struct ProgressStyle {
   bool address = true;
   // On a terminal, show a bar if the call lasts.
   bool bar = true;
+  // Whether the count is of samples that all take as long, so that their rate means something.
+  bool rate = true;
 };
 
 // Options for one call. Destroying them erases the bar.

@@ -6,6 +6,7 @@
 #include "absl/status/status_macros.h"
 #include "kernels/cuda/program/emit.h"
 #include "kernels/job/recipe.h"
+#include "kernels/program/local_bytes.h"
 
 namespace variate::cuda {
 namespace {
@@ -54,7 +55,8 @@ absl::StatusOr<std::shared_ptr<const CudaPlan>> CudaPlan::Make(const Job& job, i
 
   if (const auto* program = std::get_if<ProgramRecipe>(&recipe.source)) {
     ABSL_ASSIGN_OR_RETURN(ProgramKernel kernel,
-                          kernels.Get(Emit(*program->program, program->bindings.inverts), effort));
+                          kernels.GetWithArrays(Emit(*program->program, program->bindings.inverts),
+                                                effort, LocalBytes(*program->program)));
     plan->program_ = std::make_unique<Program>(*program, std::move(kernel));
     if (const uint32_t*& directions = plan->program_->recipe.bindings.sobol_directions;
         directions) {

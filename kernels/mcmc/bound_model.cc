@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "kernels/program/compile.h"
+#include "kernels/program/local_bytes.h"
 #include "kernels/program/typed_tree.h"
 
 namespace variate::mcmc {
@@ -86,10 +87,8 @@ absl::StatusOr<std::shared_ptr<const program::Program>> BoundModel::Link(
        .counts_steps = !model_.counts_all_loops(),
        .max_instructions = kMaxLinkedInstructions,
        .max_local_bytes = program::kMaxModelBytes});
-  if (!linked.ok()) return too_large;
-  uint64_t bytes = 0;
-  for (const auto& [type, size] : (*linked)->locals) bytes += size * SizeOf(DtypeOf(type));
-  if (bytes > program::kMaxModelBytes) return too_large;
+  if (!linked.ok()) return linked.status();  // DEBUG
+  if (LocalBytes(**linked) > program::kMaxModelBytes) return too_large;
   return linked;
 }
 

@@ -48,9 +48,9 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
   bool Describe(v1::Job& job) override {
     const std::scoped_lock lock(mutex_);
     if (finished_) return false;
-    job.set_kind(kFills ? "fill" : absl::AsciiStrToLower(visit_.method()));
-    job.set_source(KindOf(request_.source()));
-    job.set_stream_id(request_.origin().stream().id());
+    job.set_kind(kFills ? "fill" : kHasModel ? "mcmc" : absl::AsciiStrToLower(visit_.method()));
+    job.set_source(kHasModel ? "model" : KindOf(AskedSource()));
+    job.set_stream_id(AskedOrigin().stream().id());
     job.set_count(CountOf(request_));
     job.set_completed(job_ ? job_->completed() : 0);
     job.set_age_seconds(visit_.age().count());
@@ -96,11 +96,22 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
 
  private:
   static constexpr bool kFills = std::is_same_v<Request, v1::FillArraysRequest>;
+  static constexpr bool kHasModel = requires(Request request) { request.model(); };
+
+  // Each is empty for a kind of request that has none.
+  const v1::Source& AskedSource() const {
+    if constexpr (!kHasModel) return request_.source();
+    return v1::Source::default_instance();
+  }
+  const v1::Origin& AskedOrigin() const {
+    if constexpr (requires { request_.origin(); }) return request_.origin();
+    return v1::Origin::default_instance();
+  }
 
   absl::Status Open() {
     ABSL_RETURN_IF_ERROR(visit_.Admit(context_, request_.ByteSizeLong()));
     job_id_ = runtime_.jobs.Add(visit_.tenant(), self_);
-    const v1::Source& source = request_.source();
+    const v1::Source& source = AskedSource();
     if (!kFills && (IsBuiltIn(source) || runtime_.programs.IsReady(source.program().text()))) {
       Check check = {.runtime = runtime_, .tenant = visit_.tenant()};
       absl::StatusOr<CheckedJob<Response>> checked = CheckJob(check, request_);
@@ -142,7 +153,7 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
       Start(*address);
       Pump();
     } else {
-      planned_engine_ = check.EngineOf(request_.source(), request_.origin());
+      planned_engine_ = check.EngineOf(AskedSource(), AskedOrigin());
       Operation operation = std::get<Operation>(std::move(checked.origin));
       SetEngineCheck(operation, *this);
       runtime_.streams.Apply(

@@ -15,6 +15,7 @@ struct Runtime;
 std::unique_ptr<grpc::Service> MakeSampleService(Runtime& runtime);
 std::unique_ptr<grpc::Service> MakeReduceService(Runtime& runtime);
 std::unique_ptr<grpc::Service> MakeProgramService(Runtime& runtime);
+std::unique_ptr<grpc::Service> MakeMcmcService(Runtime& runtime);
 std::unique_ptr<grpc::Service> MakeArrayService(Runtime& runtime);
 std::unique_ptr<grpc::Service> MakeStreamService(Runtime& runtime);
 std::unique_ptr<grpc::Service> MakeServerService(Runtime& runtime);

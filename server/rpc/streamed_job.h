@@ -14,6 +14,13 @@
 #include "variate/v1/reductions.pb.h"
 #include "variate/v1/samples.pb.h"
 
+namespace variate::v1 {
+class EvaluateDensityRequest;
+class EvaluateDensityResponse;
+class SamplePosteriorRequest;
+class SamplePosteriorResponse;
+}  // namespace variate::v1
+
 namespace variate::server {
 
 enum class Step { kWait, kMore, kLast };
@@ -49,10 +56,23 @@ absl::StatusOr<CheckedJob<v1::ReduceResponse>> CheckJob(Check& check,
                                                         const v1::ReduceRequest& request);
 absl::StatusOr<CheckedJob<v1::FillArraysResponse>> CheckJob(Check& check,
                                                             const v1::FillArraysRequest& request);
+absl::StatusOr<CheckedJob<v1::SamplePosteriorResponse>> CheckJob(
+    Check& check, const v1::SamplePosteriorRequest& request);
+absl::StatusOr<CheckedJob<v1::EvaluateDensityResponse>> CheckJob(
+    Check& check, const v1::EvaluateDensityRequest& request);
+
+// What a model's job counts its progress up to.
+inline constexpr uint64_t kPosteriorProgress = 1000;
 
 // The number of samples that a request asks for.
 uint64_t CountOf(const v1::FillArraysRequest& request);
-uint64_t CountOf(const auto& request) { return request.count(); }
+uint64_t CountOf(const auto& request) {
+  if constexpr (requires { request.model(); }) {
+    return kPosteriorProgress;
+  } else {
+    return request.count();
+  }
+}
 
 }  // namespace variate::server
 

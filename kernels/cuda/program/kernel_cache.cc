@@ -12,12 +12,13 @@ namespace variate::cuda {
 namespace {
 
 // The driver sets a kernel's local memory aside for every thread that the device can hold, for
-// good.
-constexpr size_t kMaxThreadBytes = 3 * program::kMaxLocalBytes;
+// good. So a kernel may take only this much beside its arrays, which are small but for a model's.
+constexpr size_t kMaxSpilledBytes = 2 * program::kMaxLocalBytes;
 
 }  // namespace
 
-absl::StatusOr<ProgramKernel> KernelCache::Get(const std::string& source, Effort effort) {
+absl::StatusOr<ProgramKernel> KernelCache::GetWithArrays(const std::string& source, Effort effort,
+                                                         size_t array_bytes) {
   decltype(entries_)::node_type
       evicted;  // Unloaded after the lock, since that waits for the device.
   std::unique_lock lock(mutex_);
@@ -30,7 +31,9 @@ absl::StatusOr<ProgramKernel> KernelCache::Get(const std::string& source, Effort
   }
   const auto [entry, is_new] = entries_.try_emplace(source);
   if (is_new) {
-    entry->second.kernel = std::async(std::launch::deferred, &KernelCache::Load, this, source);
+    entry->second.kernel =
+        std::async(std::launch::deferred, &KernelCache::Load, this, source,
+                   std::max(array_bytes, program::kMaxLocalBytes) + kMaxSpilledBytes);
   }
   entry->second.last_use = ++uses_;
   const auto kernel = entry->second.kernel;
@@ -47,7 +50,7 @@ absl::StatusOr<ProgramKernel> KernelCache::Get(const std::string& source, Effort
   return kernel.get();
 }
 
-absl::StatusOr<ProgramKernel> KernelCache::Load(const std::string& source) {
+absl::StatusOr<ProgramKernel> KernelCache::Load(const std::string& source, size_t most_bytes) {
   ABSL_ASSIGN_OR_RETURN(const std::string code, CompileKernel(source, options_));
   ABSL_RETURN_IF_ERROR(device_.Enter());
   const auto check = [&](cudaError_t error) { return device_.Check(error, "load a program"); };
@@ -61,10 +64,10 @@ absl::StatusOr<ProgramKernel> KernelCache::Load(const std::string& source) {
   // This also brings the code onto the device, which would otherwise hold up a launch thread.
   cudaFuncAttributes attributes;
   ABSL_RETURN_IF_ERROR(check(cudaFuncGetAttributes(&attributes, kernel.function)));
-  if (attributes.localSizeBytes > kMaxThreadBytes) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the program is too complex: a run keeps ", attributes.localSizeBytes,
-        " bytes of arrays and variables at once, and the GPU allows ", kMaxThreadBytes));
+  if (attributes.localSizeBytes > most_bytes) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the program is too complex: a run keeps ", attributes.localSizeBytes,
+                     " bytes of arrays and variables at once, and the GPU allows ", most_bytes));
   }
   ABSL_RETURN_IF_ERROR(check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
       &kernel.resident_blocks, kernel.function, kBlockThreads, 0)));

@@ -30,7 +30,12 @@ class KernelCache {
       : device_(device), options_(std::move(options)) {}
 
   // `source` defines kProgramKernel.
-  absl::StatusOr<ProgramKernel> Get(const std::string& source, Effort effort);
+  absl::StatusOr<ProgramKernel> Get(const std::string& source, Effort effort) {
+    return GetWithArrays(source, effort, 0);
+  }
+  // For a kernel whose threads each have arrays of so many bytes.
+  absl::StatusOr<ProgramKernel> GetWithArrays(const std::string& source, Effort effort,
+                                              size_t array_bytes);
 
  private:
   static constexpr size_t kCapacity = 512;
@@ -40,7 +45,7 @@ class KernelCache {
     uint64_t last_use = 0;
   };
 
-  absl::StatusOr<ProgramKernel> Load(const std::string& source);
+  absl::StatusOr<ProgramKernel> Load(const std::string& source, size_t most_bytes);
 
   Device& device_;
   const CompilerOptions options_;

@@ -28,10 +28,18 @@
 #include "variate/v1/server.pb.h"
 #include "variate/v1/streams.pb.h"
 
+namespace variate::v1 {
+class EvaluateDensityRequest;
+class EvaluateDensityResponse;
+class SamplePosteriorRequest;
+}  // namespace variate::v1
+
 namespace variate::client {
 
 class Session;
 class Uploads;
+
+struct Posterior;
 class DrawLanes;
 
 struct Stream {
@@ -113,6 +121,13 @@ class Client {
   // Creates or replaces an array. The last bits can differ between backends.
   absl::StatusOr<Array> MultiplyMatrices(const MatrixProduct& product,
                                          const CallOptions& options = {});
+
+  // These two need "variate/client/mcmc.h". A run that has not converged is no error, but says so
+  // in its diagnostics. Its progress counts up to 1000.
+  absl::StatusOr<Posterior> SamplePosterior(v1::SamplePosteriorRequest request,
+                                            const CallOptions& options = {});
+  absl::StatusOr<v1::EvaluateDensityResponse> EvaluateDensity(v1::EvaluateDensityRequest request,
+                                                              const CallOptions& options = {});
 
   // Creates or replaces an array. Default shape: one axis. Reports no progress.
   absl::StatusOr<Array> UploadArray(std::string_view name, Values values, Shape shape = {},

@@ -1,0 +1,148 @@
+// Models' densities and gradients, through the server.
+#include <cmath>
+#include <numbers>
+#include <string>
+#include <vector>
+
+#include "tests/end_to_end/server.h"
+#include "variate/client/mcmc.h"
+
+namespace variate::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+class Density : public WithServer {
+ protected:
+  absl::StatusOr<v1::EvaluateDensityResponse> Evaluate(const std::string& text,
+                                                       const std::vector<double>& points,
+                                                       bool gradient) {
+    v1::EvaluateDensityRequest request;
+    request.mutable_model()->set_text(text);
+    std::vector<double> y;
+    std::vector<double> group;
+    for (int i = 0; i < 40; ++i) {
+      y.push_back(std::sin(i * i) + 1.5);
+      group.push_back(i * 7 % 3);
+    }
+    client::SetData(*request.mutable_model(), "y", y);
+    client::SetData(*request.mutable_model(), "group", group);
+    request.mutable_points()->Assign(points.begin(), points.end());
+    request.set_gradient(gradient);
+    return client_.EvaluateDensity(request);
+  }
+
+  void ExpectGradient(const std::string& body) {
+    SCOPED_TRACE(body);
+    const std::string text = "input double y[]; input int group[]; unknown double x[3];" + body;
+    constexpr double kStep = 1e-5;
+    const std::vector<double> point = {0.3, 0.7, 1.9};
+    std::vector<double> points;
+    for (size_t i = 0; i < 7; ++i) {
+      points.insert(points.end(), point.begin(), point.end());
+      if (i < 6) points[3 * i + i / 2] += i % 2 == 0 ? kStep : -kStep;
+    }
+    const auto values = Evaluate(text, points, false);
+    const auto exact = Evaluate(text, point, true);
+    ASSERT_TRUE(values.ok() && exact.ok()) << values.status() << exact.status();
+    EXPECT_NEAR(exact->log_densities(0), values->log_densities(6), 1e-9);
+    for (int j = 0; j < 3; ++j) {
+      const double slope =
+          (values->log_densities(2 * j) - values->log_densities(2 * j + 1)) / (2 * kStep);
+      EXPECT_NEAR(exact->gradients(j), slope, 1e-6 * (1 + std::abs(slope))) << j;
+    }
+  }
+};
+
+TEST_F(Density, EveryOperationHasItsDerivative) {
+  std::string terms;
+  for (const char* name : {"sqrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin",
+                           "cos", "tan", "sinpi", "cospi", "asin", "acos", "atan", "sinh", "cosh",
+                           "tanh", "erf", "erfc", "lgamma", "abs", "floor", "inv_logit", "logit"}) {
+    terms += "target += x[2] * " + std::string(name) + "(x[0] * x[1]);";
+  }
+  for (const char* name : {"pow", "hypot", "atan2", "fmod", "min", "max", "copysign", "log_sum_exp"}) {
+    terms += "target += " + std::string(name) + "(x[2], x[0]) / x[1];";
+  }
+  terms += "target -= fma(x[0], x[1], -x[2]) + lgamma(-x[1] - 1) + abs(-x[0]);";
+  ExpectGradient(terms);
+  // A `break` leaves only the forward mode.
+  ExpectGradient("while (true) {" + terms + "break; } do { target += x[0]; } while (x[0] > 1);");
+}
+
+TEST_F(Density, GradientsFollowLoopsBranchesAndArrays) {
+  const std::string each = "for (int i = 0; i < len(y); ++i) ";
+  for (const std::string& body : std::vector<std::string>{
+           "y ~ student_t(x[2], x[0], x[1]); y ~ gamma(x[2], x[1]); x[0] ~ beta(x[1], x[2]);",
+           each + "y[i] ~ normal(x[group[i]], x[2]);",
+           each + "if (y[i] > 1.5) y[i] ~ lognormal(x[0], x[1]); else target += sqrt(1.5 - y[i]) * x[2];",
+           "if (x[0] > 1) target += sqrt(x[0] - 1); target += x[1] > 1 ? sqrt(x[1] - 1) : x[2] * x[0];",
+           "double s = x[0];" + each + "s += log(y[i] + x[1]) * x[2]; target += s * s;",
+           "double m[40];" + each + "m[i] = x[0] + x[1] * y[i]; y ~ cauchy(m, x[2]);",
+           "double m[3];" + each + "m[group[i]] = x[0] * y[i] + x[1];" + each + "target += square(m[group[i]]);",
+           "double mu;" + each + "{ mu = x[0] * y[i]; y[i] ~ normal(mu, x[2]); }",
+           each + "{ double s = 0; for (int j = 0; j < i; ++j) s += y[j] * x[j % 3]; target += sin(s); }",
+           "double f(double a) { if (a < 1) return a * a; return log(a); }" + each + "target += f(y[i] * x[1]);",
+           "double h = x[2];" + each + "{ h = x[0] + x[1] * h * y[i] / 3; y[i] ~ normal(0, h); }",
+           "double h[41]; h[0] = x[0];" + each + "h[i + 1] = x[1] * h[i] + x[2]; h ~ normal(0, 9);",
+           each + "{ double l[2]; l[0] = x[0] * y[i]; l[1] = l[0] * x[1]; target += log_sum_exp(l[0], l[1]); }"}) {
+    ExpectGradient(body);
+  }
+}
+
+TEST_F(Density, DensitiesHaveTheirConstants) {
+  using std::log, std::numbers::pi;
+  const std::pair<std::string, double> cases[] = {
+      {"x ~ normal(1, 2)", -0.125 - log(2 * std::sqrt(2 * pi))},
+      {"x ~ uniform(1, 5)", -log(4)},
+      {"x ~ exponential(4)", -0.5 - log(4)},
+      {"x ~ student_t(1, 0, 2)", -log(4 * pi)},
+      {"x ~ cauchy(0, 2)", -log(4 * pi)},
+      {"x ~ laplace(0, 2)", -1 - log(4)},
+      {"x ~ logistic(2, 3)", -log(12)},
+      {"x ~ lognormal(log(2), 3)", -log(6 * std::sqrt(2 * pi))},
+      {"x ~ gamma(3, 2)", -1 - log(4)},
+      {"x ~ erlang(3, 2)", -1 - log(4)},
+      {"x ~ inverse_gamma(2, 4)", log(2) - 2},
+      {"x ~ weibull(2, 2)", -1},
+      {"x / 8 ~ beta(2, 3)", log(12 * 0.25 * 0.75 * 0.75)},
+      {"0 ~ bernoulli(x / 8)", log(0.75)},
+      {"1 ~ bernoulli_logit(x)", -log(1 + std::exp(-2))},
+      {"1 ~ binomial(3, x / 8)", log(3 * 0.25 * 0.75 * 0.75)},
+      {"1 ~ binomial_logit(3, x - 2)", log(0.375)},
+      {"3 ~ poisson(x)", log(8.0 / 6) - 2},
+      {"0 ~ poisson(x - 2)", 0},
+      {"3 ~ poisson_log(x)", 6 - std::exp(2) - log(6)},
+      {"1 ~ negative_binomial(x, 0.25)", log(2 * 0.0625 * 0.75)},
+      {"1 ~ negative_binomial_mean(6, x)", log(2 * 0.0625 * 0.75)},
+      {"double p[2] = {0.25, 0.75}, a[2] = {x, 1}; p ~ dirichlet(a); 1 ~ categorical(p)", log(0.375)},
+      {"for (int i = 1; i <= 400; ++i) target += log(x * i)", 400 * log(2) + std::lgamma(401)}};
+  for (const auto& [term, expected] : cases) {
+    const auto found = Must(Evaluate("unknown double x;" + term + ";", {2}, false));
+    EXPECT_NEAR(found.log_densities(0), expected, 1e-11) << term;
+  }
+  EXPECT_EQ(Must(Evaluate("unknown double x in (0, 1);", {2}, false)).log_densities(0), -INFINITY);
+}
+
+TEST_F(Density, MistakesAreNamed) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"output double z;", "has no unknown"},
+      {"unknown int k;", "must all be double or all be float"},
+      {"unknown double x > 0;", "'in (0, inf)'"},
+      {"unknown double x; x = 1;", "is an unknown"},
+      {"unknown double x; x ~ norm(0, 1);", "unknown density 'norm'"},
+      {"unknown double x; x ~ normal(0);", "(y, loc, scale)"},
+      {"unknown double x; target += normal();", "only outputs may draw"},
+      {"input double w[]; unknown double x;", "the data have no 'w'; they have group, y"},
+      {"input double y[3]; unknown double x;", "declared as [3], but the data have [40]"},
+      {"input int y[]; unknown double x;", "is 1.5, which is no int"},
+      {"input double y[]; unknown double x[1]; y ~ normal(x, 1);", "the one before '~' has 40"},
+      {"input int group[]; unknown double x[1];\ntarget += x[group[1]];", "line 2: index 1 is outside"},
+      {"unknown double x[513];", "the limit is 512"}};
+  for (const auto& [text, cause] : cases) {
+    EXPECT_THAT(Evaluate(text, {1}, true).status().message(), HasSubstr(cause)) << text;
+  }
+}
+
+}  // namespace
+}  // namespace variate::testing

@@ -1,0 +1,182 @@
+// Runs of MCMC, through the command line.
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "nlohmann/json.hpp"
+#include "tests/end_to_end/server.h"
+#include "variate/client/mcmc.h"
+
+namespace variate::testing {
+namespace {
+
+using nlohmann::json;
+using std::filesystem::absolute;
+using ::testing::HasSubstr;
+
+constexpr char kNormal[] = "unknown double x; x ~ normal(3, 2);";
+
+class Posterior : public WithServer {
+ protected:
+  json Run(const std::string& arguments) const {
+    return json::parse(Shell("variate mcmc --json --seed 1 " + arguments));
+  }
+  json RunText(const std::string& text, const std::string& options = "") const {
+    workspace_.Write("m.vc", text);
+    return Run("m.vc " + options);
+  }
+};
+
+// Within five standard errors, the reference's own among them.
+void ExpectMoments(const json& found, const json& expected) {
+  for (const std::string moment : {"mean", "sd"}) {
+    EXPECT_NEAR(found.at(moment), expected.at(moment),
+                5 * std::hypot(found.at("mcse_" + moment).get<double>(), expected.value("mcse_" + moment, 0.0)))
+        << moment;
+  }
+}
+
+void ExpectMoments(const json& found, double mean, double sd) {
+  ExpectMoments(found, {{"mean", mean}, {"sd", sd}});
+}
+
+TEST_F(Posterior, BothSamplersFindTheRegression) {
+  const std::string folder = absolute("../shared/data/robust_regression/");
+  std::ifstream file(folder + "reference.json");
+  if (!file) GTEST_SKIP() << folder << " is absent";
+  const json reference = json::parse(file)["parameters"];
+  for (const char* options : {"", " --sampler ensemble --chains 256 --draws 512"}) {
+    const json found = Run(absl::StrCat(absolute("client/examples/robust_regression.vc").string(),
+                                        " --data ", folder, "people.csv", options))["parameters"];
+    for (const auto& [name, expected] : reference.items()) {
+      SCOPED_TRACE(name + options);
+      ExpectMoments(found.at(name), expected);
+      EXPECT_NEAR(found[name]["q97.5"], expected["q97.5"], 0.07 * expected["sd"].get<double>());
+    }
+  }
+}
+
+class Reference : public Posterior, public ::testing::WithParamInterface<std::string> {};
+
+TEST_P(Reference, MatchesWithDefaultSettings) {
+  const std::filesystem::path model = absolute(GetParam());
+  const std::string folder = absolute("../shared/data/posteriors") / model.stem();
+  std::ifstream file(folder + "/reference.json");
+  if (!file) GTEST_SKIP() << folder << " is absent";
+  const json found = Run(absl::StrCat(model.string(), " --data ", folder, "/data.json"));
+  const json reference = json::parse(file);
+  for (const auto& [key, expected] : reference["parameters"].items()) {
+    SCOPED_TRACE(key);
+    std::string name = key;
+    // The references count from 1, and to less than 10.
+    if (name.ends_with(']')) --name[name.size() - 2];
+    ExpectMoments(found["parameters"].at(name), expected);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Published, Reference,
+                         ::testing::Values("tests/mcmc/models/arK.vc", "client/examples/eight_schools.vc",
+                                           "tests/mcmc/models/kidiq.vc", "tests/mcmc/models/sblrc.vc",
+                                           "tests/mcmc/models/low_dim_gauss_mix.vc"));
+
+TEST_F(Posterior, ACorrelatedGaussianOfManyScales) {
+  const json found = Run(absolute("tests/mcmc/models/gaussian.vc"))["parameters"];
+  for (int i = 0; i < 100; ++i) ExpectMoments(found[absl::StrCat("x[", i, "]")], i, std::pow(1.1, i));
+  EXPECT_NEAR(found["x[40]"]["correlations"][42], 0.81, 0.03);
+}
+
+TEST_F(Posterior, TransformsHaveTheirJacobians) {
+  const json found = RunText(R"(
+      unknown float a in (1, 3), b in (-inf, 2) = -5, c in (0, a), o[3] in (0, 1) ordered, s[3] simplex;
+      output float noise = normalf(a, 1);
+      2 - b ~ exponential(3);
+      target -= log(a);)", "--chains 256")["parameters"];
+  ExpectMoments(found["a"], 2, std::sqrt(1.0 / 3));
+  ExpectMoments(found["b"], -1, 3);
+  ExpectMoments(found["c"], 1, 2.0 / 3);
+  ExpectMoments(found["o[0]"], 0.25, std::sqrt(3.0 / 80));
+  ExpectMoments(found["s[2]"], 1.0 / 3, std::sqrt(1.0 / 18));
+  ExpectMoments(found["noise"], 2, std::sqrt(4.0 / 3));
+  EXPECT_NEAR(found["b"]["hdi"][0], 2 + 3 * std::log(0.05), 0.3);
+  EXPECT_NEAR(found["b"]["hdi"][1], 2, 0.05);
+}
+
+TEST_F(Posterior, NanRejectsTheMove) {
+  for (const char* options : {"", "--sampler ensemble"}) {
+    const json found = RunText("unknown double x = 1; target += log(x) - x;", options);
+    ExpectMoments(found["parameters"]["x"], 2, std::sqrt(2));
+  }
+}
+
+TEST_F(Posterior, SaysWhenItHasNotConverged) {
+  for (const char* text :
+       {"unknown double x;", "unknown double a, b; a + b ~ normal(0, 1);",
+        "unknown double s in (0, inf); target -= log(s);",
+        "unknown double x; target += log_sum_exp(normal_lpdf(x, -50, 1), normal_lpdf(x, 50, 1));",
+        "unknown double x; target += log_sum_exp(normal_lpdf(x, 0, 1), normal_lpdf(x, 60, 1));"}) {
+    workspace_.Write("m.vc", text);
+    for (const char* sampler : {"hmc", "ensemble"}) {
+      const Outcome outcome =
+          workspace_.Run(absl::StrCat("variate mcmc m.vc --seed 1 --chains 256 --sampler ", sampler));
+      EXPECT_EQ(outcome.status, 4) << text << " " << sampler << "\n" << outcome.out;
+      EXPECT_THAT(outcome.err, HasSubstr("not converged: "));
+    }
+  }
+}
+
+TEST_F(Posterior, TakesOneOffsetAndRepeatsOnTheCpu) {
+  workspace_.Write("m.vc", "unknown double x[20], s in (0, 9); x ~ student_t(4, 1, s); s ~ gamma(90, 0.01);");
+  Workspace other;
+  const Server cpu(other, {.backend = "cpu"});
+  Must(client_.CreateStream("s", {.seed = 5}));
+  for (int offset = 0; const std::string sampler : {"hmc", "ensemble --thin 2"}) {
+    const std::string command = "variate mcmc m.vc --json --plot --chains 128 --draws 16 --sampler " + sampler;
+    json here = json::parse(workspace_.Run(command + " --stream s").out);
+    json there = json::parse(
+        workspace_.Run(absl::StrCat(command, " --seed 5 --offset ", offset, " --server ", cpu.address())).out);
+    EXPECT_EQ(here["parameters"], there["parameters"]);
+    EXPECT_EQ(OffsetOf("s"), ++offset);
+  }
+}
+
+TEST_F(Posterior, ARefusalMovesNoStream) {
+  workspace_.Write("m.vc", kNormal);
+  Shell("variate stream create p --seed 1; variate stream create x --seed 2 --engine xorwow");
+  EXPECT_THAT(workspace_.Run("variate mcmc m.vc --stream x"), FailsWith("be Philox"));
+  EXPECT_THAT(workspace_.Run("variate mcmc m.vc --stream p --chains 3"), FailsWith("chains = 3"));
+  EXPECT_THAT(workspace_.Run("variate mcmc m.vc --stream p k=1"), FailsWith("has no param k"));
+  EXPECT_EQ(OffsetOf("p") + OffsetOf("x"), 0);
+  workspace_.Write("n.vc", "unknown double x; -1 ~ poisson(exp(x));");
+  EXPECT_THAT(workspace_.Run("variate mcmc n.vc"), FailsWith("is not finite at any"));
+}
+
+TEST_F(Posterior, ReturnsTheDrawsThatItSummarised) {
+  v1::SamplePosteriorRequest request;
+  request.mutable_model()->set_text(
+      "input double y[]; unknown double x; x ~ normal(y[len(y) - 1], 2);");
+  // More than a request holds.
+  client::SetData(*request.mutable_model(), "y", std::vector<double>(600'000, 3));
+  request.mutable_origin()->mutable_address()->set_seed(1);
+  request.set_returned_chains(1024);
+  const client::Posterior found = Must(client_.SamplePosterior(request));
+  ASSERT_EQ(found.draws.size(), found.diagnostics.kept_draws());
+  double mean = 0;
+  for (const double draw : found.draws) mean += draw / static_cast<double>(found.draws.size());
+  EXPECT_NEAR(found.Find("x")->mean(), mean, 1e-9);
+  EXPECT_NEAR(mean, 3, 5 * found.Find("x")->mcse_mean());
+  EXPECT_EQ(Must(client_.ListArrays()).used_bytes, 0);
+}
+
+TEST_F(Posterior, CanBeCancelled) {
+  workspace_.Write("m.vc", kNormal);
+  Process run(workspace_, "exec variate mcmc m.vc --thin 100000 --draws 100000");
+  ASSERT_TRUE(Eventually([&] { return !Must(client_.ListJobs()).empty(); }));
+  ASSERT_TRUE(client_.CancelJob(Must(client_.ListJobs())[0].id()).ok());
+  EXPECT_EQ(run.Wait().status, 1);
+  EXPECT_TRUE(Eventually([&] { return Must(client_.ListArrays()).used_bytes == 0; }));
+}
+
+}  // namespace
+}  // namespace variate::testing
