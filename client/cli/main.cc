@@ -233,6 +233,7 @@ class Grammar {
       return converged.status();
     });
     AddMcmcOptions(command, mcmc_);
+    AddTableOptions(command, mcmc_.table);
     AddOriginOptions(command, mcmc_.draw);
   }
 

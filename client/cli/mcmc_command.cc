@@ -26,18 +26,22 @@ constexpr size_t kSparkColumns = 16;
 constexpr size_t kPlotColumns = 72;
 constexpr int kPlotRows = 8;
 
-std::string QuantileName(double probability) { return absl::StrFormat("q%.10g", 100 * probability); }
+std::string QuantileName(double probability) {
+  return absl::StrFormat("q%.10g", 100 * probability);
+}
 
 // The shares of the central 99.8% of the histogram's draws in so many columns, by the highest.
 struct Outline {
   Outline(const v1::MarginalHistogram& histogram, size_t columns) : heights(columns) {
     std::vector<double> below = {0};
-    for (const uint64_t count : histogram.counts()) below.push_back(below.back() + static_cast<double>(count));
+    for (const uint64_t count : histogram.counts())
+      below.push_back(below.back() + static_cast<double>(count));
     if (below.back() == 0) return;
     const auto first = std::ranges::upper_bound(below, 0.001 * below.back()) - below.begin() - 1;
     const auto end = std::ranges::lower_bound(below, 0.999 * below.back()) - below.begin();
     const auto upto = [&](size_t column) {
-      const double bins = static_cast<double>(first) + static_cast<double>((end - first) * column) / static_cast<double>(columns);
+      const double bins = static_cast<double>(first) + static_cast<double>((end - first) * column) /
+                                                           static_cast<double>(columns);
       const size_t whole = std::min(static_cast<size_t>(bins), below.size() - 2);
       return std::lerp(below[whole], below[whole + 1], bins - static_cast<double>(whole));
     };
@@ -67,12 +71,14 @@ struct Outline {
 void Plot(const v1::Marginal& marginal, double hdi_mass) {
   const Outline outline(marginal.histogram(), kPlotColumns);
   PrintLine("");
-  PrintLine(absl::StrFormat("%s: mean %.5g, %.10g%% HDI %.5g to %.5g", marginal.name(), marginal.mean(),
-                            100 * hdi_mass, marginal.hdi_low(), marginal.hdi_high()));
+  PrintLine(absl::StrFormat("%s: mean %.5g, %.10g%% HDI %.5g to %.5g", marginal.name(),
+                            marginal.mean(), 100 * hdi_mass, marginal.hdi_low(),
+                            marginal.hdi_high()));
   for (int row = kPlotRows - 1; row >= 0; --row) PrintLine(outline.Row(row, kPlotRows));
   std::string axis;
   for (size_t i = 0; i < kPlotColumns; ++i) {
-    const double x = std::lerp(outline.low, outline.high, (static_cast<double>(i) + 0.5) / kPlotColumns);
+    const double x =
+        std::lerp(outline.low, outline.high, (static_cast<double>(i) + 0.5) / kPlotColumns);
     axis += x >= marginal.hdi_low() && x <= marginal.hdi_high() ? "━" : "─";
   }
   PrintLine(axis);
@@ -83,14 +89,17 @@ void Plot(const v1::Marginal& marginal, double hdi_mass) {
 void PrintSummary(const client::Posterior& posterior, bool plots) {
   const v1::Diagnostics& run = posterior.diagnostics;
   int width = 0;
-  for (const v1::Marginal& each : posterior.marginals) width = std::max<int>(width, std::ssize(each.name()));
+  for (const v1::Marginal& each : posterior.marginals)
+    width = std::max<int>(width, std::ssize(each.name()));
   std::string head = absl::StrFormat("%-*s %11s %10s %8s", width, "", "mean", "sd", "mcse");
-  for (const double each : run.quantiles()) absl::StrAppendFormat(&head, " %11s", QuantileName(each));
+  for (const double each : run.quantiles())
+    absl::StrAppendFormat(&head, " %11s", QuantileName(each));
   PrintLine(absl::StrFormat("%s %9s %6s", head, "ess", "r_hat"));
   for (const v1::Marginal& each : posterior.marginals) {
     std::string line = absl::StrFormat("%-*s %11.6g %10.5g %8.2g", width, each.name(), each.mean(),
                                        each.sd(), each.mcse_mean());
-    for (const double quantile : each.quantiles()) absl::StrAppendFormat(&line, " %11.5g", quantile);
+    for (const double quantile : each.quantiles())
+      absl::StrAppendFormat(&line, " %11.5g", quantile);
     PrintLine(absl::StrFormat("%s %9.0f %6.3f  %s", line, each.ess_bulk(), each.r_hat(),
                               Outline(each.histogram(), kSparkColumns).Row(0, 1)));
   }
@@ -98,18 +107,21 @@ void PrintSummary(const client::Posterior& posterior, bool plots) {
     for (const v1::Marginal& each : posterior.marginals) Plot(each, run.hdi_mass());
   }
   PrintLine("");
-  PrintLine(absl::StrFormat("%d chains: %d proposals, %d kept draws, %.0f effective samples", run.chains(),
-                            run.proposals(), run.kept_draws(), run.effective_samples()));
-  PrintLine(absl::StrFormat("acceptance %.2f, %d divergences; %.3g s of warm-up, %.3g s of sampling; %s",
-                            run.acceptance(), run.divergences(), run.warmup_seconds(),
-                            run.sampling_seconds(), run.converged() ? "converged" : "NOT CONVERGED"));
+  PrintLine(absl::StrFormat("%d chains: %d proposals, %d kept draws, %.0f effective samples",
+                            run.chains(), run.proposals(), run.kept_draws(),
+                            run.effective_samples()));
+  PrintLine(
+      absl::StrFormat("acceptance %.2f, %d divergences; %.3g s of warm-up, %.3g s of sampling; %s",
+                      run.acceptance(), run.divergences(), run.warmup_seconds(),
+                      run.sampling_seconds(), run.converged() ? "converged" : "NOT CONVERGED"));
 }
 
 Json ListOf(const auto& items) { return std::vector(items.begin(), items.end()); }
 
 Json ToJson(const v1::Marginal& marginal, const v1::Diagnostics& run, bool with_histogram) {
   Json json = {{"mean", marginal.mean()}, {"sd", marginal.sd()}};
-  for (int i = 0; i < run.quantiles_size(); ++i) json[QuantileName(run.quantiles(i))] = marginal.quantiles(i);
+  for (int i = 0; i < run.quantiles_size(); ++i)
+    json[QuantileName(run.quantiles(i))] = marginal.quantiles(i);
   json.update({{"hdi", {marginal.hdi_low(), marginal.hdi_high()}},
                {"mcse_mean", marginal.mcse_mean()},
                {"mcse_sd", marginal.mcse_sd()},
@@ -173,14 +185,16 @@ absl::Status WriteDraws(const client::Posterior& posterior, OutputFile& file) {
 
 absl::Status Evaluate(const Context& context, const McmcArguments& arguments, v1::Model model) {
   v1::Model holder;
-  ABSL_RETURN_IF_ERROR(ReadArray("", *arguments.at, {.decimal_mark = arguments.table.decimal_mark}, holder));
+  ABSL_RETURN_IF_ERROR(
+      ReadArray("", *arguments.at, {.decimal_mark = arguments.table.decimal_mark}, holder));
   const v1::ModelData& points = holder.data().at("");
   v1::EvaluateDensityRequest request;
   *request.mutable_model() = std::move(model);
   *request.mutable_points() = points.values();
   request.set_gradient(context.json);
   ABSL_ASSIGN_OR_RETURN(client::Client client, client::Client::Connect(context.client));
-  ABSL_ASSIGN_OR_RETURN(const v1::EvaluateDensityResponse found, client.EvaluateDensity(std::move(request)));
+  ABSL_ASSIGN_OR_RETURN(const v1::EvaluateDensityResponse found,
+                        client.EvaluateDensity(std::move(request)));
   const int width = points.values_size() / static_cast<int>(points.shape(0));
   if (std::cmp_not_equal(found.log_densities_size(), points.shape(0))) {
     return absl::InvalidArgumentError(
@@ -221,13 +235,18 @@ absl::StatusOr<bool> Mcmc(const Context& context, const McmcArguments& arguments
   if (arguments.output) {
     request.set_returned_chains(arguments.output_chains);
     ABSL_ASSIGN_OR_RETURN(OutputFile opened, OutputFile::Open(arguments.output));
- file.emplace(std::move(opened));
+    file.emplace(std::move(opened));
   }
 
   ABSL_ASSIGN_OR_RETURN(client::Client client, client::Client::Connect(context.client));
   ABSL_ASSIGN_OR_RETURN(
       const client::Posterior posterior,
-      client.SamplePosterior(std::move(request), ShowProgress({.address = !context.json, .rate = false})));
+      client.SamplePosterior(std::move(request), ShowProgress({.address = false, .rate = false})));
+  if (!context.json) {
+    const client::VersionedAddress& address = posterior.address;
+    PrintNote(absl::StrCat("address: --seed ", address.seed, " --subsequence ", address.subsequence,
+                           " --offset ", address.offset));
+  }
   if (file) ABSL_RETURN_IF_ERROR(WriteDraws(posterior, *file));
   if (context.json) {
     PrintReport(ToJson(posterior, arguments), /*as_json=*/true);

@@ -48,9 +48,9 @@ absl::StatusOr<BoundModel> BoundModel::Bind(const ModelSource& source, program::
   ABSL_ASSIGN_OR_RETURN(program::Model model, program::Model::Compile(source.text, data, scale));
   for (const auto& [name, number] : source.parameters) {
     if (std::ranges::count(model.parameters(), name) > 0) continue;
-    return absl::InvalidArgumentError(
-        absl::StrCat("the model has no param ", name, ": it has ",
-                     model.parameters().empty() ? "none" : absl::StrJoin(model.parameters(), ", ")));
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the model has no param ", name, ": it has ",
+        model.parameters().empty() ? "none" : absl::StrJoin(model.parameters(), ", ")));
   }
 
   BoundModel bound(std::move(model));
@@ -73,21 +73,22 @@ absl::StatusOr<BoundModel> BoundModel::Bind(const ModelSource& source, program::
 absl::StatusOr<std::shared_ptr<const program::Program>> BoundModel::Link(
     std::string_view text, const program::Program& callee) const {
   if (callee.expected_steps > step_budget_ && model_.counts_all_loops()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "one evaluation of the model takes ", callee.expected_steps, " steps or more, and the limit is ",
-        step_budget_, ", which is ", kBudgets, " times the server's --max-program-steps"));
+    return absl::InvalidArgumentError(
+        absl::StrCat("one evaluation of the model takes ", callee.expected_steps,
+                     " steps or more, and the limit is ", step_budget_, ", which is ", kBudgets,
+                     " times the server's --max-program-steps"));
   }
   const absl::Status too_large = absl::InvalidArgumentError(absl::StrCat(
       "the model is too large: with the sampler's, its arrays may take ", program::kMaxModelBytes,
       " bytes, and it may have ", kMaxLinkedInstructions, " instructions"));
-  const auto linked = program::Compile(
-      absl::StrCat("const int D = ", model_.dimensions(), ";\n",
-                   absl::StrReplaceAll(text, {{"real", NameOf(model_.type())}})),
-      {.linked = &callee,
-       .counts_steps = !model_.counts_all_loops(),
-       .max_instructions = kMaxLinkedInstructions,
-       .max_local_bytes = program::kMaxModelBytes});
-  if (!linked.ok()) return linked.status();  // DEBUG
+  const auto linked =
+      program::Compile(absl::StrCat("const int D = ", model_.dimensions(), ";\n",
+                                    absl::StrReplaceAll(text, {{"real", NameOf(model_.type())}})),
+                       {.linked = &callee,
+                        .counts_steps = !model_.counts_all_loops(),
+                        .max_instructions = kMaxLinkedInstructions,
+                        .max_local_bytes = program::kMaxModelBytes});
+  if (!linked.ok()) return too_large;
   if (LocalBytes(**linked) > program::kMaxModelBytes) return too_large;
   return linked;
 }
@@ -106,7 +107,8 @@ absl::Status WriteNumbers(Runner& runner, std::span<const double> values, const 
   return VisitDtype(array.dtype, [&]<typename T>(T) {
     std::vector<T> converted(values.size());
     std::ranges::transform(values, converted.begin(), ops::Cast<T, double>);
-    return runner.backend().Write(std::as_bytes(std::span(converted)), array.buffer->bytes().data());
+    return runner.backend().Write(std::as_bytes(std::span(converted)),
+                                  array.buffer->bytes().data());
   });
 }
 

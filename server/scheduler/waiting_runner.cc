@@ -5,6 +5,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
+#include "kernels/reduce/range_reduction.h"
 #include "server/scheduler/fill_task.h"
 #include "server/scheduler/program_task.h"
 #include "server/scheduler/reduce_task.h"
@@ -61,7 +62,8 @@ absl::Status WaitingRunner::Make(const mcmc::Runs& runs, Lease buffer, std::vect
                                  absl::FunctionRef<absl::Status()> meanwhile) {
   ProgramTask::Options options = {.row_origin = runs.address.offset - runs.first_row};
   for (const Array& array : arrays) options.arrays.push_back(array.buffer->bytes().data());
-  const Slice range = {runs.plan.get(), runs.address, runs.count, buffer ? buffer->data() : nullptr};
+  const Slice range = {runs.plan.get(), runs.address, runs.count,
+                       buffer ? buffer->data() : nullptr};
   const auto task = std::make_shared<FillTask>(
       FillTask::Work{{range}, std::move(buffer), {runs.plan}},
       [bell = bell_, kept = std::move(arrays)](const absl::Status&) { bell->Ring(); });
@@ -81,12 +83,11 @@ absl::Status WaitingRunner::Fill(const mcmc::Runs& runs, std::vector<Array> arra
 absl::Status WaitingRunner::Read(const mcmc::Runs& runs, std::span<std::byte> to) {
   const size_t sample_bytes = runs.plan->sample_bytes();
   const uint64_t most = std::min<uint64_t>(runs.count, BufferPool::kMaxBufferBytes / sample_bytes);
-  ABSL_ASSIGN_OR_RETURN(
-      const Lease buffer,
-      parts_.buffers.Take(parts_.tenant, most * sample_bytes, BufferPool::Need::kVital));
+  ABSL_ASSIGN_OR_RETURN(const Lease buffer, parts_.buffers.Take(parts_.tenant, most * sample_bytes,
+                                                                BufferPool::Need::kVital));
   for (uint64_t done = 0; done < runs.count; done += most) {
-    const mcmc::Runs part = {runs.plan, Advance(runs.address, done), std::min(most, runs.count - done),
-                             runs.first_row + done};
+    const mcmc::Runs part = {runs.plan, Advance(runs.address, done),
+                             std::min(most, runs.count - done), runs.first_row + done};
     ABSL_RETURN_IF_ERROR(Make(part, buffer, {}, [] { return absl::OkStatus(); }));
     std::copy_n(buffer->data(), part.count * sample_bytes, &to[done * sample_bytes]);
   }
@@ -94,20 +95,25 @@ absl::Status WaitingRunner::Read(const mcmc::Runs& runs, std::span<std::byte> to
 }
 
 absl::StatusOr<std::vector<ReductionResult>> WaitingRunner::Reduce(const mcmc::Runs& runs) {
-  ABSL_ASSIGN_OR_RETURN(Reduction reduction, Reduction::Create(*runs.plan, runs.count));
-  const auto task = std::make_shared<ReduceTask>(runs.plan, std::move(reduction), runs.address,
-                                                 runs.count, [bell = bell_] { bell->Ring(); });
+  struct Work {
+    std::shared_ptr<const Plan> plan;
+    RangeReduction reduction;
+  };
+  const auto work =
+      std::make_shared<Work>(runs.plan, RangeReduction(*runs.plan, {.samples = runs.count}, {}));
+  const auto task = std::make_shared<ReduceTask>(
+      parts_.scheduler, work->reduction.Run({runs.address, runs.first_row}),
+      ReduceTask::Options{parts_.tenant, runs.address.offset - runs.first_row, work,
+                          [bell = bell_] { bell->Ring(); }});
   const absl::Cleanup cancel = [&] { task->Cancel(); };
-  parts_.scheduler.Submit(
-      parts_.tenant, CostOf(*runs.plan, runs.count),
-      TaskFor(*runs.plan, task, {.row_origin = runs.address.offset - runs.first_row}));
-  absl::StatusOr<ReduceTask::Progress> progress;
+  task->Resume();
+  absl::StatusOr<ReduceTask::Phase> phase;
   ABSL_RETURN_IF_ERROR(Await([&] {
-    progress = task->progress();
-    return !progress.ok() || progress->results;
+    phase = task->Inspect([](ReduceTask::Phase, uint64_t) {});
+    return !phase.ok() || *phase == ReduceTask::Phase::kDone;
   }));
-  ABSL_RETURN_IF_ERROR(progress.status());
-  return *std::move(progress->results);
+  ABSL_RETURN_IF_ERROR(phase.status());
+  return work->reduction.results();
 }
 
 }  // namespace variate::server

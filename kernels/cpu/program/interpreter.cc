@@ -155,6 +155,13 @@ void Interpreter::LoadInput(const Instruction& load) {
   const void* indices = RowOf(load.operands[0]);
   const void* values = bindings_.inputs[load.index].values;
   WithWidth(program_.registers[load.result], [&](auto width) {
+    // In a loop over data, all runs read one element.
+    if (std::memcmp(indices, static_cast<const uint64_t*>(indices) + 1,
+                    (kRuns - 1) * sizeof(uint64_t)) == 0) {
+      Copy(row, 0, values, Read<uint64_t>(indices, 0), width);
+      for (size_t made = width; made < kRuns * width; made *= 2) Copy(row, 1, row, 0, made);
+      return;
+    }
     active_.ForEach([=](int run) { Copy(row, run, values, Read<uint64_t>(indices, run), width); });
   });
 }

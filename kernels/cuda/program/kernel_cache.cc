@@ -12,7 +12,8 @@ namespace variate::cuda {
 namespace {
 
 // The driver sets a kernel's local memory aside for every thread that the device can hold, for
-// good. So a kernel may take only this much beside its arrays, which are small but for a model's.
+// good. So a kernel may take only this much beside its arrays. A large model gets half of those
+// more.
 constexpr size_t kMaxSpilledBytes = 2 * program::kMaxLocalBytes;
 
 }  // namespace
@@ -31,9 +32,10 @@ absl::StatusOr<ProgramKernel> KernelCache::GetWithArrays(const std::string& sour
   }
   const auto [entry, is_new] = entries_.try_emplace(source);
   if (is_new) {
-    entry->second.kernel =
-        std::async(std::launch::deferred, &KernelCache::Load, this, source,
-                   std::max(array_bytes, program::kMaxLocalBytes) + kMaxSpilledBytes);
+    entry->second.kernel = std::async(
+        std::launch::deferred, &KernelCache::Load, this, source,
+        std::max(array_bytes, program::kMaxLocalBytes) +
+            (array_bytes > program::kMaxLocalBytes ? array_bytes / 2 : 0) + kMaxSpilledBytes);
   }
   entry->second.last_use = ++uses_;
   const auto kernel = entry->second.kernel;
