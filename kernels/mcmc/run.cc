@@ -46,7 +46,8 @@ bool Diverges(const Posterior& posterior) {
 
 // All the run's words come from the sequence that its one offset names.
 Address OwnSequence(const Address& address) {
-  const Block block = Philox(Counter(address.offset, address.subsequence, kChainsTag), address.seed);
+  const Block block =
+      Philox(Counter(address.offset, address.subsequence, kChainsTag), address.seed);
   return {Engine::kPhilox, uint64_t{block.word[1]} << 32 | block.word[0], block.word[2], 0};
 }
 
@@ -59,14 +60,15 @@ absl::StatusOr<Run> Run::Prepare(Runner& runner, const ModelSource& source, Sett
   const bool is_ensemble = settings.sampler == Sampler::kEnsemble;
   const program::Program density = is_ensemble ? model.model().Density() : model.model().Gradient();
 
-  const uint32_t usual = density.expected_steps > kCostlySteps ? kFewChains : kUsualChains;
+  const uint32_t usual =
+      is_ensemble || density.expected_steps > kCostlySteps ? kFewChains : kUsualChains;
   const uint32_t chains = settings.chains.value_or(
       std::max(usual, std::bit_ceil(4 * (is_ensemble ? size : std::min(size, 128u)))));
   if ((is_ensemble && chains < 4 * size) || size_t{chains} * size > kMaxChainNumbers) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "chains = ", chains, " is not allowed: for ", size, " unknowns it must be ",
-        is_ensemble ? absl::StrCat("at least ", 4 * size, " and ") : "", "at most ",
-        kMaxChainNumbers / size));
+    return absl::InvalidArgumentError(
+        absl::StrCat("chains = ", chains, " is not allowed: for ", size, " unknowns it must be ",
+                     is_ensemble ? absl::StrCat("at least ", 4 * size, " and ") : "", "at most ",
+                     kMaxChainNumbers / size));
   }
   settings.thin = settings.thin.value_or(is_ensemble ? kStretchesPerDraw * size : 1);
   const uint32_t batch =
@@ -84,7 +86,8 @@ absl::StatusOr<Run> Run::Prepare(Runner& runner, const ModelSource& source, Sett
         " monitored or returned chains are more than the ", kMaxMonitoredNumbers,
         " numbers that are allowed: lower draws and raise thin, or lower returned_chains"));
   }
-  auto beside = std::async(std::launch::async, [&] { return run.digest_.Prepare(model, run.chains_); });
+  auto beside =
+      std::async(std::launch::async, [&] { return run.digest_.Prepare(model, run.chains_); });
   ABSL_RETURN_IF_ERROR(run.chains_.Prepare(model));
   ABSL_RETURN_IF_ERROR(beside.get());
   return run;
@@ -111,8 +114,9 @@ size_t Run::host_bytes() const {
   const size_t quantities = digest_.quantities();
   // The draws and those returned, the work on one quantity, and copies of the chains.
   const size_t draws = MonitoredNumbers(MostDraws());
-  return sizeof(double) * (2 * draws + 12 * draws / quantities + quantities * (quantities + 4096) +
-                           size_t{chains_.shape().chains} * (4 * chains_.dimensions() + 3 * kNotes));
+  return sizeof(double) *
+         (2 * draws + 12 * draws / quantities + quantities * (quantities + 4096) +
+          size_t{chains_.shape().chains} * (4 * chains_.dimensions() + 3 * kNotes));
 }
 
 absl::StatusOr<Posterior> Run::Sample(const Address& address) {
@@ -132,7 +136,8 @@ absl::StatusOr<Posterior> Run::Sample(const Address& address) {
 
     // The square of R-hat exceeds 1 by about the autocorrelation time over the draws.
     double excess = 0;
-    for (const Marginal& each : posterior.marginals) excess = std::max(excess, each.r_hat * each.r_hat - 1);
+    for (const Marginal& each : posterior.marginals)
+      excess = std::max(excess, each.r_hat * each.r_hat - 1);
     const double needed = draws * excess / (kMaxRHat * kMaxRHat - 1);
     const bool is_hopeless = needed > 2 * MostDraws();
     const bool has_remedy = Diverges(posterior) ? warmup.TakeMoreCare() : !is_hopeless;

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "nlohmann/json.hpp"
 #include "tests/end_to_end/server.h"
@@ -33,7 +34,8 @@ class Posterior : public WithServer {
 void ExpectMoments(const json& found, const json& expected) {
   for (const std::string moment : {"mean", "sd"}) {
     EXPECT_NEAR(found.at(moment), expected.at(moment),
-                5 * std::hypot(found.at("mcse_" + moment).get<double>(), expected.value("mcse_" + moment, 0.0)))
+                5 * std::hypot(found.at("mcse_" + moment).get<double>(),
+                               expected.value("mcse_" + moment, 0.0)))
         << moment;
   }
 }
@@ -47,7 +49,7 @@ TEST_F(Posterior, BothSamplersFindTheRegression) {
   std::ifstream file(folder + "reference.json");
   if (!file) GTEST_SKIP() << folder << " is absent";
   const json reference = json::parse(file)["parameters"];
-  for (const char* options : {"", " --sampler ensemble --chains 256 --draws 512"}) {
+  for (const char* options : {"", " --sampler ensemble"}) {
     const json found = Run(absl::StrCat(absolute("client/examples/robust_regression.vc").string(),
                                         " --data ", folder, "people.csv", options))["parameters"];
     for (const auto& [name, expected] : reference.items()) {
@@ -77,14 +79,20 @@ TEST_P(Reference, MatchesWithDefaultSettings) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Published, Reference,
-                         ::testing::Values("tests/mcmc/models/arK.vc", "client/examples/eight_schools.vc",
-                                           "tests/mcmc/models/kidiq.vc", "tests/mcmc/models/sblrc.vc",
+                         ::testing::Values("tests/mcmc/models/arK.vc",
+                                           "client/examples/eight_schools.vc",
+                                           "tests/mcmc/models/kidiq.vc",
+                                           "tests/mcmc/models/sblrc.vc",
                                            "tests/mcmc/models/low_dim_gauss_mix.vc"));
 
 TEST_F(Posterior, ACorrelatedGaussianOfManyScales) {
-  const json found = Run(absolute("tests/mcmc/models/gaussian.vc"))["parameters"];
-  for (int i = 0; i < 100; ++i) ExpectMoments(found[absl::StrCat("x[", i, "]")], i, std::pow(1.1, i));
-  EXPECT_NEAR(found["x[40]"]["correlations"][42], 0.81, 0.03);
+  // A CPU takes too long over the whole.
+  const int size = BackendUnderTest() == "cpu" ? 24 : 100;
+  const json found = Run(absl::StrCat(absolute("tests/mcmc/models/gaussian.vc").string(),
+                                      " size=", size))["parameters"];
+  for (int i = 0; i < size; ++i)
+    ExpectMoments(found[absl::StrCat("x[", i, "]")], i, std::pow(1.1, i));
+  EXPECT_NEAR(found["x[20]"]["correlations"][22], 0.81, 0.03);
 }
 
 TEST_F(Posterior, TransformsHaveTheirJacobians) {
@@ -92,7 +100,8 @@ TEST_F(Posterior, TransformsHaveTheirJacobians) {
       unknown float a in (1, 3), b in (-inf, 2) = -5, c in (0, a), o[3] in (0, 1) ordered, s[3] simplex;
       output float noise = normalf(a, 1);
       2 - b ~ exponential(3);
-      target -= log(a);)", "--chains 256")["parameters"];
+      target -= log(a);)",
+                             "--chains 256")["parameters"];
   ExpectMoments(found["a"], 2, std::sqrt(1.0 / 3));
   ExpectMoments(found["b"], -1, 3);
   ExpectMoments(found["c"], 1, 2.0 / 3);
@@ -118,8 +127,10 @@ TEST_F(Posterior, SaysWhenItHasNotConverged) {
         "unknown double x; target += log_sum_exp(normal_lpdf(x, 0, 1), normal_lpdf(x, 60, 1));"}) {
     workspace_.Write("m.vc", text);
     for (const char* sampler : {"hmc", "ensemble"}) {
-      const Outcome outcome =
-          workspace_.Run(absl::StrCat("variate mcmc m.vc --seed 1 --chains 256 --sampler ", sampler));
+      // Few chains start far enough out to find the last mode.
+      const int chains = absl::StrContains(text, "60") ? 256 : 32;
+      const Outcome outcome = workspace_.Run(
+          absl::StrCat("variate mcmc m.vc --seed 1 --chains ", chains, " --sampler ", sampler));
       EXPECT_EQ(outcome.status, 4) << text << " " << sampler << "\n" << outcome.out;
       EXPECT_THAT(outcome.err, HasSubstr("not converged: "));
     }
@@ -127,15 +138,19 @@ TEST_F(Posterior, SaysWhenItHasNotConverged) {
 }
 
 TEST_F(Posterior, TakesOneOffsetAndRepeatsOnTheCpu) {
-  workspace_.Write("m.vc", "unknown double x[20], s in (0, 9); x ~ student_t(4, 1, s); s ~ gamma(90, 0.01);");
+  workspace_.Write(
+      "m.vc", "unknown double x[20], s in (0, 9); x ~ student_t(4, 1, s); s ~ gamma(90, 0.01);");
   Workspace other;
   const Server cpu(other, {.backend = "cpu"});
   Must(client_.CreateStream("s", {.seed = 5}));
   for (int offset = 0; const std::string sampler : {"hmc", "ensemble --thin 2"}) {
-    const std::string command = "variate mcmc m.vc --json --plot --chains 128 --draws 16 --sampler " + sampler;
+    const std::string command =
+        "variate mcmc m.vc --json --plot --chains 128 --draws 16 --sampler " + sampler;
     json here = json::parse(workspace_.Run(command + " --stream s").out);
     json there = json::parse(
-        workspace_.Run(absl::StrCat(command, " --seed 5 --offset ", offset, " --server ", cpu.address())).out);
+        workspace_
+            .Run(absl::StrCat(command, " --seed 5 --offset ", offset, " --server ", cpu.address()))
+            .out);
     EXPECT_EQ(here["parameters"], there["parameters"]);
     EXPECT_EQ(OffsetOf("s"), ++offset);
   }

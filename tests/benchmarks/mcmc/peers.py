@@ -19,7 +19,7 @@ from numpyro.infer.hmc import hmc
 from numpyro.infer.util import initialize_model
 
 Data = dict[str, Any]
-DRAWS = 64
+DRAWS = 32
 
 
 def regression(data: Data) -> None:
@@ -81,8 +81,9 @@ def nuts(model: Callable[[Data], None], data: Data, chains: int) -> tuple[Any, A
         return potential(unravel(x))
 
     init, kernel = hmc(energy, algo="NUTS")
-    state = init(flat, num_warmup=500, dense_mass=flat.size < 50)
-    state = jax.lax.fori_loop(0, 500, lambda _, each: kernel(each), state)
+    with jax.default_device(jax.devices("cpu")[0]):
+        state = init(np.asarray(flat), num_warmup=500, dense_mass=flat.size < 50)
+        state = jax.device_get(jax.lax.fori_loop(0, 500, lambda _, each: kernel(each), state))
     keys = jax.random.split(jax.random.PRNGKey(1), chains)
     return jax.vmap(lambda key: state._replace(rng_key=key))(keys), jax.vmap(kernel)
 
