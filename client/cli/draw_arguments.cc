@@ -64,38 +64,6 @@ absl::StatusOr<std::optional<uint64_t>> RowsOfFirstInput(client::Client& client,
   return array.shape.at(0);
 }
 
-}  // namespace
-
-absl::StatusOr<client::Origin> ParseOrigin(const DrawArguments& arguments) {
-  if (arguments.source.array) return client::FromIndex(arguments.offset.value_or(0));
-  if (const std::optional<std::string>& id = arguments.stream) {
-    if (arguments.offset) return client::Replay(*id, *arguments.offset);
-    if (arguments.expected_offset) return client::FromStream(*id, *arguments.expected_offset);
-    return client::FromStream(*id);
-  }
-  ABSL_ASSIGN_OR_RETURN(const std::optional<Engine> named, ParseEngine(arguments.engine));
-  const Engine engine = named.value_or(Engine::kPhilox);
-  const uint32_t subsequence = arguments.subsequence.value_or(0);
-  if (arguments.seed) {
-    return client::FromAddress(
-        Address{engine, *arguments.seed, subsequence, arguments.offset.value_or(0)});
-  }
-  if (arguments.offset) return absl::InvalidArgumentError("--offset needs --seed or --stream");
-  return client::FromNewSeed(engine, subsequence);
-}
-
-absl::StatusOr<std::optional<uint64_t>> RowsOfFirstInput(client::Client& client,
-                                                         const client::Source& program) {
-  ABSL_ASSIGN_OR_RETURN(const v1::CheckProgramResponse checked, client.CheckProgram(program));
-  if (checked.inputs().empty()) return std::nullopt;
-  const std::string& input = checked.inputs(0).name();
-  const auto& bound = program.message().program().inputs();
-  ABSL_ASSIGN_OR_RETURN(const client::Array array,
-                        client.GetArray(bound.contains(input) ? bound.at(input).name() : input),
-                        _.SetPrepend() << "input " << input << ": ");
-  return array.shape.at(0);
-}
-
 // The size of the largest parameter that has a value for each sample.
 absl::StatusOr<std::optional<uint64_t>> RowsOfParameters(client::Client& client,
                                                          const v1::Source& source) {
@@ -120,6 +88,23 @@ absl::StatusOr<std::optional<uint64_t>> RowsOfParameters(client::Client& client,
 
 }  // namespace
 
+absl::StatusOr<client::Origin> ParseOrigin(const DrawArguments& arguments) {
+  if (arguments.source.array) return client::FromIndex(arguments.offset.value_or(0));
+  if (const std::optional<std::string>& id = arguments.stream) {
+    if (arguments.offset) return client::Replay(*id, *arguments.offset);
+    if (arguments.expected_offset) return client::FromStream(*id, *arguments.expected_offset);
+    return client::FromStream(*id);
+  }
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Engine> named, ParseEngine(arguments.engine));
+  const Engine engine = named.value_or(Engine::kPhilox);
+  const uint32_t subsequence = arguments.subsequence.value_or(0);
+  if (arguments.seed) {
+    return client::FromAddress(
+        Address{engine, *arguments.seed, subsequence, arguments.offset.value_or(0)});
+  }
+  if (arguments.offset) return absl::InvalidArgumentError("--offset needs --seed or --stream");
+  return client::FromNewSeed(engine, subsequence);
+}
 
 absl::StatusOr<std::map<std::string, std::string>> ParsePairs(const std::vector<std::string>& texts,
                                                               std::string_view option,
