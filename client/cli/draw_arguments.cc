@@ -52,27 +52,6 @@ absl::StatusOr<client::Source> ParseUntypedSource(const SourceArguments& argumen
   return client::ProgramFile(*arguments.program, {parameters, inputs, arguments.select});
 }
 
-<<<<<<< Updated upstream
-=======
-absl::StatusOr<client::Origin> ParseOrigin(const DrawArguments& arguments) {
-  if (arguments.source.array) return client::FromIndex(arguments.offset.value_or(0));
-  if (const std::optional<std::string>& id = arguments.stream) {
-    if (arguments.offset) return client::Replay(*id, *arguments.offset);
-    if (arguments.expected_offset) return client::FromStream(*id, *arguments.expected_offset);
-    return client::FromStream(*id);
-  }
-  ABSL_ASSIGN_OR_RETURN(const std::optional<Engine> named, ParseEngine(arguments.engine));
-  const Engine engine = named.value_or(Engine::kPhilox);
-  const uint32_t subsequence = arguments.subsequence.value_or(0);
-  if (arguments.seed) {
-    return client::FromAddress(
-        Address{engine, *arguments.seed, subsequence, arguments.offset.value_or(0)});
-  }
-  if (arguments.offset) return absl::InvalidArgumentError("--offset needs --seed or --stream");
-  return client::FromNewSeed(engine, subsequence);
-}
-
->>>>>>> Stashed changes
 absl::StatusOr<std::optional<uint64_t>> RowsOfFirstInput(client::Client& client,
                                                          const client::Source& program) {
   ABSL_ASSIGN_OR_RETURN(const v1::CheckProgramResponse checked, client.CheckProgram(program));
@@ -109,7 +88,6 @@ absl::StatusOr<std::optional<uint64_t>> RowsOfParameters(client::Client& client,
 
 }  // namespace
 
-<<<<<<< Updated upstream
 absl::StatusOr<client::Origin> ParseOrigin(const DrawArguments& arguments) {
   if (arguments.source.array) return client::FromIndex(arguments.offset.value_or(0));
   if (const std::optional<std::string>& id = arguments.stream) {
@@ -128,8 +106,6 @@ absl::StatusOr<client::Origin> ParseOrigin(const DrawArguments& arguments) {
   return client::FromNewSeed(engine, subsequence);
 }
 
-=======
->>>>>>> Stashed changes
 absl::StatusOr<std::map<std::string, std::string>> ParsePairs(const std::vector<std::string>& texts,
                                                               std::string_view option,
                                                               std::string_view form) {
