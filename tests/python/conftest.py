@@ -41,7 +41,7 @@ def start_server(tmp_path):
 
 @pytest.fixture(scope="session")
 def client(server):
-    with server.connect() as connected:
+    with server.connect(retry_for=5) as connected:
         yield connected
 
 

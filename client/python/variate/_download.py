@@ -11,6 +11,7 @@ from variate._api import Message
 from variate._long_job import pin_address
 from variate._progress import Report
 from variate._session import Session, Stop
+from variate._transport import Connections
 from variate.errors import Error
 
 # Arrays whose names start so hold a call's own data. They never change, but may be uploaded anew.
@@ -54,21 +55,23 @@ class Download:
             self._fetch(0, 0)
         bounds = [count * i // pieces for i in range(pieces + 1)]
         stop = Stop()
-        with self._session.transport.use() as connections:
-            others: list[concurrent.futures.Future[None]] = []
-            try:
-                for i in range(1, pieces):
-                    others.append(
-                        connections.threads.submit(self._fetch, bounds[i], bounds[i + 1], i, stop)
-                    )
-                self._fetch(0, bounds[1], 0)
-                # In order, so that a program's fault is reported at its lowest offset.
-                for other in others:
-                    other.result()
-            except BaseException:
-                stop.request()
-                concurrent.futures.wait(others)
-                raise
+        others: list[concurrent.futures.Future[None]] = []
+
+        def hand_out(connections: Connections) -> None:
+            for i in range(1, pieces):
+                part = bounds[i], bounds[i + 1], i, stop
+                others.append(connections.threads.submit(self._fetch, *part))
+
+        try:
+            self._session.transport.use(hand_out)
+            self._fetch(0, bounds[1], 0)
+            # In order, so that a program's fault is reported at its lowest offset.
+            for other in others:
+                other.result()
+        except BaseException:
+            stop.request()
+            concurrent.futures.wait(others)
+            raise
         return request.origin.address
 
     def _fetch(

@@ -35,6 +35,9 @@ def _integers(dtype: DTypeLike, low: Any, high: Any, endpoint: bool) -> Distribu
     served = dtype if dtype.itemsize >= _WORD_BYTES else np.dtype(np.int32)
     if isinstance(low, int) and isinstance(high, int) and high < 2**64:
         return known("integers", served, low=low, high=high, endpoint=endpoint)
+    # Closing an empty range could wrap around.
+    if not endpoint and np.any(low >= high):
+        raise ValueError("each low must be below its high")
     wide = np.uint64 if dtype == np.uint64 else np.int64
     low, high = np.asarray(low, wide), np.asarray(high - step, wide)
     return known("integers", served, low=low, high=high, endpoint=True)

@@ -25,6 +25,9 @@ Size: TypeAlias = SupportsIndex | Iterable[SupportsIndex] | None
 # A function that makes a Source, and its arguments. It names a window of the read-ahead.
 Recipe: TypeAlias = tuple[Any, ...]
 
+# Being hashable is not enough: a PyTorch tensor is, and can change.
+_UNCHANGING = int, float, np.generic, str, tuple, type, np.dtype, Source, type(None)
+
 
 def shape_of(size: Any) -> tuple[int, ...]:
     """Read a `size`, with NumPy's kinds of error."""
@@ -225,8 +228,5 @@ class Jobs:
 
 def _recurs(recipe: Recipe, source: Source) -> bool:
     """Whether the same recipe always stands for the same samples."""
-    try:
-        hash(recipe)
-    except TypeError:
-        return False
-    return isinstance(source, Distribution) and source._is_plain
+    unchanging = all(isinstance(argument, _UNCHANGING) for argument in recipe[1:])
+    return unchanging and isinstance(source, Distribution) and source._is_plain

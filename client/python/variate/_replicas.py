@@ -10,6 +10,9 @@ from google.protobuf.message import Message as AnyMessage
 from variate._api import Message
 from variate.errors import Unavailable
 
+# The schemes of a target that lists addresses.
+LISTS = "ipv4:", "ipv6:"
+
 _GRPC_DEFAULT_PORT = "443"
 _JOBS = ("Sample", "Reduce", "SamplePosterior", "EvaluateDensity")
 
@@ -52,11 +55,11 @@ def is_bound(method: str, request: Message) -> bool:
     return "Array" in method or "Job" in method or (method in _JOBS and _names_arrays(request))
 
 
-def dns_name_of(server: str) -> str:
-    """Return the name that the replicas' certificates have, or "" for a list of addresses."""
-    if server.startswith(("ipv4:", "ipv6:")):
-        return ""
-    return server.removeprefix("dns:").removeprefix("///")
+def names_of(server: str) -> list[str]:
+    """Return a target's HOST:PORT, or those that it lists."""
+    if server.startswith((*LISTS, "dns:")):
+        server = server.partition(":")[2]
+    return server.removeprefix("///").split(",")
 
 
 def _names_arrays(message: Message) -> bool:
@@ -78,7 +81,7 @@ def _names_arrays(message: Message) -> bool:
 def _addresses(server: str) -> set[str]:
     """Return a target for each replica, or none if only gRPC or a proxy can resolve the name."""
     addresses = set()
-    for name in (dns_name_of(server) or server.partition(":")[2].removeprefix("///")).split(","):
+    for name in names_of(server):
         host, _, port = name.rpartition(":")
         if not port.isdigit():
             host, port = name, _GRPC_DEFAULT_PORT

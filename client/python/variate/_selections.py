@@ -138,5 +138,7 @@ class Selections(Jobs):
                 stacklevel=2,
             )
         items = [x[i] for i in range(count)]
+        if items:
+            x[0] = items[0]  # An immutable sequence fails here, before the generator moves.
         for place, index in enumerate(self._orders(count).tolist()):
             x[place] = items[index]

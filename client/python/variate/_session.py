@@ -8,7 +8,6 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -21,6 +20,7 @@ from variate._transport import Connections, Transport
 from variate.errors import Cancelled, Error, Unavailable
 
 T = TypeVar("T")
+_Metadata = tuple[tuple[str, str], ...]
 
 _SHORTEST_PAUSE_SECONDS = 0.005
 _LONGEST_PAUSE_SECONDS = 0.5
@@ -55,8 +55,8 @@ class Stop:
     def request(self) -> None:
         """Cancel the calls."""
         self.requested = True
-        for call in self._calls:
-            call.cancel()
+        while self._calls:
+            self._calls.pop().cancel()
 
 
 class Backoff:
@@ -154,20 +154,25 @@ class Session:
 
     def exchange(self, method: str, request: Message, timeout: float | None = None) -> bytes:
         """Make one attempt at a call with one request and one response."""
-        with self._route(method, request) as (channel, metadata):
-            call = channel.unary_unary(_api.METHODS[method].path)
-            reply: bytes = call(request.SerializeToString(), timeout, metadata)
-            return reply
+
+        def call(channel: Any, metadata: _Metadata) -> bytes:
+            start = channel.unary_unary(_api.METHODS[method].path)
+            return bytes(start(request.SerializeToString(), timeout, metadata))
+
+        return self._route(method, request, call)
 
     def send(self, method: str, head: Message, rest: Iterator[bytes]) -> Message:
         """Make one attempt at a call with many requests and one response."""
-        with self._route(method, head) as (channel, metadata):
+
+        def call(channel: Any, metadata: _Metadata) -> Message:
             start = channel.stream_unary(_api.METHODS[method].path)
-            call = start.future(itertools.chain([head.SerializeToString()], rest), None, metadata)
+            reply = start.future(itertools.chain([head.SerializeToString()], rest), None, metadata)
             try:
-                return _api.METHODS[method].response.FromString(call.result())
+                return _api.METHODS[method].response.FromString(reply.result())
             finally:
-                call.cancel()
+                reply.cancel()
+
+        return self._route(method, head, call)
 
     def receive(
         self,
@@ -178,40 +183,61 @@ class Session:
         stop: Stop | None = None,
     ) -> None:
         """Make one attempt at a call with one request, and give each response to `take`."""
-        if stop and stop.requested:
-            raise Cancelled("the call was stopped")
-        with self._route(method, request, connection) as (channel, metadata):
+
+        answered = False
+
+        def call(channel: Any, metadata: _Metadata) -> None:
+            nonlocal answered
             start = channel.unary_stream(_api.METHODS[method].path)
-            call = start(request.SerializeToString(), None, metadata)
+            responses = start(request.SerializeToString(), None, metadata)
             try:
                 if stop:
-                    stop.watch(call)
-                for response in call:
+                    stop.watch(responses)
+                for response in responses:
+                    answered = True
                     take(response)
             finally:
-                call.cancel()
+                responses.cancel()
+                # A refusal can overtake the headers, and gRPC frees no call with an unread event.
+                responses.initial_metadata()
 
-    @contextmanager
-    def _route(
-        self, method: str, request: Message, connection: int | None = None
-    ) -> Iterator[tuple[Any, tuple[tuple[str, str], ...]]]:
-        """Lend the channel for a call, with the call's headers."""
+        if stop and stop.requested:
+            raise Cancelled("the call was stopped")
         try:
-            with self.transport.use() as connections:
-                metadata = connections.metadata
-                if self.values_version is not None:
-                    metadata += (("variate-values-version", str(self.values_version)),)
-                replica = ""
-                if self._is_remote and _replicas.is_bound(method, request):
-                    replica = self._home.choose(lambda r: _answers(connections, r, metadata))
-                number = _THREAD.number if connection is None else connection
-                yield connections.channel(number, replica), metadata
+            self._route(method, request, call, connection)
+        except Unavailable as error:
+            # `CancelJob` gives no reason either when it comes in the middle of a write.
+            if answered and error.reason == "CANCELLED":
+                raise Cancelled("the job was cancelled") from None
+            raise
+
+    def _route(
+        self,
+        method: str,
+        request: Message,
+        call: Callable[[Any, _Metadata], T],
+        connection: int | None = None,
+    ) -> T:
+        """Give a call its channel and its headers."""
+
+        def routed(connections: Connections) -> T:
+            metadata = connections.metadata
+            if self.values_version is not None:
+                metadata += (("variate-values-version", str(self.values_version)),)
+            replica = ""
+            if self._is_remote and _replicas.is_bound(method, request):
+                replica = self._home.choose(lambda r: _answers(connections, r, metadata))
+            number = _THREAD.number if connection is None else connection
+            return call(connections.channel(number, replica), metadata)
+
+        try:
+            return self.transport.use(routed)
         except Unavailable:
             self._home.doubt()
             raise
 
 
-def _answers(connections: Connections, replica: str, metadata: Any) -> bool:
+def _answers(connections: Connections, replica: str, metadata: _Metadata) -> bool:
     call: Any = connections.channel(0, replica).unary_unary(_api.METHODS["GetServerInfo"].path)
     try:
         call(b"", _GREETING_SECONDS, metadata)

@@ -1,20 +1,21 @@
-"""The gRPC channels of a client, and how they get past a fork."""
+"""The gRPC channels of a client."""
 
+import contextlib
 import itertools
-import os
 import secrets
 import threading
-import weakref
-from collections.abc import Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import grpc
 import numpy as np
 
 from variate import _api, _replicas, errors
+from variate._forks import FORKS
 from variate._settings import Settings
+
+T = TypeVar("T")
 
 _READ_AHEAD_BYTES = 2 << 20
 _OPTIONS = [
@@ -47,7 +48,8 @@ _BALANCING = [
 _MAX_THREADS = 256
 # Just under the most to which glibc's allocator adapts.
 _LARGE_BLOCK_BYTES = 31 << 20
-_FORK_PATIENCE_SECONDS = 1.0
+_PROBE_SECONDS = 0.1
+_UNAVAILABLE = 14
 
 
 class Connections:
@@ -59,7 +61,7 @@ class Connections:
         self._credentials = settings.channel_credentials()
         self._lock = threading.Lock()
         self._channels: dict[tuple[str, int], grpc.Channel] = {}
-        self._closed = False
+        self.closed = False
         self.threads = ThreadPoolExecutor(_MAX_THREADS, "variate")
         # Once glibc has seen so large a block freed, it keeps the memory of each response for the
         # next instead of returning it to the kernel. The page faults would cost more than the copy.
@@ -69,7 +71,7 @@ class Connections:
         """Return a channel that balances over the server's replicas, or one to this replica."""
         key = replica, number % self._settings.connections
         with self._lock:
-            if self._closed:
+            if self.closed:
                 raise errors.Cancelled("the client was closed")
             if key not in self._channels:
                 self._channels[key] = self._open(replica)
@@ -78,13 +80,15 @@ class Connections:
     def _open(self, replica: str) -> grpc.Channel:
         server = self._settings.server
         options: list[tuple[str, Any]] = list(_OPTIONS)
-        if replica or self._settings.on_this_host:
-            # An `http_proxy` in the environment must not carry a plaintext token off this host.
-            options.append(("grpc.enable_http_proxy", 0))
-        else:
+        if not replica and not self._settings.on_this_host:
             options += _BALANCING
-        if replica and (name := _replicas.dns_name_of(server)):
-            options.append(("grpc.default_authority", name))
+        is_list = server.startswith(_replicas.LISTS)
+        # A certificate has the name that stands for the replicas, or else their addresses.
+        if is_list != bool(replica):
+            options.append(("grpc.default_authority", _replicas.names_of(server)[0]))
+        # An `http_proxy` in the environment must not carry a plaintext token off this host.
+        if is_list or replica or self._settings.on_this_host:
+            options.append(("grpc.enable_http_proxy", 0))
         if self._credentials:
             return grpc.secure_channel(replica or server, self._credentials, options)
         return grpc.insecure_channel(replica or server, options)
@@ -92,51 +96,10 @@ class Connections:
     def close(self) -> None:
         """End the calls in flight, and the threads."""
         with self._lock:
-            self._closed = True
+            self.closed = True
         for channel in self._channels.values():
             channel.close()
         self.threads.shutdown(wait=False)
-
-
-class _Forks:
-    """Shuts gRPC down before a fork, so that the parent and the child each start it afresh.
-
-    Its threads do not survive a fork, and not every build has the handlers that restart them.
-    """
-
-    def __init__(self) -> None:
-        self.changed = threading.Condition()
-        self.transports: weakref.WeakSet[Transport] = weakref.WeakSet()
-        self.calls = 0
-        self.forking = False
-        self.broken = False
-
-    def before(self) -> None:
-        self.changed.acquire()
-        self.forking = True
-        if not self.broken and self.changed.wait_for(
-            lambda: not self.calls, _FORK_PATIENCE_SECONDS
-        ):
-            for transport in self.transports:
-                transport.close()
-
-    def in_parent(self) -> None:
-        self.forking = False
-        self.changed.notify_all()
-        self.changed.release()
-
-    def in_child(self) -> None:
-        self.broken |= self.calls > 0
-        self.changed, self.forking = threading.Condition(), False
-        for transport in self.transports:
-            transport.renew_ids()
-
-
-_FORKS = _Forks()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_FORKS.before, after_in_parent=_FORKS.in_parent, after_in_child=_FORKS.in_child
-    )
 
 
 class Transport:
@@ -145,56 +108,61 @@ class Transport:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._connections: Connections | None = None
-        self.renew_ids()
-        with _FORKS.changed:
-            _FORKS.transports.add(self)
+        self.renew()
+        FORKS.watch(self)
 
-    def renew_ids(self) -> None:
-        """Take a client id that no other process has."""
+    def renew(self) -> None:
+        """Take a client id that no other process has, and a lock that no thread holds."""
+        self._lock = threading.Lock()
         self._client_id, self._sequence = secrets.token_hex(16), itertools.count(1)
 
     def identify(self, request: _api.Message) -> None:
         """Give an id to a message that changes state."""
         request.request_id.client_id = self._client_id
-        with _FORKS.changed:
+        with self._lock:
             request.request_id.sequence = next(self._sequence)
 
-    @contextmanager
-    def use(self) -> Iterator[Connections]:
+    def use(self, work: Callable[[Connections], T]) -> T:
         """Lend the connections, and turn gRPC's errors into ours."""
-        with _FORKS.changed:
-            if _FORKS.broken:
-                raise errors.FailedPrecondition(
-                    "this process was forked during another thread's call, which gRPC does not "
-                    "survive: fork between calls, or start processes with 'spawn'"
-                )
-            while _FORKS.forking:
-                _FORKS.changed.wait()
-            connections = self._connections = self._connections or Connections(self._settings)
-            _FORKS.calls += 1
+        FORKS.begin_call(self._probe)
         try:
-            yield connections
+            connections = self._open()
+            return work(connections)
         except grpc.RpcError as error:
-            raise _translated(error) from None
+            failure = _translated(error.with_traceback(None), connections.closed)
         finally:
-            with _FORKS.changed:
-                _FORKS.calls -= 1
-                if _FORKS.forking:
-                    _FORKS.changed.notify_all()
+            FORKS.end_call()
+        # Raised here it does not refer to the call, which would keep gRPC from shutting down.
+        raise failure
+
+    def _open(self) -> Connections:
+        with self._lock:
+            self._connections = self._connections or Connections(self._settings)
+            return self._connections
+
+    def _probe(self) -> None:
+        with contextlib.suppress(grpc.RpcError):
+            call: Any = self._open().channel(0).unary_unary(_api.METHODS["GetServerInfo"].path)
+            call(b"", _PROBE_SECONDS)
 
     def close(self) -> None:
         """Close the connections. The next use opens new ones."""
-        with _FORKS.changed:
+        with self._lock:
             connections, self._connections = self._connections, None
-            if connections and not _FORKS.broken:
+            if connections and not FORKS.fault:
                 connections.close()
 
 
-def _translated(error: Any) -> errors.Error:
+def _translated(error: Any, closed: bool) -> errors.Error:
     # The reason is google.rpc.Status.details[0].value, as a google.rpc.ErrorInfo, field 1.
     data = dict(error.trailing_metadata() or ()).get("grpc-status-details-bin", b"")
     for number in (3, 2, 1):
         _, first, end = next(_api.delimited_fields(data, number), (0, 0, 0))
         data = data[first:end]
     code = error.code()
-    return errors.from_status(code.value[0], error.details(), data.decode() or code.name)
+    # A stopping server's gRPC cancels the calls that it has not handed on, and gives no reason.
+    if code == grpc.StatusCode.CANCELLED and not data and not closed:
+        return errors.from_status(_UNAVAILABLE, "the server dropped the call", code.name)
+    return errors.from_status(
+        code.value[0], error.details() or code.name, data.decode() or code.name
+    )

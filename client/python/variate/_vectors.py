@@ -110,7 +110,9 @@ class Vectors(Jobs):
         if colors.size == 0 and nsample == 0:
             return np.empty((*shape_of(() if size is None else size), 0), np.int64)
         name, lists = "multivariate_hypergeometric", {"colors": colors}
-        return self._sample(with_lists(name, np.int64, colors.shape, lists, nsample=nsample), size)
+        return self._sample(
+            with_lists(name, np.int64, colors.shape, lists, nsample=int(nsample)), size
+        )
 
     def multivariate_normal(
         self,

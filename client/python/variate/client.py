@@ -283,6 +283,7 @@ def connect(
     retry_for: float = 60,
     connections: int = 8,
     progress: bool = False,
+    array_group: str | None = None,
 ) -> Client:
     """Connect to a server. The first seven arguments default to VARIATE_SERVER and so on.
 
@@ -299,6 +300,8 @@ def connect(
         retry_for: The seconds for which a call retries without progress.
         connections: The most connections to a server, from 1 to 64.
         progress: Show a bar for each call that takes over a second. This needs tqdm.
+        array_group: Clients of one group keep their arrays on the same replica. Default:
+            VARIATE_ARRAY_GROUP.
     """
     settings = Settings.read(
         server=server,
@@ -311,6 +314,7 @@ def connect(
         retry_for=retry_for,
         connections=connections,
         progress=progress,
+        array_group=array_group,
     )
     return _open(settings, wait)
 
