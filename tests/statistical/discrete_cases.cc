@@ -30,7 +30,8 @@ void AddPoisson(Cases& all) {
     all.push_back(Varying(Source("poisson", {{"lam", lam}}, dtype), "lam", -kOff * std::sqrt(lam)));
     if (lam == 10.7) all.back().gpu_count = 1'000'000'000'000;
   };
-  for (const double lam : {0.001, 10.7, 15.9, 16.0, 1000.0, 131072.0, 131072.5, 2.1e9}) {
+  for (const double lam :
+       {0.001, 10.7, 15.9, 16.0, 1000.0, 4095.9, 4096.0, 131072.0, 131072.5, 2.1e9}) {
     add(lam, kInt32);
   }
   for (const double lam : {1.0, 5000.0, 1e6, 1e10, 1e17, 9.2e18}) add(lam, kInt64);

@@ -8,6 +8,7 @@
 
 #include "variate/distributions/count_tables.h"
 #include "variate/distributions/direct_counts.h"
+#include "variate/distributions/near_normal_poisson.h"
 #include "variate/distributions/sampler.h"
 
 namespace variate {
@@ -62,8 +63,12 @@ struct Poisson {
   samplers::CountMass Mass() const { return {samplers::CountMass::kPoisson, Abs(lam)}; }
 #endif
 
+  VARIATE_CALLS_BACK
   template <typename Use>
   VARIATE_INLINE auto WithDirectSampler(Use use) const {
+    using NearNormal = samplers::NearNormalPoisson<T>;
+    if (lam >= NearNormal::kLeastRate && lam < NearNormal::kRateBound)
+      return use(NearNormal::Of(lam));
     return samplers::WithDirectCounts<T>(samplers::PoissonLaw{Abs(lam)}, {}, use);
   }
 };
