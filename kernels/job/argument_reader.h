@@ -22,9 +22,13 @@ std::string TextOf(const Argument& argument);
 // built in one expression. Names must outlive the reader.
 class ArgumentReader {
  public:
-  ArgumentReader(const DistributionSource& source, Dtype dtype) : source_(source), dtype_(dtype) {}
+  ArgumentReader(const DistributionSource& source, Dtype dtype, bool builds = true)
+      : source_(source), dtype_(dtype), builds_(builds) {}
 
   const DistributionSource& source() const { return source_; }
+
+  // Whether the sampler is wanted, and not just the refusal.
+  bool builds() const { return builds_; }
 
   Dtype dtype() const { return dtype_; }
   // Null if there is none.
@@ -59,6 +63,7 @@ class ArgumentReader {
 
   const DistributionSource& source_;
   Dtype dtype_;
+  bool builds_;
   std::vector<std::string_view> names_;
   absl::Status status_;
 };

@@ -181,7 +181,7 @@ std::string ProgramRecipe::CauseOf(const FailedRun& failure) const {
       absl::Substitute(fault.message, details[0], details[1], details[2], details[3]);
   if (fault.draw) {
     const program::DrawForm& form = program::DrawForms()[*fault.draw];
-    const Refusal refusal = form.check(failure.details);
+    const Refusal refusal = (bindings.inverts ? form.check_inverted : form.check)(failure.details);
     const auto place = std::ranges::find(form.parameters, std::string_view(refusal.parameter),
                                          &FamilyParameter::name);
     message = absl::StrCat(form.name, " as ", NameOf(DtypeOf(form.result)), ": ", refusal.parameter,

@@ -43,6 +43,7 @@ absl::StatusOr<SamplerRecipe> Prepare(const Distribution& distribution, Argument
     if (absl::Status status = reader.Finish(); !status.ok()) return status;
   }
   if constexpr (Invertible<Distribution>) {
+    if (!reader.builds()) return SamplerRecipe();
     return distribution.WithInverseSampler(
         [&](const auto& sampler) { return PackInverse(sampler, source); });
   } else {
@@ -115,7 +116,8 @@ Refusal CheckIntegers(Dtype dtype, absl::int128 lowest, absl::int128 highest, co
   });
 }
 
-absl::StatusOr<DistributionRecipe> PrepareDistribution(const DistributionSource& source) {
+absl::StatusOr<DistributionRecipe> PrepareDistribution(const DistributionSource& source,
+                                                       bool builds) {
   std::vector<std::string_view> allowed;
   const auto found = Registry().find(source.name);
   if (found == Registry().end()) {
@@ -128,7 +130,7 @@ absl::StatusOr<DistributionRecipe> PrepareDistribution(const DistributionSource&
   const Dtype dtype = source.dtype.value_or(forms.front().dtype);
   for (const Form& form : forms) {
     if (form.dtype == dtype) {
-      ArgumentReader reader(source, dtype);
+      ArgumentReader reader(source, dtype, builds);
       absl::StatusOr<DistributionRecipe> recipe = form.prepare(reader);
       auto* sampler = recipe.ok() ? std::get_if<SamplerRecipe>(&*recipe) : nullptr;
       if (sampler != nullptr && sampler->header.empty()) {

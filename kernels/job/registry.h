@@ -12,7 +12,9 @@ namespace variate {
 
 using DistributionRecipe = std::variant<SamplerRecipe, VectorRecipe>;
 
-absl::StatusOr<DistributionRecipe> PrepareDistribution(const DistributionSource& source);
+// Unless it `builds`, only the status has a meaning, and an inversion's table is spared.
+absl::StatusOr<DistributionRecipe> PrepareDistribution(const DistributionSource& source,
+                                                       bool builds = true);
 
 // For `integers` from `lowest` to `highest`. `upper` names the parameter that gave the upper bound.
 Refusal CheckIntegers(Dtype dtype, absl::int128 lowest, absl::int128 highest, const char* upper);

@@ -38,9 +38,18 @@ DrawForm Describe(const Family& family) {
           .words = Distribution::kDrawWords,
           .steps = 30 * Distribution::kDrawWords * Distribution::kDrawWords,
           .table = WithDrawSampler(Unpack<P, Family::kArity>(kZeros, make), table_of),
-          .check = [=](std::span<const uint64_t> operands) {
-            return Unpack<P, Family::kArity>(operands, make).Check();
-          }};
+          .check =
+              [=](std::span<const uint64_t> operands) {
+                return Unpack<P, Family::kArity>(operands, make).Check();
+              },
+          .check_inverted =
+              [=](std::span<const uint64_t> operands) {
+                if constexpr (InvertsDirectly<Distribution>) {
+                  return Inverted<Distribution>{Unpack<P, Family::kArity>(operands, make)}.Check();
+                } else {
+                  return Refusal();
+                }
+              }};
 }
 
 }  // namespace

@@ -87,6 +87,8 @@ struct DrawForm {
   // The table that its sampler reads.
   Table table;
   std::function<Refusal(std::span<const uint64_t> operands)> check;
+  // For an `Inverted` draw, which may take fewer parameters.
+  std::function<Refusal(std::span<const uint64_t> operands)> check_inverted;
 };
 
 // In the order of `ForEachForm`, so the first form with a name is its default.

@@ -151,7 +151,7 @@ class Fit {
     long double tail = 1e-9;
     while (tail < 0.1 && width(between(tail)) > widest) tail *= 10;
     EvenBins bins = between(tail);
-    const double narrowest = std::max({-bins.low, bins.high, 0x1p-900}) * 0x1p-48 * kBins;
+    const double narrowest = std::max({-bins.low, bins.high, 0x1p-960}) * 0x1p-48 * kBins;
     bins.high = std::max(bins.high + (IsReal(dtype_) ? 0 : 1), bins.low + narrowest);
     return bins;
   }

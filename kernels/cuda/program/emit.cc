@@ -209,7 +209,7 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
       if (!constants_.contains(r)) return false;
       values.push_back(constants_.at(r));
     }
-    return !form.check(values);
+    return !(inverts_ ? form.check_inverted : form.check)(values);
   }
 
   std::string Draw(const Instruction& each) {

@@ -65,6 +65,15 @@ TEST_P(InversionTest, OnPhiloxItIsTheHeaderLibrarysAndSharesItsUniformsBetweenDi
   }
 }
 
+TEST_P(InversionTest, ParametersThatOnlyInversionRefusesFailTheRun) {
+  const auto fault = [&](const char* text) {
+    return RunProgram(backend(), On(Engine::kSobol, Compiled(text)), {Engine::kSobol}, 4).fault;
+  };
+  EXPECT_EQ(fault("output double y = truncated_normal(0, 1, 5, 6);"), absl::OkStatus());
+  EXPECT_THAT(fault("output double y = truncated_normal(0, 1, 50, 60);").message(),
+              HasSubstr("lower = 50"));
+}
+
 TEST(ProgramFeedTest, RefusesWhatCannotWork) {
   const auto refusal = [](const ProgramSource& source) {
     return std::string(FastestCpu().Prepare({source, ValuesSink()}).status().message());

@@ -59,10 +59,7 @@ concept Invertible = requires(const Distribution& distribution) {
 
 // Whether the parameters of an inversion may change with every call.
 template <typename Distribution>
-concept InvertsDirectly =
-    !requires { Distribution::kInvertsByTable; } && !requires(const Distribution& distribution) {
-      distribution.CheckInversion();
-    } && Invertible<Distribution>;
+concept InvertsDirectly = !requires { Distribution::kInvertsByTable; } && Invertible<Distribution>;
 
 // Every inverted draw takes two words, so that draw k of a run has the same uniform number whatever
 // the distributions are.
@@ -73,7 +70,13 @@ struct Inverted {
   using Value = typename Distribution::Value;
   static constexpr int kDrawWords = kInvertedWords;
 
-  VARIATE_INLINE Refusal Check() const { return distribution.Check(); }
+  VARIATE_INLINE Refusal Check() const {
+    const Refusal refusal = distribution.Check();
+    if constexpr (requires { distribution.CheckInversion(); }) {
+      if (!refusal) return distribution.CheckInversion();
+    }
+    return refusal;
+  }
 
   VARIATE_CALLS_BACK
   template <typename Use>
