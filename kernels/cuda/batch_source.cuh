@@ -8,6 +8,11 @@
 
 namespace variate::cuda {
 
+// Floats from several words wait on their tables, and run faster in many warps with few samples.
+template <typename Sampler>
+inline constexpr bool kWantsManyWarps =
+    sizeof(typename Sampler::Value) == 4 && Sampler::kWords >= 3 && Sampler::kCost < 12;
+
 // Every lane makes its first attempts without a branch. The rejected samples queue up, and the warp
 // shares them out, so that the long path runs on many lanes at once. The whole warp calls each
 // method.
@@ -21,9 +26,9 @@ class BatchSource {
   // A group is one 16-byte store, unless a Philox block holds more.
   static constexpr int kGroup = sizeof(T) == 8 && Layout::kSamples < 4 ? 2 : 4;
   // More samples a lane hide more latency, until the registers or the instruction cache run out.
-  static constexpr int kShare = Sampler::kCost >= 12                      ? 4
-                                : sizeof(T) == 4 || Layout::kSamples == 2 ? 16
-                                                                          : 8;
+  static constexpr int kShare = Sampler::kCost >= 12 || kWantsManyWarps<Sampler> ? 4
+                                : sizeof(T) == 4 || Layout::kSamples == 2        ? 16
+                                                                                 : 8;
   // The cheapest samplers reject rarely, and cannot afford a flag for each sample.
   static constexpr int kSamplesPerFlag = Sampler::kCost <= 2 ? kShare : 1;
 

@@ -13,6 +13,11 @@ namespace variate::cuda {
 // The slices that a kernel can serve. One that is compiled on first use takes just one kind.
 enum class Sinks { kValues, kStatistics, kBoth };
 
+// A reduction needs the registers.
+template <typename Sampler, Sinks kSinks>
+inline constexpr int kResidentBlocksOf =
+    kSinks == Sinks::kValues && kWantsManyWarps<Sampler> ? 2 * kResidentBlocks : kResidentBlocks;
+
 // With `kLone` there is one slice. Its seed then comes straight from the kernel's argument, which
 // lets Philox's keys stay out of the lanes' registers.
 template <typename Sampler, bool kLone, Sinks kSinks>

@@ -11,22 +11,28 @@ namespace variate::cuda {
 std::string SourceOf(const SamplerRecipe& recipe, bool reduces, bool lone) {
   const std::string sampler = boost::core::demangle(recipe.type->name());
   const Engine engine = recipe.feed.engine;
-  const bool philox = engine == Engine::kPhilox;
-  return std::format(
-      R"(#include "kernels/cuda/{}.cuh"
+  const auto source = [&](std::string_view header, std::string_view resident_blocks,
+                          std::string_view work, std::string_view run) {
+    return std::format(R"(#include "kernels/cuda/{}.cuh"
 #include "{}"
 namespace variate::cuda {{
-extern "C" __global__ __launch_bounds__(kBlockThreads, {}) void {}(
+using Sampler = {};
+constexpr int kBlocks = {};
+extern "C" __global__ __launch_bounds__(kBlockThreads, kBlocks) void {}(
     const __grid_constant__ {} work) {{
   {}(work);
 }}
 }}
 )",
-      philox ? "sampler_kernel" : "engine_kernels", recipe.header, philox ? "kResidentBlocks" : "1",
-      kProgramKernel, philox ? "Work" : "EngineWork",
-      philox ? std::format("RunSampler<{}, {}, Sinks::{}>", sampler, lone,
-                           reduces ? "kStatistics" : "kValues")
-             : std::format("Run{}<{}>", IsSobol(engine) ? "Sobol" : "Xorwow", sampler));
+                       header, recipe.header, sampler, resident_blocks, kProgramKernel, work, run);
+  };
+  if (engine != Engine::kPhilox) {
+    return source("engine_kernels", "1", "EngineWork",
+                  IsSobol(engine) ? "RunSobol<Sampler>" : "RunXorwow<Sampler>");
+  }
+  const std::string_view sinks = reduces ? "Sinks::kStatistics" : "Sinks::kValues";
+  return source("sampler_kernel", std::format("kResidentBlocksOf<Sampler, {}>", sinks), "Work",
+                std::format("RunSampler<Sampler, {}, {}>", lone, sinks));
 }
 
 absl::StatusOr<SamplerKernel> KernelFor(const SamplerRecipe& recipe, bool reduces,

@@ -31,6 +31,8 @@ class Plan {
     // An estimate of the time that one sample adds to a launch, for sizing slices. For values not
     // from a program it assumes `Memory::kHost`.
     double nanoseconds_per_sample = 1;
+    // What a slice adds whatever its size, if it cannot share a kernel launch.
+    double nanoseconds_per_slice = 0;
     // The memory that the plan holds, for bounding caches.
     size_t table_bytes = 0;
     // Whether a single sample may take as long as the step budget allows.
@@ -59,6 +61,7 @@ class Plan {
   bool has_progress() const { return facts_.has_progress; }
   bool counts_steps() const { return facts_.counts_steps; }
   double nanoseconds_per_sample() const { return facts_.nanoseconds_per_sample; }
+  double nanoseconds_per_slice() const { return facts_.nanoseconds_per_slice; }
   size_t table_bytes() const { return facts_.table_bytes; }
 
  private:

@@ -11,6 +11,9 @@
 namespace variate {
 namespace {
 
+// Between a launch on a GPU and skipping ahead on a CPU.
+constexpr double kNanosecondsToStartAnEngine = 50'000;
+
 absl::StatusOr<Recipe> RecipeOf(const DistributionSource& source) {
   ABSL_RETURN_IF_ERROR(CheckDimensions(source.feed));
   ABSL_ASSIGN_OR_RETURN(DistributionRecipe prepared, PrepareDistribution(source));
@@ -39,6 +42,8 @@ Plan::Facts Recipe::FactsFor(const Job& job) const {
   Plan::Facts facts = {.job = job, .fields = fields};
   if (const auto* sampler = std::get_if<SamplerRecipe>(&source)) {
     facts.table_bytes = sampler->cells.size() * sizeof(uint32_t);
+    if (sampler->feed.engine != Engine::kPhilox)
+      facts.nanoseconds_per_slice = kNanosecondsToStartAnEngine;
   } else if (const auto* program = std::get_if<ProgramRecipe>(&source)) {
     facts.counts_steps = program->CountsSteps();
     facts.has_progress = true;

@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "google/protobuf/reflection.h"
-#include "kernels/job/recipe.h"
+#include "kernels/job/registry.h"
 #include "server/errors.h"
 #include "server/rpc/fields.h"
 #include "server/rpc/reduce_request.h"
@@ -105,7 +105,7 @@ absl::Status CheckEngine(const v1::Source& source, Engine engine) {
   ABSL_ASSIGN_OR_RETURN(DistributionSource read, ReadSource(source, engine));
   // Whether weights can be inverted does not depend on them.
   if (read.name == "categorical") read.lists["p"] = std::make_shared<std::vector<double>>(1, 1.0);
-  return MakeRecipe({read, ValuesSink()}).status();
+  return PrepareDistribution(read, /*builds=*/false).status();
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> PlanValues(PlanCache& cache, const v1::Source& source,

@@ -18,7 +18,8 @@ using Nanoseconds = std::chrono::duration<double, std::nano>;
 
 // The estimated device time of `count` samples.
 inline Nanoseconds CostOf(const Plan& plan, uint64_t count) {
-  return Nanoseconds(plan.nanoseconds_per_sample() * static_cast<double>(count));
+  return Nanoseconds(plan.nanoseconds_per_slice() +
+                     plan.nanoseconds_per_sample() * static_cast<double>(count));
 }
 
 // The samples that take about `time`.
