@@ -28,6 +28,8 @@ struct SourceArguments {
   // Each is INPUT=ARRAY.
   std::vector<std::string> bind;
   std::optional<std::string> array;
+  bool inversion = false;
+  std::optional<uint32_t> dimensions;
 };
 
 struct DrawArguments {

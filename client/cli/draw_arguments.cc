@@ -9,6 +9,7 @@
 #include "absl/strings/strip.h"
 #include "client/cli/names.h"
 #include "client/cli/table.h"
+#include "variate/client/engines.h"
 
 namespace variate::cli {
 namespace {
@@ -98,9 +99,9 @@ absl::StatusOr<client::Origin> ParseOrigin(const DrawArguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(const std::optional<Engine> named, ParseEngine(arguments.engine));
   const Engine engine = named.value_or(Engine::kPhilox);
   const uint32_t subsequence = arguments.subsequence.value_or(0);
-  if (arguments.seed) {
+  if (arguments.seed || engine == Engine::kSobol) {
     return client::FromAddress(
-        Address{engine, *arguments.seed, subsequence, arguments.offset.value_or(0)});
+        Address{engine, arguments.seed.value_or(0), subsequence, arguments.offset.value_or(0)});
   }
   if (arguments.offset) return absl::InvalidArgumentError("--offset needs --seed or --stream");
   return client::FromNewSeed(engine, subsequence);
@@ -125,7 +126,9 @@ absl::StatusOr<std::map<std::string, std::string>> ParsePairs(const std::vector<
 }
 
 absl::StatusOr<TypedSource> ParseSource(const SourceArguments& arguments) {
-  ABSL_ASSIGN_OR_RETURN(const client::Source source, ParseUntypedSource(arguments));
+  ABSL_ASSIGN_OR_RETURN(client::Source source, ParseUntypedSource(arguments));
+  if (arguments.inversion) source = client::ByInversion(source);
+  if (arguments.dimensions) source = client::Points(source, *arguments.dimensions);
   ABSL_RETURN_IF_ERROR(source.status());
   ABSL_ASSIGN_OR_RETURN(const std::optional<Dtype> dtype, ParseDtype(arguments.dtype));
   return TypedSource{source, dtype};

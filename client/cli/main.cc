@@ -111,6 +111,9 @@ class Grammar {
         ->needs(program);
     AddList(command, "--bind", source.bind, "INPUT=ARRAY. Default: the array of the input's name")
         ->needs(program);
+    command.add_flag("--inversion", source.inversion, "Draw by the inverse distribution function");
+    AddWhole(command, "--dimensions", source.dimensions, "Makes a sample a Sobol point")
+        ->excludes(program);
   }
 
   static void AddRangeOptions(CLI::App& command, DrawArguments& draw) {
@@ -123,7 +126,10 @@ class Grammar {
     CLI::Option* stream =
         AddText(command, "--stream", draw.stream, "Draw this stream's next range");
     AddWhole(command, "--seed", draw.seed, "Default: a new one")->excludes(stream);
-    command.add_option("--engine", draw.engine, "Default: philox")->excludes(stream);
+    command
+        .add_option("--engine", draw.engine,
+                    "philox (the default), xorwow, sobol or scrambled_sobol")
+        ->excludes(stream);
     AddWhole(command, "--subsequence", draw.subsequence, "Default: 0")->excludes(stream);
     CLI::Option* offset =
         AddWhole(command, "--offset", draw.offset, "Start here; a stream then does not move");

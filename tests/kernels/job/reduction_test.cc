@@ -131,8 +131,9 @@ TEST(EmptyReductionTest, IsAsInNumPy) {
 
 TEST(BinningTest, CountsAgreeWithTheEdgesAndTheLastEdgeIsIncluded) {
   const EvenBins bins = {10, 0.9, 1.1};
+  const StatisticsSink request = {{}, bins};
   SinkRecipe sink;
-  ASSERT_TRUE(PrepareHistogram(bins, Dtype::kFloat64, sink).ok());
+  ASSERT_TRUE(PrepareHistogram(request, Dtype::kFloat64, sink).ok());
   const auto slot = [&](double x) {
     return sink.binning.Slot(x, reinterpret_cast<const double*>(sink.thresholds.data()));
   };
@@ -140,8 +141,8 @@ TEST(BinningTest, CountsAgreeWithTheEdgesAndTheLastEdgeIsIncluded) {
   for (const double x : {0.999, 1.0, 1.001, 1.099, 1.1, 1.101}) slots.push_back(slot(x));
   EXPECT_THAT(slots, ElementsAre(5, 6, 6, 10, 10, 11));
   for (uint32_t i = 0; i < bins.count; ++i) {
-    EXPECT_EQ(slot(Edges(bins)[i]), i + 1);
-    EXPECT_EQ(slot(std::nextafter(Edges(bins)[i], 0)), i);
+    EXPECT_EQ(slot(Edges(request)[i]), i + 1);
+    EXPECT_EQ(slot(std::nextafter(Edges(request)[i], 0)), i);
   }
   EXPECT_EQ(slot(-INFINITY), 0);
   EXPECT_EQ(slot(INFINITY), 11);
