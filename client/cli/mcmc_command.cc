@@ -247,7 +247,9 @@ absl::StatusOr<bool> Mcmc(const Context& context, const McmcArguments& arguments
     PrintNote(absl::StrCat("address: --seed ", address.seed, " --subsequence ", address.subsequence,
                            " --offset ", address.offset));
   }
-  if (file) ABSL_RETURN_IF_ERROR(WriteDraws(posterior, *file));
+  if (file) {
+    ABSL_RETURN_IF_ERROR(WriteDraws(posterior, *file));
+  }
   if (context.json) {
     PrintReport(ToJson(posterior, arguments), /*as_json=*/true);
   } else {

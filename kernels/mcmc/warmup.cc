@@ -118,7 +118,8 @@ size_t Warmup::RestartStragglers(Population& all, std::span<const uint32_t> orde
   // An ensemble never leaves the span of its chains.
   const size_t fewest = std::max(order.size() / 16, is_ensemble() ? 2 * size : 2);
   size_t donors = 1;
-  while (donors < order.size() && all.Of(order[donors], kDensity) > (donors < fewest ? -kInfinity : least)) {
+  while (donors < order.size() &&
+         all.Of(order[donors], kDensity) > (donors < fewest ? -kInfinity : least)) {
     ++donors;
   }
   if (is_ensemble() && donors < fewest) return 0;
@@ -173,7 +174,9 @@ absl::StatusOr<double> Warmup::EfficiencyOf(double time) {
   const Motion motion = MotionFor(time);
   std::vector<double> path;
   for (uint32_t turn = 0; turn <= std::max(2u, 2048 / watched_); ++turn) {
-    if (turn > 0) ABSL_RETURN_IF_ERROR(chains_.Move(motion, 1));
+    if (turn > 0) {
+      ABSL_RETURN_IF_ERROR(chains_.Move(motion, 1));
+    }
     ABSL_ASSIGN_OR_RETURN(const Population some, chains_.Read(watched_));
     path.insert(path.end(), some.positions.begin(), some.positions.end());
   }
@@ -216,7 +219,9 @@ absl::StatusOr<Motion> Warmup::Tune() {
     return Motion();
   }
   // A quarter of the period of the widest direction, were the posterior normal.
-  const auto quarter = [&] { return std::min(std::numbers::pi / 2 * reach_, step_ * kMaxLength / 8); };
+  const auto quarter = [&] {
+    return std::min(std::numbers::pi / 2 * reach_, step_ * kMaxLength / 8);
+  };
   reach_ = 1;
   Population pooled;
   for (uint32_t round = 1; round <= kMetricRounds * multiple_; ++round) {
@@ -224,7 +229,9 @@ absl::StatusOr<Motion> Warmup::Tune() {
     ABSL_ASSIGN_OR_RETURN(const Population some, TuneStep(/*may_grow=*/true));
     AppendRow(pooled.positions, some.positions, 0, some.positions.size());
     AppendRow(pooled.gradients, some.gradients, 0, some.gradients.size());
-    if (round % 4 == 1 || round % 4 == 0) ABSL_RETURN_IF_ERROR(Fit(std::exchange(pooled, {}), 2));
+    if (round % 4 == 1 || round % 4 == 0) {
+      ABSL_RETURN_IF_ERROR(Fit(std::exchange(pooled, {}), 2));
+    }
   }
   time_ = quarter();
   for (int round = 0; round < 2; ++round) {
