@@ -52,7 +52,8 @@ bool Flatten(const nlohmann::json& value, int axis, v1::ModelData& data) {
     return true;
   }
   return value.is_array() && value.size() == data.shape(axis) &&
-         std::ranges::all_of(value, [&](const auto& each) { return Flatten(each, axis + 1, data); });
+         std::ranges::all_of(value,
+                             [&](const auto& each) { return Flatten(each, axis + 1, data); });
 }
 
 absl::Status ReadJson(const std::string& path, const Names& names, v1::Model& model) {
@@ -65,7 +66,8 @@ absl::Status ReadJson(const std::string& path, const Names& names, v1::Model& mo
     return absl::InvalidArgumentError(absl::StrCat(path, ": ", error.what()));
   }
   if (!object.is_object()) {
-    return absl::InvalidArgumentError(path + ": the data must be one object, with a member for each name");
+    return absl::InvalidArgumentError(path +
+                                      ": the data must be one object, with a member for each name");
   }
   for (const auto& [name, value] : object.items()) {
     if (!names.contains(name)) continue;
@@ -97,7 +99,8 @@ absl::Status ReadColumns(const std::string& path, TableOptions options, const Na
   }
   ABSL_ASSIGN_OR_RETURN(const Table table, ReadTable(path, options));
   for (size_t i = 0; i < table.names.size(); ++i) {
-    if (names.contains(table.names[i]) || options.columns.empty()) client::SetData(model, table.names[i], table.Column(i));
+    if (names.contains(table.names[i]) || options.columns.empty())
+      client::SetData(model, table.names[i], table.Column(i));
   }
   return absl::OkStatus();
 }
@@ -124,21 +127,27 @@ absl::StatusOr<v1::Model> ReadModel(const McmcArguments& arguments) {
   const Names names = DeclaredIn(model.text());
   for (const std::string& path : arguments.data) {
     v1::Model part;
-    const bool is_json = absl::AsciiStrToLower(std::filesystem::path(path).extension().string()) == ".json";
+    const bool is_json =
+        absl::AsciiStrToLower(std::filesystem::path(path).extension().string()) == ".json";
     const size_t sign = path.find('=');
     const bool is_named = sign != std::string::npos && names.contains(path.substr(0, sign));
-    ABSL_RETURN_IF_ERROR(is_named ? ReadArray(path.substr(0, sign), path.substr(sign + 1), arguments.table, part) : is_json ? ReadJson(path, names, part)
-                                 : ReadColumns(path, arguments.table, names, part));
+    ABSL_RETURN_IF_ERROR(
+        is_named  ? ReadArray(path.substr(0, sign), path.substr(sign + 1), arguments.table, part)
+        : is_json ? ReadJson(path, names, part)
+                  : ReadColumns(path, arguments.table, names, part));
     for (auto& [name, data] : *part.mutable_data()) {
       if (model.mutable_data()->try_emplace(name, std::move(data)).second) continue;
-      return absl::InvalidArgumentError(absl::StrCat(path, ": an earlier file has \"", name, "\" too"));
+      return absl::InvalidArgumentError(
+          absl::StrCat(path, ": an earlier file has \"", name, "\" too"));
     }
   }
-  ABSL_ASSIGN_OR_RETURN(const auto pairs, ParsePairs(arguments.parameters, "a parameter", "NAME=VALUE"));
+  ABSL_ASSIGN_OR_RETURN(const auto pairs,
+                        ParsePairs(arguments.parameters, "a parameter", "NAME=VALUE"));
   for (const auto& [name, text] : pairs) {
     double& value = (*model.mutable_parameters())[name] = text == "true" ? 1 : 0;
     if (text == "true" || text == "false" || absl::SimpleAtod(text, &value)) continue;
-    return absl::InvalidArgumentError(absl::StrCat(name, " = ", text, " is not allowed: it must be a number"));
+    return absl::InvalidArgumentError(
+        absl::StrCat(name, " = ", text, " is not allowed: it must be a number"));
   }
   return model;
 }

@@ -16,7 +16,8 @@ namespace variate::cli {
 absl::StatusOr<v1::Model> ReadModel(const McmcArguments& arguments);
 
 // Gives the model a whole table or .npy file as one array.
-absl::Status ReadArray(std::string_view name, const std::string& path, const TableOptions& options, v1::Model& model);
+absl::Status ReadArray(std::string_view name, const std::string& path, const TableOptions& options,
+                       v1::Model& model);
 
 }  // namespace variate::cli
 

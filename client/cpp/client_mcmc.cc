@@ -45,7 +45,9 @@ class StoredData {
         }
       }
       ABSL_RETURN_IF_ERROR(
-          client_.UploadArray(array, whole.size() == reals.size() ? Values(whole) : Values(reals), shape)
+          client_
+              .UploadArray(array, whole.size() == reals.size() ? Values(whole) : Values(reals),
+                           shape)
               .status());
       data.Clear();
       data.mutable_stored()->set_name(names_.emplace_back(array));
@@ -83,7 +85,11 @@ absl::StatusOr<Posterior> Client::SamplePosterior(v1::SamplePosteriorRequest req
   std::string draws;
   const auto take = [&](v1::SamplePosteriorResponse& response, bool first) {
     if (first) {
-      posterior = {FromMessage(response.address()), {}, {response.fields().begin(), response.fields().end()}, {}, {}};
+      posterior = {FromMessage(response.address()),
+                   {},
+                   {response.fields().begin(), response.fields().end()},
+                   {},
+                   {}};
       draws.clear();
       // From here on a retry goes by address, and reads the same data.
       *request.mutable_origin() = FromAddress(posterior.address);

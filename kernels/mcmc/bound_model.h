@@ -42,8 +42,8 @@ class BoundModel {
 
   // Compiles a text that calls `callee`, one of the model's programs. In the text, `real` is the
   // type of the unknowns and `D` their number.
-  absl::StatusOr<std::shared_ptr<const program::Program>> Link(std::string_view text,
-                                                               const program::Program& callee) const;
+  absl::StatusOr<std::shared_ptr<const program::Program>> Link(
+      std::string_view text, const program::Program& callee) const;
 
   // A source for such a program, with the data beside `inputs`.
   ProgramSource SourceOf(std::shared_ptr<const program::Program> program, Arrays inputs,

@@ -43,7 +43,8 @@ absl::StatusOr<Chains> Chains::Create(Runner& runner, const BoundModel& model,
   const uint32_t size = chains.dimensions_ = model.model().dimensions();
   const bool is_ensemble = shape.sampler == Sampler::kEnsemble;
   chains.is_dense_ = !is_ensemble && size <= kMaxDenseDimensions && shape.chains >= 4 * size;
-  const double steps = density.expected_steps + size * (kMoveSteps + (chains.is_dense_ ? 20 * size : 0));
+  const double steps =
+      density.expected_steps + size * (kMoveSteps + (chains.is_dense_ ? 20 * size : 0));
   chains.stint_ = static_cast<uint64_t>(std::max(kLaunchSteps / steps, 1.0));
 
   std::string text = absl::StrCat("const int K = ", shape.batch, ", kDense = ", +chains.is_dense_);
@@ -78,8 +79,9 @@ absl::Status Chains::Prepare(const BoundModel& model) {
       } else {
         inputs["root"] = root_;
       }
-      ABSL_ASSIGN_OR_RETURN(plans_[side][part], runner_->backend().Prepare(
-                                {model.SourceOf(program_, std::move(inputs)), ValuesSink()}));
+      ABSL_ASSIGN_OR_RETURN(
+          plans_[side][part],
+          runner_->backend().Prepare({model.SourceOf(program_, std::move(inputs)), ValuesSink()}));
     }
   }
   return absl::OkStatus();
@@ -104,7 +106,9 @@ Array Chains::Kept(int side) const {
   return kept;
 }
 
-Address Chains::Take(uint64_t count) { return std::exchange(next_, variate::Advance(next_, count)); }
+Address Chains::Take(uint64_t count) {
+  return std::exchange(next_, variate::Advance(next_, count));
+}
 
 absl::Status Chains::SetRoot(std::span<const double> root) {
   return WriteNumbers(*runner_, root, root_);

@@ -20,8 +20,8 @@ namespace variate::mcmc {
 enum Note {
   kDensity,
   kPace,  // Its own multiple of the step.
-  // Since the last `Motion::clears`: the sum of its chances of acceptance, and its trajectories that
-  // diverged, or ended where the density is not finite.
+  // Since the last `Motion::clears`: the sum of its chances of acceptance, and its trajectories
+  // that diverged, or ended where the density is not finite.
   kChances,
   kDivergences,
   kWalls,

@@ -159,7 +159,8 @@ Diagnoser::Diagnoser(size_t chains, size_t draws) : draws_(draws) {
 // Each half of a chain is one. An odd draw in the middle is left out.
 Series Diagnoser::Split(std::span<const double> values) const {
   Series halves;
-  for (auto first = values.begin(); first != values.end(); first += std::ssize(values.first(draws_))) {
+  for (auto first = values.begin(); first != values.end();
+       first += std::ssize(values.first(draws_))) {
     const std::span chain(first, draws_);
     for (const std::span half : {chain.first(draws_ / 2), chain.last(draws_ / 2)}) {
       halves.insert(halves.end(), half.begin(), half.end());
@@ -192,7 +193,8 @@ Convergence Diagnoser::Diagnose(std::span<const double> values) const {
   const Deviations folded(
       NormalScores(Mapped(split, [&](double x) { return std::abs(x - median); })), half);
   const bool is_constant = found.sorted.front() == found.sorted.back();
-  found.r_hat = is_constant ? std::numeric_limits<double>::quiet_NaN() : std::fmax(bulk.RHat(), folded.RHat());
+  found.r_hat = is_constant ? std::numeric_limits<double>::quiet_NaN()
+                            : std::fmax(bulk.RHat(), folded.RHat());
   found.ess_bulk = bulk.EffectiveSize();
 
   const auto of_tail = [&](double probability) {

@@ -37,8 +37,8 @@ absl::StatusOr<Evaluation> PrepareEvaluation(Runner& runner, const ModelSource& 
       bound.Link(absl::StrCat(kText, gradient ? "output real slope[D]; model(point, value, slope);"
                                               : "model(point, value);"),
                  gradient ? model.Gradient() : model.Density()));
-  ABSL_ASSIGN_OR_RETURN(const Array array,
-                        runner.Allocate(bound.dtype(), {evaluation.runs.count, model.dimensions()}));
+  ABSL_ASSIGN_OR_RETURN(const Array array, runner.Allocate(bound.dtype(), {evaluation.runs.count,
+                                                                           model.dimensions()}));
   ABSL_RETURN_IF_ERROR(WriteNumbers(runner, points, array));
   ABSL_ASSIGN_OR_RETURN(
       evaluation.runs.plan,

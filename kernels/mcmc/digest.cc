@@ -34,7 +34,8 @@ for (int i = 0; i < P; ++i) framed[i] = (values[i] - frame[0][i]) * frame[1][i];
 std::string NameOf(const Field& field, size_t number) {
   std::string name = field.name;
   size_t stride = field.numbers();
-  for (const uint32_t size : field.shape) absl::StrAppend(&name, "[", number / (stride /= size) % size, "]");
+  for (const uint32_t size : field.shape)
+    absl::StrAppend(&name, "[", number / (stride /= size) % size, "]");
   return name;
 }
 
@@ -49,7 +50,8 @@ std::pair<double, double> RangeFor(std::vector<double> values) {
   const double low = median - reach(median - values.front());
   const double high = median + reach(values.back() - median);
   const double least = 1e-9 * std::abs(median) + 1e-300;
-  return high - low > least ? std::pair(low, high) : std::pair(low - 0.5 - least, high + 0.5 + least);
+  return high - low > least ? std::pair(low, high)
+                            : std::pair(low - 0.5 - least, high + 0.5 + least);
 }
 
 }  // namespace
@@ -84,7 +86,8 @@ absl::StatusOr<Digest> Digest::Create(Runner& runner, const BoundModel& model) {
     }
   }
   if (digest.quantities() > kMaxQuantities) {
-    return absl::InvalidArgumentError(absl::StrCat("the unknowns and outputs have ", digest.quantities(),
+    return absl::InvalidArgumentError(absl::StrCat("the unknowns and outputs have ",
+                                                   digest.quantities(),
                                                    " numbers, and the limit is ", kMaxQuantities));
   }
   ABSL_ASSIGN_OR_RETURN(
@@ -97,7 +100,8 @@ absl::StatusOr<Digest> Digest::Create(Runner& runner, const BoundModel& model) {
 }
 
 absl::Status Digest::Prepare(const BoundModel& model, const Chains& chains) {
-  const auto bins = static_cast<uint32_t>(std::min(kMaxBins, kMaxHistogramSlots / quantities() - 3));
+  const auto bins =
+      static_cast<uint32_t>(std::min(kMaxBins, kMaxHistogramSlots / quantities() - 3));
   StatisticsSink sink;
   sink.statistics = {Statistic::kMean, Statistic::kVariance};
   sink.bins = EvenBins{bins, -1, 1};
@@ -105,7 +109,8 @@ absl::Status Digest::Prepare(const BoundModel& model, const Chains& chains) {
     const Arrays inputs = {{"kept", chains.Kept(side)}, {"frame", frame_array_}};
     Backend& backend = runner_->backend();
     ABSL_ASSIGN_OR_RETURN(
-        values_[side], backend.Prepare({model.SourceOf(program_, inputs, {"values"}), ValuesSink()}));
+        values_[side],
+        backend.Prepare({model.SourceOf(program_, inputs, {"values"}), ValuesSink()}));
     ABSL_ASSIGN_OR_RETURN(statistics_[side],
                           backend.Prepare({model.SourceOf(program_, inputs, {"framed"}), sink}));
   }
@@ -148,7 +153,8 @@ absl::Status Digest::Add(Chains& chains, int side) {
   for (size_t j = 0; j < quantities(); ++j) {
     Tally& tally = tallies_[j];
     for (size_t row = 0; row < monitored_chains_ * batch; ++row) {
-      tally.monitored[row / batch * draws_ + earlier + row % batch] = values[row * quantities() + j];
+      tally.monitored[row / batch * draws_ + earlier + row % batch] =
+          values[row * quantities() + j];
     }
     const double share = static_cast<double>(count) / static_cast<double>(tally.count += count);
     const double shift = std::get<double>(results[j].statistics[0]) - tally.mean;

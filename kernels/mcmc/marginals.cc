@@ -29,10 +29,12 @@ constexpr size_t kMaxProducts = size_t{1} << 30;
 // The quantities that show each problem.
 using Problems = std::map<std::string, std::vector<std::string>>;
 
-// Quantiles from the histogram of all draws where its bins are fine, or else from the monitored ones.
+// Quantiles from the histogram of all draws where its bins are fine, or else from the monitored
+// ones.
 class Quantiles {
  public:
-  Quantiles(const Tally& tally, const std::vector<double>& sorted) : tally_(tally), sorted_(sorted) {
+  Quantiles(const Tally& tally, const std::vector<double>& sorted)
+      : tally_(tally), sorted_(sorted) {
     below_.push_back(static_cast<double>(tally.histogram.below));
     for (const uint64_t count : tally.histogram.counts) {
       below_.push_back(below_.back() + static_cast<double>(count));
@@ -46,8 +48,8 @@ class Quantiles {
         end[0] - end[-1] > 0.02 * count) {
       return QuantileOf(sorted_, probability);
     }
-    const double bins =
-        static_cast<double>(end - below_.begin()) - (end[0] - probability * count) / (end[0] - end[-1]);
+    const double bins = static_cast<double>(end - below_.begin()) -
+                        (end[0] - probability * count) / (end[0] - end[-1]);
     const auto& [low, high, counts, below, above] = tally_.histogram;
     return low + (high - low) * bins / static_cast<double>(counts.size());
   }
@@ -73,7 +75,9 @@ Marginal Describe(const Tally& tally, const Diagnoser& diagnoser, const Settings
   Marginal marginal;
   marginal.name = tally.name;
   marginal.histogram = tally.histogram;
-  const auto note = [&](std::string problem) { problems[std::move(problem)].push_back(tally.name); };
+  const auto note = [&](std::string problem) {
+    problems[std::move(problem)].push_back(tally.name);
+  };
   if (!std::isfinite(tally.mean) || !std::isfinite(tally.variance)) {
     note("some draws are NaN or too large to sum");
     marginal.quantiles.assign(settings.quantiles.size(), kNan);
@@ -105,7 +109,8 @@ Marginal Describe(const Tally& tally, const Diagnoser& diagnoser, const Settings
     marginal.hdi_high = high;
   }
 
-  const double own_mean = std::accumulate(found.sorted.begin(), found.sorted.end(), 0.0) / monitored;
+  const double own_mean =
+      std::accumulate(found.sorted.begin(), found.sorted.end(), 0.0) / monitored;
   const double error = marginal.mcse_mean * std::sqrt(scale) + 1e-9 * std::abs(own_mean);
   if (found.r_hat > kMaxRHat) {
     note(absl::StrCat("the chains disagree (R-hat is above ", kMaxRHat, ")"));
@@ -123,7 +128,8 @@ Marginal Describe(const Tally& tally, const Diagnoser& diagnoser, const Settings
 }
 
 // Leaves the monitored draws standardised.
-absl::Status Correlate(Runner& runner, std::vector<Tally>& tallies, std::vector<Marginal>& marginals) {
+absl::Status Correlate(Runner& runner, std::vector<Tally>& tallies,
+                       std::vector<Marginal>& marginals) {
   const size_t size = tallies.size();
   const size_t all = tallies[0].monitored.size();
   const size_t stride = all * size * size / kMaxProducts + 1;
@@ -134,14 +140,18 @@ absl::Status Correlate(Runner& runner, std::vector<Tally>& tallies, std::vector<
     const double mean =
         std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
     for (double& value : values) value -= mean;
-    const double norm = std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+    const double norm =
+        std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
     for (double& value : values) value /= norm;
     tallies[i].monitored = values;
     marginals[i].correlations.resize(size);
     for (size_t j = 0; j <= i; ++j) {
-      const double sum = std::inner_product(values.begin(), values.end(), tallies[j].monitored.begin(), 0.0);
-      const double correlation = !std::isfinite(sum) || marginals[i].sd == 0 || marginals[j].sd == 0 ? kNan
-                                 : i == j ? 1 : std::clamp(sum, -1.0, 1.0);
+      const double sum =
+          std::inner_product(values.begin(), values.end(), tallies[j].monitored.begin(), 0.0);
+      const double correlation = !std::isfinite(sum) || marginals[i].sd == 0 || marginals[j].sd == 0
+                                     ? kNan
+                                 : i == j ? 1
+                                          : std::clamp(sum, -1.0, 1.0);
       marginals[i].correlations[j] = marginals[j].correlations[i] = correlation;
     }
   }

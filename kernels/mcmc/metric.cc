@@ -73,7 +73,8 @@ Matrix Diagonalize(Matrix& a, size_t n) {
         if (!(off * off > 1e-8 * std::abs(a[p * n + p] * a[q * n + q]))) continue;
         rotated = true;
         const double ratio = (a[q * n + q] - a[p * n + p]) / (2 * off);
-        const double t = std::copysign(1.0, ratio) / (std::abs(ratio) + std::sqrt(ratio * ratio + 1));
+        const double t =
+            std::copysign(1.0, ratio) / (std::abs(ratio) + std::sqrt(ratio * ratio + 1));
         const double c = 1 / std::sqrt(t * t + 1);
         const auto rotate = [c, s = t * c](double& x, double& y) {
           y = s * std::exchange(x, c * x - s * y) + c * y;
@@ -95,8 +96,9 @@ Metric Metric::Identity(size_t dimensions, bool is_dense) {
   return metric;
 }
 
-std::optional<Metric> FitMetric(std::span<const double> positions, std::span<const double> gradients,
-                                size_t dimensions, bool is_dense, double most_growth) {
+std::optional<Metric> FitMetric(std::span<const double> positions,
+                                std::span<const double> gradients, size_t dimensions, bool is_dense,
+                                double most_growth) {
   const size_t n = dimensions;
   const Matrix x = Centred(positions, n);
   const Matrix g = Centred(gradients, n);

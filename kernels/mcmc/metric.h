@@ -20,11 +20,12 @@ struct Metric {
 };
 
 // Takes the geometric mean of the positions' covariance and the inverse of the gradients'. For a
-// normal density that is its covariance wherever the points lie, so it serves long before the chains
-// have converged (Seyboldt, Carlson and Carpenter, in nutpie). No scale exceeds the positions' own
-// by more than `most_growth`. Absent if the points do not vary, or overflow.
-std::optional<Metric> FitMetric(std::span<const double> positions, std::span<const double> gradients,
-                                size_t dimensions, bool is_dense, double most_growth);
+// normal density that is its covariance wherever the points lie, so it serves long before the
+// chains have converged (Seyboldt, Carlson and Carpenter, in nutpie). No scale exceeds the
+// positions' own by more than `most_growth`. Absent if the points do not vary, or overflow.
+std::optional<Metric> FitMetric(std::span<const double> positions,
+                                std::span<const double> gradients, size_t dimensions, bool is_dense,
+                                double most_growth);
 
 }  // namespace variate::mcmc
 

@@ -6,9 +6,9 @@
 
 namespace variate::mcmc {
 
-// Each output is the chain's state, and `last_` before its name is that before the run. A *batch* is
-// the proposals that fill `kept`; a run may start and end anywhere in one. `Chains` defines K and the
-// names of the notes and the controls.
+// Each output is the chain's state, and `last_` before its name is that before the run. A *batch*
+// is the proposals that fill `kept`; a run may start and end anywhere in one. `Chains` defines K
+// and the names of the notes and the controls.
 inline constexpr std::string_view kChainState = R"(
 input double control[kControls], last_notes[][kNotes];
 input real last_position[][D], last_kept[][K * D];
@@ -42,8 +42,8 @@ void count(real chance) {
 }
 )";
 
-// The mass matrix is the inverse of root root', where `root` is lower triangular, and the momentum is
-// kept as root' times the usual one. Each trajectory has its own step, which prevents resonance.
+// The mass matrix is the inverse of root root', where `root` is lower triangular, and the momentum
+// is kept as root' times the usual one. Each trajectory has its own step, which prevents resonance.
 inline constexpr std::string_view kHamiltonianMove = R"(
 input real root[D][kDense ? D : 1], last_gradient[][D], last_flight[][2 * D];
 output real gradient[D], flight[2 * D];
@@ -138,8 +138,9 @@ for (int j = 0; j < D; ++j) {
 }
 )";
 
-// Goodman and Weare, "Ensemble samplers with affine invariance" (2010). Half of the chains move while
-// the others stand. Their reach of 2 shrinks in many dimensions, where nothing would be accepted.
+// Goodman and Weare, "Ensemble samplers with affine invariance" (2010). Half of the chains move
+// while the others stand. Their reach of 2 shrinks in many dimensions, where nothing would be
+// accepted.
 inline constexpr std::string_view kStretchMove = R"(
 input real partners[][D];
 

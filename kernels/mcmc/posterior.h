@@ -1,4 +1,5 @@
-// What a run of MCMC is asked for and what it finds. proto/variate/v1/mcmc.proto defines each field.
+// What a run of MCMC is asked for and what it finds. proto/variate/v1/mcmc.proto defines each
+// field.
 #ifndef VARIATE_KERNELS_MCMC_POSTERIOR_H_
 #define VARIATE_KERNELS_MCMC_POSTERIOR_H_
 

@@ -33,7 +33,8 @@ class Runner {
   virtual uint32_t step_budget() const = 0;
   virtual absl::StatusOr<Array> Allocate(Dtype dtype, std::vector<uint64_t> shape) = 0;
 
-  // Writes each field to the runs' rows of its array, and calls `meanwhile` while that is under way.
+  // Writes each field to the runs' rows of its array, and calls `meanwhile` while that is under
+  // way.
   virtual absl::Status Fill(const Runs& runs, std::vector<Array> arrays,
                             absl::FunctionRef<absl::Status()> meanwhile) = 0;
   virtual absl::Status Read(const Runs& runs, std::span<std::byte> to) = 0;

@@ -54,7 +54,8 @@ TypedTree CheckModel(std::string_view text, const Setting& setting, Scale scale)
   for (Token& token : prelude) {
     token.at = kInPrelude;
     if (token.text == "real") token.text = real;
-    if (token.text == "__natural") token = {Token::kNumber, scale == Scale::kNatural ? "1" : "0", kInPrelude};
+    if (token.text == "__natural")
+      token = {Token::kNumber, scale == Scale::kNatural ? "1" : "0", kInPrelude};
   }
   return Check(syntax, setting, Parse(prelude));
 }

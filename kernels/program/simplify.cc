@@ -276,7 +276,8 @@ void Renumber(Program& program) {
     if (instruction.kind == Kind::kDraw) instruction.bits = faults.Keep(instruction.bits);
   });
   for (Output& output : program.outputs) {
-    output.holder = output.shape.empty() ? registers.Keep(output.holder) : locals.Keep(output.holder);
+    output.holder =
+        output.shape.empty() ? registers.Keep(output.holder) : locals.Keep(output.holder);
   }
 }
 

@@ -36,7 +36,8 @@ absl::StatusOr<mcmc::ModelSource::Numbers> ReadData(const Check& check, const st
                       absl::StrCat("be the product of its shape, ", elements));
   }
   if (!numbers.shape.empty() || !numbers.values.empty()) {
-    return NotAllowed(field + ".stored", Quoted(data.stored().name()), "come without shape and values");
+    return NotAllowed(field + ".stored", Quoted(data.stored().name()),
+                      "come without shape and values");
   }
   ABSL_ASSIGN_OR_RETURN(const ArrayStore::Reference reference,
                         ReadReference(field + ".stored.name", data.stored(), check.runtime.limits));
@@ -77,15 +78,16 @@ absl::StatusOr<mcmc::Settings> ReadSettings(const v1::SamplePosteriorRequest& re
   read("draws", request.has_draws(), request.draws(), 8, 1e6, settings.draws);
   read("thin", request.has_thin(), request.thin(), 1, 1e5, settings.thin);
   read("warmup", request.has_warmup(), request.warmup(), 1, 100, settings.warmup);
-  read("target_acceptance", request.has_target_acceptance(), request.target_acceptance(), 0.5, 0.999,
-       settings.target_acceptance);
+  read("target_acceptance", request.has_target_acceptance(), request.target_acceptance(), 0.5,
+       0.999, settings.target_acceptance);
   read("hdi_mass", request.has_hdi_mass(), request.hdi_mass(), 0, 1, settings.hdi_mass);
   read("returned_every", request.has_returned_every(), request.returned_every(), 1, 1e6,
        settings.returned_every);
   status.Update(CheckRange("the number of quantiles", request.quantiles_size(), 0, kMaxQuantiles));
   for (const double each : request.quantiles()) status.Update(CheckRange("quantiles", each, 0, 1));
   ABSL_RETURN_IF_ERROR(status);
-  if (request.chains() % 2 != 0) return NotAllowed("chains", absl::StrCat(request.chains()), "be even");
+  if (request.chains() % 2 != 0)
+    return NotAllowed("chains", absl::StrCat(request.chains()), "be even");
   if (settings.target_acceptance && settings.sampler == mcmc::Sampler::kEnsemble) {
     return NotAllowed("target_acceptance", absl::StrCat(*settings.target_acceptance),
                       "be absent for the ensemble, which has no step size");

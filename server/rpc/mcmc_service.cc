@@ -25,8 +25,8 @@ constexpr size_t kResponseBytes = size_t{1} << 20;
 // What a job's thread counts as.
 constexpr size_t kThreadBytes = size_t{8} << 20;
 
-// Work that leads many launches in turn. It has a thread of its own, which mostly waits for them, so
-// that a long run keeps no other from starting.
+// Work that leads many launches in turn. It has a thread of its own, which mostly waits for them,
+// so that a long run keeps no other from starting.
 template <typename Result>
 class Leader {
  public:
@@ -46,13 +46,14 @@ class Leader {
       state->completed = completed;
       notify();
     });
-    thread_ = std::jthread([state = state_, runner = runner_, notify, work = std::move(work)]() mutable {
-      state->result = work();
-      // Whoever learns the result finds the device's memory free.
-      work = nullptr;
-      state->completed = kPosteriorProgress;
-      notify();
-    });
+    thread_ =
+        std::jthread([state = state_, runner = runner_, notify, work = std::move(work)]() mutable {
+          state->result = work();
+          // Whoever learns the result finds the device's memory free.
+          work = nullptr;
+          state->completed = kPosteriorProgress;
+          notify();
+        });
   }
 
   uint64_t completed() const { return state_->completed; }
@@ -145,7 +146,8 @@ class DensityJob final : public StreamedJob<v1::EvaluateDensityResponse> {
         evaluation_(std::move(evaluation)) {}
 
   void Start(const Address&, std::function<void()> notify) override {
-    leader_.Start([&runner = runner_, runs = std::move(evaluation_.runs)] { return ReadNumbers(runner, runs); },
+    leader_.Start([&runner = runner_,
+                   runs = std::move(evaluation_.runs)] { return ReadNumbers(runner, runs); },
                   std::move(notify));
   }
 
@@ -157,7 +159,8 @@ class DensityJob final : public StreamedJob<v1::EvaluateDensityResponse> {
       WriteField(field, *response.add_fields());
     }
     const std::span<const double> numbers = **result;
-    for (const size_t end = sent_ + kResponseBytes / sizeof(double); sent_ < numbers.size(); sent_ += width_) {
+    for (const size_t end = sent_ + kResponseBytes / sizeof(double); sent_ < numbers.size();
+         sent_ += width_) {
       if (sent_ >= end) return Step::kMore;
       const std::span point = numbers.subspan(sent_, width_);
       response.add_log_densities(point[0]);
@@ -195,12 +198,14 @@ class McmcService final : public v1::McmcService::CallbackService {
 
   grpc::ServerWriteReactor<v1::SamplePosteriorResponse>* SamplePosterior(
       grpc::CallbackServerContext* context, const v1::SamplePosteriorRequest* request) override {
-    return JobCall<v1::SamplePosteriorRequest, v1::SamplePosteriorResponse>::Begin(runtime_, *context, *request);
+    return JobCall<v1::SamplePosteriorRequest, v1::SamplePosteriorResponse>::Begin(
+        runtime_, *context, *request);
   }
 
   grpc::ServerWriteReactor<v1::EvaluateDensityResponse>* EvaluateDensity(
       grpc::CallbackServerContext* context, const v1::EvaluateDensityRequest* request) override {
-    return JobCall<v1::EvaluateDensityRequest, v1::EvaluateDensityResponse>::Begin(runtime_, *context, *request);
+    return JobCall<v1::EvaluateDensityRequest, v1::EvaluateDensityResponse>::Begin(
+        runtime_, *context, *request);
   }
 
  private:
@@ -216,14 +221,16 @@ absl::StatusOr<CheckedJob<v1::SamplePosteriorResponse>> CheckJob(
   ABSL_ASSIGN_OR_RETURN(mcmc::Settings settings, ReadSettings(request));
   ABSL_ASSIGN_OR_RETURN(checked.origin, ReadOrigin(request.origin(), 1, check.runtime.limits));
   if (const Engine engine = check.EngineOf({}, request.origin()); engine != Engine::kPhilox) {
-    return NotAllowed("engine", v1::Engine_Name(static_cast<v1::Engine>(engine)), "be Philox for MCMC");
+    return NotAllowed("engine", v1::Engine_Name(static_cast<v1::Engine>(engine)),
+                      "be Philox for MCMC");
   }
   if (!check.may_compile) return check.Defer(Check::Wait::kCompiler);
   ABSL_ASSIGN_OR_RETURN(checked.request_id, RequestIdOf(request));
   Versions versions;
   ABSL_ASSIGN_OR_RETURN(const mcmc::ModelSource model, ReadModel(check, request.model(), versions));
   std::shared_ptr<WaitingRunner> runner = RunnerFor(check);
-  ABSL_ASSIGN_OR_RETURN(mcmc::Run run, AsInvalidModel(mcmc::Run::Prepare(*runner, model, settings)));
+  ABSL_ASSIGN_OR_RETURN(mcmc::Run run,
+                        AsInvalidModel(mcmc::Run::Prepare(*runner, model, settings)));
   checked.held_bytes = kThreadBytes + run.host_bytes();
   checked.job = std::make_unique<PosteriorJob>(check, std::move(runner), std::move(run),
                                                std::move(settings), std::move(versions));
@@ -238,8 +245,9 @@ absl::StatusOr<CheckedJob<v1::EvaluateDensityResponse>> CheckJob(
   ABSL_ASSIGN_OR_RETURN(const mcmc::ModelSource model, ReadModel(check, request.model(), versions));
   std::shared_ptr<WaitingRunner> runner = RunnerFor(check);
   const std::span<const double> points(request.points().data(), request.points().size());
-  ABSL_ASSIGN_OR_RETURN(mcmc::Evaluation evaluation,
-                        AsInvalidModel(PrepareEvaluation(*runner, model, points, request.gradient())));
+  ABSL_ASSIGN_OR_RETURN(
+      mcmc::Evaluation evaluation,
+      AsInvalidModel(PrepareEvaluation(*runner, model, points, request.gradient())));
   CheckedJob<v1::EvaluateDensityResponse> checked;
   checked.held_bytes = kThreadBytes + 4 * points.size_bytes();
   checked.job = std::make_unique<DensityJob>(check, std::move(runner), std::move(evaluation));

@@ -56,12 +56,14 @@ class Density : public WithServer {
 
 TEST_F(Density, EveryOperationHasItsDerivative) {
   std::string terms;
-  for (const char* name : {"sqrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "sin",
-                           "cos", "tan", "sinpi", "cospi", "asin", "acos", "atan", "sinh", "cosh",
-                           "tanh", "erf", "erfc", "lgamma", "abs", "floor", "inv_logit", "logit"}) {
+  for (const char* name :
+       {"sqrt", "exp", "exp2",  "expm1",  "log",  "log2",  "log10",     "log1p", "sin",
+        "cos",  "tan", "sinpi", "cospi",  "asin", "acos",  "atan",      "sinh",  "cosh",
+        "tanh", "erf", "erfc",  "lgamma", "abs",  "floor", "inv_logit", "logit"}) {
     terms += "target += x[2] * " + std::string(name) + "(x[0] * x[1]);";
   }
-  for (const char* name : {"pow", "hypot", "atan2", "fmod", "min", "max", "copysign", "log_sum_exp"}) {
+  for (const char* name :
+       {"pow", "hypot", "atan2", "fmod", "min", "max", "copysign", "log_sum_exp"}) {
     terms += "target += " + std::string(name) + "(x[2], x[0]) / x[1];";
   }
   terms += "target -= fma(x[0], x[1], -x[2]) + lgamma(-x[1] - 1) + abs(-x[0]);";
@@ -75,17 +77,23 @@ TEST_F(Density, GradientsFollowLoopsBranchesAndArrays) {
   for (const std::string& body : std::vector<std::string>{
            "y ~ student_t(x[2], x[0], x[1]); y ~ gamma(x[2], x[1]); x[0] ~ beta(x[1], x[2]);",
            each + "y[i] ~ normal(x[group[i]], x[2]);",
-           each + "if (y[i] > 1.5) y[i] ~ lognormal(x[0], x[1]); else target += sqrt(1.5 - y[i]) * x[2];",
-           "if (x[0] > 1) target += sqrt(x[0] - 1); target += x[1] > 1 ? sqrt(x[1] - 1) : x[2] * x[0];",
+           each + "if (y[i] > 1.5) y[i] ~ lognormal(x[0], x[1]); else target += sqrt(1.5 - y[i]) * "
+                  "x[2];",
+           "if (x[0] > 1) target += sqrt(x[0] - 1); target += x[1] > 1 ? sqrt(x[1] - 1) : x[2] * "
+           "x[0];",
            "double s = x[0];" + each + "s += log(y[i] + x[1]) * x[2]; target += s * s;",
            "double m[40];" + each + "m[i] = x[0] + x[1] * y[i]; y ~ cauchy(m, x[2]);",
-           "double m[3];" + each + "m[group[i]] = x[0] * y[i] + x[1];" + each + "target += square(m[group[i]]);",
+           "double m[3];" + each + "m[group[i]] = x[0] * y[i] + x[1];" + each +
+               "target += square(m[group[i]]);",
            "double mu;" + each + "{ mu = x[0] * y[i]; y[i] ~ normal(mu, x[2]); }",
-           each + "{ double s = 0; for (int j = 0; j < i; ++j) s += y[j] * x[j % 3]; target += sin(s); }",
-           "double f(double a) { if (a < 1) return a * a; return log(a); }" + each + "target += f(y[i] * x[1]);",
+           each + "{ double s = 0; for (int j = 0; j < i; ++j) s += y[j] * x[j % 3]; target += "
+                  "sin(s); }",
+           "double f(double a) { if (a < 1) return a * a; return log(a); }" + each +
+               "target += f(y[i] * x[1]);",
            "double h = x[2];" + each + "{ h = x[0] + x[1] * h * y[i] / 3; y[i] ~ normal(0, h); }",
            "double h[41]; h[0] = x[0];" + each + "h[i + 1] = x[1] * h[i] + x[2]; h ~ normal(0, 9);",
-           each + "{ double l[2]; l[0] = x[0] * y[i]; l[1] = l[0] * x[1]; target += log_sum_exp(l[0], l[1]); }"}) {
+           each + "{ double l[2]; l[0] = x[0] * y[i]; l[1] = l[0] * x[1]; target += "
+                  "log_sum_exp(l[0], l[1]); }"}) {
     ExpectGradient(body);
   }
 }
@@ -115,7 +123,8 @@ TEST_F(Density, DensitiesHaveTheirConstants) {
       {"3 ~ poisson_log(x)", 6 - std::exp(2) - log(6)},
       {"1 ~ negative_binomial(x, 0.25)", log(2 * 0.0625 * 0.75)},
       {"1 ~ negative_binomial_mean(6, x)", log(2 * 0.0625 * 0.75)},
-      {"double p[2] = {0.25, 0.75}, a[2] = {x, 1}; p ~ dirichlet(a); 1 ~ categorical(p)", log(0.375)},
+      {"double p[2] = {0.25, 0.75}, a[2] = {x, 1}; p ~ dirichlet(a); 1 ~ categorical(p)",
+       log(0.375)},
       {"for (int i = 1; i <= 400; ++i) target += log(x * i)", 400 * log(2) + std::lgamma(401)}};
   for (const auto& [term, expected] : cases) {
     const auto found = Must(Evaluate("unknown double x;" + term + ";", {2}, false));
@@ -137,7 +146,8 @@ TEST_F(Density, MistakesAreNamed) {
       {"input double y[3]; unknown double x;", "declared as [3], but the data have [40]"},
       {"input int y[]; unknown double x;", "is 1.5, which is no int"},
       {"input double y[]; unknown double x[1]; y ~ normal(x, 1);", "the one before '~' has 40"},
-      {"input int group[]; unknown double x[1];\ntarget += x[group[1]];", "line 2: index 1 is outside"},
+      {"input int group[]; unknown double x[1];\ntarget += x[group[1]];",
+       "line 2: index 1 is outside"},
       {"unknown double x[513];", "the limit is 512"}};
   for (const auto& [text, cause] : cases) {
     EXPECT_THAT(Evaluate(text, {1}, true).status().message(), HasSubstr(cause)) << text;

@@ -13,8 +13,9 @@
 
 namespace variate::client {
 
-// Gives one of a model's inputs its values, in row-major order. The default shape has one axis. Data
-// of any size will do: the client stores on the server, during a call, what does not fit a request.
+// Gives one of a model's inputs its values, in row-major order. The default shape has one axis.
+// Data of any size will do: the client stores on the server, during a call, what does not fit a
+// request.
 void SetData(v1::Model& model, std::string_view name, std::span<const double> values,
              const Shape& shape = {});
 
