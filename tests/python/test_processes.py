@@ -1,11 +1,12 @@
 """Pickles, forks and signals."""
 
+import contextlib
 import multiprocessing
 import os
 import pickle
 import signal
 import threading
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -101,6 +102,23 @@ def test_ctrl_c_cancels_a_reduction(client, rng, ctrl_c):
         rng.reduce(variate.Distribution("normal"), ENDLESS, "mean")
     eventually(lambda: not client.jobs())
     assert rng.random() == client.generator(1).random()
+
+
+def test_ctrl_c_spares_another_threads_job(server, ctrl_c):
+    with server.connect(connections=1) as client, ThreadPoolExecutor(1) as thread:
+        normal = variate.Distribution("normal")
+        other = thread.submit(client.generator(1).reduce, normal, ENDLESS, "mean")
+        interrupt_when(lambda: len(server.connect().jobs()) == 2)
+        with pytest.raises(KeyboardInterrupt):
+            client.generator(2).reduce(normal, ENDLESS + 1, "mean")
+        eventually(lambda: [job["count"] for job in client.jobs()] == [ENDLESS] or other.done())
+        assert not other.done()
+        while not other.done():
+            for job in client.jobs():
+                with contextlib.suppress(variate.NotFound):
+                    client.cancel_job(job["id"])
+        assert isinstance(other.exception(), variate.Cancelled)
+        eventually(lambda: not client.jobs())
 
 
 def test_ctrl_c_cancels_every_part_of_a_draw(client, stream, ctrl_c):

@@ -228,7 +228,13 @@ class Session:
             if self._is_remote and _replicas.is_bound(method, request):
                 replica = self._home.choose(lambda r: _answers(connections, r, metadata))
             number = _THREAD.number if connection is None else connection
-            return call(connections.channel(number, replica), metadata)
+            channel = connections.channel(number, replica)
+            try:
+                return call(channel, metadata)
+            except KeyboardInterrupt:
+                # It may have come inside gRPC, and left a call running or the channel's lock held.
+                connections.discard(channel)
+                raise
 
         try:
             return self.transport.use(routed)

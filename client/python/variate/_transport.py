@@ -50,6 +50,8 @@ _MAX_THREADS = 256
 _LARGE_BLOCK_BYTES = 31 << 20
 _PROBE_SECONDS = 0.1
 _UNAVAILABLE = 14
+# What grpcio tells the calls on a channel that is closed.
+_DISCARDED = "Channel closed!"
 
 
 class Connections:
@@ -76,6 +78,12 @@ class Connections:
             if key not in self._channels:
                 self._channels[key] = self._open(replica)
             return self._channels[key]
+
+    def discard(self, channel: grpc.Channel) -> None:
+        """Close one channel. Other threads' calls on it are made again on a new one."""
+        with self._lock:
+            self._channels = {k: c for k, c in self._channels.items() if c is not channel}
+        channel.close()
 
     def _open(self, replica: str) -> grpc.Channel:
         server = self._settings.server
@@ -162,7 +170,8 @@ def _translated(error: Any, closed: bool) -> errors.Error:
     code = error.code()
     # A stopping server's gRPC cancels the calls that it has not handed on, and gives no reason.
     if code == grpc.StatusCode.CANCELLED and not data and not closed:
-        return errors.from_status(_UNAVAILABLE, "the server dropped the call", code.name)
+        reason = "UNAVAILABLE" if _DISCARDED in (error.details() or "") else code.name
+        return errors.from_status(_UNAVAILABLE, "the call was dropped", reason)
     return errors.from_status(
         code.value[0], error.details() or code.name, data.decode() or code.name
     )
