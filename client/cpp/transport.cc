@@ -250,8 +250,11 @@ std::shared_ptr<Transport::Channels> Transport::Home(size_t connection,
     if (HasEnded(options)) return channels;
   }
   // Perhaps only gRPC can resolve the name, or only a proxy can reach it.
-  return home_ = std::make_shared<Channels>(options_.server, 1, credentials_,
-                                            ChannelArgumentsFor(options_.server));
+  auto any = std::make_shared<Channels>(options_.server, 1, credentials_,
+                                        ChannelArgumentsFor(options_.server));
+  // Among several replicas it would settle on the first to come back, not on the ranked one.
+  home_ = replicas.size() > 1 ? nullptr : any;
+  return any;
 }
 
 }  // namespace variate::client

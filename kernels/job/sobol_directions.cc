@@ -29,7 +29,7 @@ std::vector<uint32_t> Expand() {
     // The first dimension has all its initial numbers 1.
     const int degree = dimension == 0 ? kSobolBits : static_cast<int>(read(5));
     const uint32_t inner_terms = dimension == 0 ? 0 : read(degree - 1);
-    uint32_t v[kSobolBits];
+    uint32_t v[kSobolBits] = {};
     for (int bit = 0; bit < kSobolBits; ++bit) {
       if (bit < degree) {
         v[bit] = (dimension == 0 ? 1 : 2 * read(bit) + 1) << (kSobolBits - 1 - bit);

@@ -28,6 +28,8 @@ constexpr uint32_t kMaxBatchNumbers = 128;
 // them.
 constexpr size_t kMonitoredNumbers = size_t{1} << 19;
 constexpr size_t kMaxMonitoredNumbers = size_t{1} << 26;
+// Ranking one quantity takes several copies of its draws, so fewer quantities count as so many.
+constexpr size_t kFewestQuantities = 4;
 constexpr uint32_t kFewestMonitored = 16;
 constexpr size_t kMaxChainNumbers = size_t{1} << 26;
 
@@ -83,7 +85,9 @@ absl::StatusOr<Run> Run::Prepare(Runner& runner, const ModelSource& source, Sett
   if (run.MonitoredNumbers(draws) > kMaxMonitoredNumbers) {
     return absl::InvalidArgumentError(absl::StrCat(
         draws, " draws of ", run.digest_.quantities(), " numbers in ", run.MonitoredChains(draws),
-        " monitored or returned chains are more than the ", kMaxMonitoredNumbers,
+        " monitored or returned chains are more than the ",
+        kMaxMonitoredNumbers / std::max<size_t>(run.digest_.quantities(), kFewestQuantities) *
+            run.digest_.quantities(),
         " numbers that are allowed: lower draws and raise thin, or lower returned_chains"));
   }
   auto beside =
@@ -100,7 +104,8 @@ uint32_t Run::MonitoredChains(uint32_t draws) const {
 }
 
 size_t Run::MonitoredNumbers(uint32_t draws) const {
-  return size_t{MonitoredChains(draws)} * draws * digest_.quantities();
+  return size_t{MonitoredChains(draws)} * draws *
+         std::max<size_t>(digest_.quantities(), kFewestQuantities);
 }
 
 uint32_t Run::MostDraws() const {
@@ -115,7 +120,8 @@ size_t Run::host_bytes() const {
   // The draws and those returned, the work on one quantity, and copies of the chains.
   const size_t draws = MonitoredNumbers(MostDraws());
   return sizeof(double) *
-         (2 * draws + 12 * draws / quantities + quantities * (quantities + 4096) +
+         (2 * draws + 12 * draws / std::max(quantities, kFewestQuantities) +
+          quantities * (quantities + 4096) +
           size_t{chains_.shape().chains} * (4 * chains_.dimensions() + 3 * kNotes));
 }
 

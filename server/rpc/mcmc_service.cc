@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -229,9 +230,13 @@ absl::StatusOr<CheckedJob<v1::SamplePosteriorResponse>> CheckJob(
   Versions versions;
   ABSL_ASSIGN_OR_RETURN(const mcmc::ModelSource model, ReadModel(check, request.model(), versions));
   std::shared_ptr<WaitingRunner> runner = RunnerFor(check);
+  ABSL_RETURN_IF_ERROR(runner->Reserve());
   ABSL_ASSIGN_OR_RETURN(mcmc::Run run,
                         AsInvalidModel(mcmc::Run::Prepare(*runner, model, settings)));
-  checked.held_bytes = kThreadBytes + run.host_bytes();
+  // One run alone must leave the tenant room for its other requests.
+  checked.held_bytes =
+      std::min<size_t>(kThreadBytes + run.host_bytes(),
+                       check.runtime.limits.queued_requests / 2 * Admission::kBytesPerRequest);
   checked.job = std::make_unique<PosteriorJob>(check, std::move(runner), std::move(run),
                                                std::move(settings), std::move(versions));
   return checked;
@@ -244,6 +249,7 @@ absl::StatusOr<CheckedJob<v1::EvaluateDensityResponse>> CheckJob(
   Versions versions;
   ABSL_ASSIGN_OR_RETURN(const mcmc::ModelSource model, ReadModel(check, request.model(), versions));
   std::shared_ptr<WaitingRunner> runner = RunnerFor(check);
+  ABSL_RETURN_IF_ERROR(runner->Reserve());
   const std::span<const double> points(request.points().data(), request.points().size());
   ABSL_ASSIGN_OR_RETURN(
       mcmc::Evaluation evaluation,

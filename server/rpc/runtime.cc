@@ -49,8 +49,8 @@ Runtime::Runtime(Parts parts)
       scheduler(backend,
                 {.max_launch_slices = limits.launch_requests,
                  .on_launch = [this](const LaunchReport& launch) { metrics.CountLaunch(launch); }}),
-      streams(std::move(parts.store), ReportCommits(metrics)),
-      workers({kBriefWorkers, SlowWorkers()}) {}
+      workers({kBriefWorkers, SlowWorkers()}),
+      streams(std::move(parts.store), ReportCommits(metrics)) {}
 
 absl::Status Runtime::LaunchInline(std::span<const Slice> slices) {
   uint64_t samples = 0;

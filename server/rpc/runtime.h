@@ -46,6 +46,8 @@ struct Runtime {
   };
 
   explicit Runtime(Parts parts);
+  // The workers use the streams, whose last answers may still be handed to the workers.
+  ~Runtime() { workers.Stop(); }
 
   // Runs slices of `inline_plans` on this thread.
   absl::Status LaunchInline(std::span<const Slice> slices);
@@ -70,8 +72,8 @@ struct Runtime {
   BufferPool buffers;
   ReplyThreads replies;
   Scheduler scheduler;
-  StreamPool streams;
   WorkerPool workers;
+  StreamPool streams;
 };
 
 }  // namespace variate::server

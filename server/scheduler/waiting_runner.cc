@@ -35,6 +35,12 @@ void WaitingRunner::Bell::Ring() {
   rung.notify_all();
 }
 
+absl::Status WaitingRunner::Reserve() {
+  ABSL_ASSIGN_OR_RETURN(buffer_, parts_.buffers.Take(parts_.tenant, BufferPool::kMaxBufferBytes,
+                                                     BufferPool::Need::kVital));
+  return absl::OkStatus();
+}
+
 void WaitingRunner::Cancel() {
   bell_->cancelled = true;
   bell_->Ring();
@@ -83,13 +89,11 @@ absl::Status WaitingRunner::Fill(const mcmc::Runs& runs, std::vector<Array> arra
 absl::Status WaitingRunner::Read(const mcmc::Runs& runs, std::span<std::byte> to) {
   const size_t sample_bytes = runs.plan->sample_bytes();
   const uint64_t most = std::min<uint64_t>(runs.count, BufferPool::kMaxBufferBytes / sample_bytes);
-  ABSL_ASSIGN_OR_RETURN(const Lease buffer, parts_.buffers.Take(parts_.tenant, most * sample_bytes,
-                                                                BufferPool::Need::kVital));
   for (uint64_t done = 0; done < runs.count; done += most) {
     const mcmc::Runs part = {runs.plan, Advance(runs.address, done),
                              std::min(most, runs.count - done), runs.first_row + done};
-    ABSL_RETURN_IF_ERROR(Make(part, buffer, {}, [] { return absl::OkStatus(); }));
-    std::copy_n(buffer->data(), part.count * sample_bytes, &to[done * sample_bytes]);
+    ABSL_RETURN_IF_ERROR(Make(part, buffer_, {}, [] { return absl::OkStatus(); }));
+    std::copy_n(buffer_->data(), part.count * sample_bytes, &to[done * sample_bytes]);
   }
   return absl::OkStatus();
 }

@@ -31,6 +31,8 @@ class WaitingRunner final : public mcmc::Runner {
 
   explicit WaitingRunner(Parts parts) : parts_(std::move(parts)) {}
 
+  // Takes the buffer for `Read`, so that a run which has begun cannot lack one.
+  absl::Status Reserve();
   // `report` is called by `Report`.
   void OnReport(std::function<void(double)> report) { report_ = std::move(report); }
   // Ends the present call and all later ones. Any thread may call it.
@@ -60,6 +62,7 @@ class WaitingRunner final : public mcmc::Runner {
                     absl::FunctionRef<absl::Status()> meanwhile);
 
   const Parts parts_;
+  Lease buffer_;
   const std::shared_ptr<Bell> bell_ = std::make_shared<Bell>();
   std::function<void(double)> report_ = [](double) {};
 };

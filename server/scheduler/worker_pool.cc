@@ -13,10 +13,13 @@ WorkerPool::WorkerPool(std::array<int, kLaneCount> threads) {
   }
 }
 
-WorkerPool::~WorkerPool() {
-  const std::scoped_lock lock(mutex_);
-  stopping_ = true;
-  for (Line& line : lines_) line.work.notify_all();
+void WorkerPool::Stop() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+    for (Line& line : lines_) line.work.notify_all();
+  }
+  threads_.clear();
 }
 
 void WorkerPool::Run(Lane lane, const std::string& tenant, absl::AnyInvocable<void()> work) {

@@ -28,8 +28,10 @@ class WorkerPool {
 
   // At least two threads for each lane.
   explicit WorkerPool(std::array<int, kLaneCount> threads);
-  // Waits for the running work, and drops the rest.
-  ~WorkerPool();
+  ~WorkerPool() { Stop(); }
+
+  // Waits for the running work. No other work runs afterwards.
+  void Stop();
 
   void Run(Lane lane, const std::string& tenant, absl::AnyInvocable<void()> work);
 

@@ -40,7 +40,9 @@ constexpr char kSettings[] = R"sql(
          set_config('lock_timeout', '10s', true), set_config('jit', 'off', true),
          set_config('plan_cache_mode', 'force_generic_plan', true),
          set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
-         set_config('enable_sort', 'off', true)
+         set_config('enable_sort', 'off', true),
+         CASE WHEN current_setting('transaction_timeout', true) IS NOT NULL
+              THEN set_config('transaction_timeout', '30s', true) END
 )sql";
 
 std::string Word(uint32_t number) {
@@ -83,7 +85,8 @@ absl::StatusOr<const char*> DefaultSslMode(const std::string& url) {
         "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded");
   }
   if (std::getenv("PGSSLMODE") != nullptr) return "";
-  for (const auto& [name, variable] : {std::pair("host", "PGHOST"), {"hostaddr", "PGHOSTADDR"}}) {
+  for (const auto& [name, variable] :
+       {std::pair("host", "PGHOST"), {"hostaddr", "PGHOSTADDR"}, {"service", "PGSERVICE"}}) {
     const PQconninfoOption* option = options.get();
     while (std::string_view(option->keyword) != name) ++option;
     const std::vector<std::string_view> hosts =

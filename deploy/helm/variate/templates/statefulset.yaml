@@ -65,7 +65,7 @@ spec:
           env:
             {{- if $database.caSecret }}
             - {name: PGSSLROOTCERT, value: /etc/variate/database/ca.crt}
-            {{- else if not (contains "sslmode=" $database.url) }}
+            {{- else if not (regexMatch "sslmode=(disable|allow|prefer|require|verify-ca)" $database.url) }}
             - {name: PGSSLROOTCERT, value: system}
             {{- end }}
             {{- with $database.passwordSecret }}
