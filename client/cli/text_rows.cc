@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/tokenizer.hpp>
+#include <ranges>
 #include <span>
 #include <utility>
 
@@ -143,6 +144,16 @@ absl::Status TextRows::FindHeader(bool mark_is_known) {
     if (holds_values && cells.size() == width) break;
     if (!holds_values) first_row = i + 1;
   }
+  if (first_row == 0 && lines_.size() > 1) {
+    const std::vector<std::string> top = Cut(lines_[0]);
+    const std::vector<std::string> next = Cut(lines_[1]);
+    if (top.size() > 1 && top.size() == next.size() && !IsNumberLike(top[0]) &&
+        IsNumberLike(next[0])) {
+      return Refuse(
+          lines_[0].number, "\"", lines_[0].text,
+          "\" may be a header or values: start each name with a letter, or remove the line");
+    }
+  }
 
   if (first_row > 0) {
     Line header = lines_[first_row - 1];
@@ -158,6 +169,19 @@ absl::Status TextRows::FindHeader(bool mark_is_known) {
     return Refuse(lines_[first_row].number, "\"", lines_[first_row].text,
                   "\" is ambiguous: give --decimal comma for one column with decimal commas, or "
                   "--decimal point for two columns");
+  }
+  const auto is_grouped = [&](const Line& line) {
+    return std::ranges::all_of(Cut(line) | std::views::drop(1), [](const std::string& cell) {
+      const std::string whole = cell.substr(0, cell.find('.'));
+      return whole.size() == 3 && std::ranges::all_of(whole, absl::ascii_isdigit);
+    });
+  };
+  if (titled && !mark_is_known && (separator_ == ',' || separator_ == ' ') &&
+      std::ranges::all_of(lines_ | std::views::drop(first_row), is_grouped)) {
+    return Refuse(
+        lines_[first_row].number, "\"", lines_[first_row].text,
+        "\" is ambiguous: remove the separators of thousands, or give --decimal point for "
+        "several columns");
   }
   if (titled || (separator_ == ' ' && names_.size() != width)) names_.clear();
   if (names_.empty()) names_.resize(width);

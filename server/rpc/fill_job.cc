@@ -153,6 +153,7 @@ absl::StatusOr<CheckedJob<Response>> CheckJob(Check& check, const v1::FillArrays
   ABSL_ASSIGN_OR_RETURN(std::shared_ptr<ArrayStore::Draft> draft,
                         runtime.arrays.Begin(check.tenant, std::move(targets)));
   checked.origin = source.origin;
+  checked.held_bytes = source.OwnTableBytes();
   checked.job =
       std::make_unique<FillJob>(check, std::move(source), std::move(draft), std::move(turn.claim));
   return checked;

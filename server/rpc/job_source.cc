@@ -7,6 +7,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "kernels/job/per_sample.h"
+#include "kernels/reduce/sweep_plan.h"
 #include "server/arrays/shapes.h"
 #include "server/errors.h"
 #include "server/rpc/array_fields.h"
@@ -126,6 +127,15 @@ absl::StatusOr<JobSource> WithRange(Check& check, absl::StatusOr<std::shared_ptr
 }
 
 }  // namespace
+
+size_t JobSource::OwnTableBytes() const {
+  // Its holders are the cache and this job.
+  const auto own = [](const std::shared_ptr<const Plan>& each) {
+    return each != nullptr && each.use_count() <= 2 ? each->table_bytes() : 0;
+  };
+  const SweepInput* input = SweepInputOf(plan->job());
+  return own(plan) + (input != nullptr ? own(input->values) : 0);
+}
 
 v1::Dtype JobSource::dtype() const {
   for (const Field& field : plan->fields()) {

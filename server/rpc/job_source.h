@@ -15,6 +15,8 @@ namespace variate::server {
 struct JobSource {
   // That of all the fields, or unspecified.
   v1::Dtype dtype() const;
+  // Those of the plan's tables, unless another job holds them already.
+  size_t OwnTableBytes() const;
 
   std::shared_ptr<const Plan> plan;
   Origin origin;

@@ -164,11 +164,19 @@ size_t BytesOfRange(const Plan& plan) {
   return plan.columns() * (trees * kBytesPerTree + kBytesPerSlot * SlotsOf(sink));
 }
 
+absl::Status CheckHeld(size_t bytes) {
+  constexpr size_t kMost = size_t{2} << 30;
+  if (bytes <= kMost) return absl::OkStatus();
+  return NotAllowed("the reduction's memory", absl::StrCat(bytes, " bytes"),
+                    "be at most 2 GiB: ask for fewer numbers or statistics");
+}
+
 absl::StatusOr<std::unique_ptr<ReduceWork>> RangeWork(const v1::ReduceRequest& request,
                                                       const JobSource& source) {
   const Plan& plan = *source.plan;
   const auto& sink = std::get<StatisticsSink>(plan.job().sink);
   ABSL_RETURN_IF_ERROR(CheckCount(sink, request.count()));
+  ABSL_RETURN_IF_ERROR(CheckHeld(BytesOfRange(plan)));
   // A count below 2^42 takes at most six bytes, and few can be larger.
   if (request.partial() && plan.columns() * (sizeof(State) + 6 * SlotsOf(sink)) > kMaxStateBytes) {
     return NotAllowed(

@@ -120,7 +120,8 @@ size_t BytesOfOpenSlices(const Plan& plan, uint64_t count, int launches) {
                        kMaxSweepBytes / plan.sample_bytes());
   }
   return std::min<uint64_t>(count / std::max<uint64_t>(samples, 1) + 1, launches) *
-         std::min(samples, count) * plan.sample_bytes();
+         (SweepInputOf(plan.job()) != nullptr ? std::min(samples, count) : samples) *
+         plan.sample_bytes();
 }
 
 }  // namespace
@@ -146,10 +147,11 @@ absl::StatusOr<CheckedJob<Response>> CheckJob(Check& check, const v1::ReduceRequ
                         request.has_matrix_product() ? ProductWork(check, request, source)
                         : HasSegments(request)       ? SegmentWork(check, request, source)
                                                      : RangeWork(request, source));
+  ABSL_RETURN_IF_ERROR(CheckHeld(work->held_bytes));
   checked.origin = source.origin;
-  checked.held_bytes =
-      work->held_bytes + BytesOfOpenSlices(*source.plan, source.count,
-                                           check.runtime.backend.info().concurrent_launches);
+  checked.held_bytes = source.OwnTableBytes() + work->held_bytes +
+                       BytesOfOpenSlices(*source.plan, source.count,
+                                         check.runtime.backend.info().concurrent_launches);
   checked.job =
       std::make_unique<ReduceJob>(check, std::move(source), std::move(work), std::move(turn.claim));
   return checked;

@@ -38,7 +38,11 @@ absl::StatusOr<ArrayStore::Reading> ReadArray(const Check& check, const std::str
       const ArrayStore::Reference reference,
       ReadReference(absl::StrCat(Quoted(key), ".name"), asked, check.runtime.limits));
   ABSL_ASSIGN_OR_RETURN(auto readings, check.runtime.arrays.Read(check.tenant, {&reference, 1}));
-  source.versions.emplace(key, readings.front().info.version);
+  const uint64_t version = readings.front().info.version;
+  if (source.versions.emplace(key, version).first->second != version) {
+    return NotAllowed("an array's name in the transform", Quoted(key),
+                      "differ from those of the source's arrays, and from offsets");
+  }
   return std::move(readings.front());
 }
 

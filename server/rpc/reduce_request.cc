@@ -49,6 +49,7 @@ absl::Status CheckStops(const v1::ReduceRequest& request) {
   if (request.scrambles() < 2 || request.scrambles() > kMaxScrambles) {
     return NotAllowed("scrambles", scrambles, absl::StrCat("be 2 to ", kMaxScrambles));
   }
+  if (request.count() == 0) return NotAllowed("count", "0", "be above 0 with scrambles");
   const auto is_of_means = [](int s) {
     return s == v1::STATISTIC_MEAN || s == v1::STATISTIC_STDERR;
   };

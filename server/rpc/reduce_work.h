@@ -43,6 +43,9 @@ class ReduceWork {
 // The memory for the states and counts of one segment's columns while its parts run.
 size_t BytesOfRange(const Plan& plan);
 
+// Refuses a reduction that would hold too much of the host's memory.
+absl::Status CheckHeld(size_t bytes);
+
 // Each takes a request that `PlanReduce` has planned.
 absl::StatusOr<std::unique_ptr<ReduceWork>> RangeWork(const v1::ReduceRequest& request,
                                                       const JobSource& source);

@@ -160,6 +160,7 @@ absl::StatusOr<CheckedJob<v1::SampleResponse>> CheckJob(Check& check,
                                          request.source(), request.origin(), request.count()));
   CheckedJob<v1::SampleResponse> checked;
   checked.origin = source.origin;
+  checked.held_bytes = source.OwnTableBytes();
   ABSL_ASSIGN_OR_RETURN(checked.request_id, RequestIdOf(request));
   if (plans_inline || count == 0) {
     checked.job = std::make_unique<InlineSample>(runtime, std::move(source), count);

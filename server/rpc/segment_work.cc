@@ -146,10 +146,13 @@ absl::StatusOr<std::unique_ptr<ReduceWork>> SegmentWork(Check& check,
                                                         const JobSource& source) {
   auto work = std::make_unique<Segmented>(check.runtime.backend, source);
   const SegmentReduction& reduction = work->reduction();
-  if (reduction.has_long_ones() && source.plan->columns() > kMaxLongColumns) {
-    return NotAllowed("the number of columns", absl::StrCat(source.plan->columns()),
-                      absl::StrCat("be at most ", kMaxLongColumns,
-                                   " where they are so long: reduce rows instead"));
+  // A slice transforms a whole tile of rows at once.
+  const size_t most =
+      request.has_transform() || request.has_times() ? kMaxLongColumns / 8 : kMaxLongColumns;
+  if (reduction.has_long_ones() && source.plan->columns() > most) {
+    return NotAllowed(
+        "the number of columns", absl::StrCat(source.plan->columns()),
+        absl::StrCat("be at most ", most, " where they are so long: reduce rows instead"));
   }
   work->held_bytes = reduction.has_long_ones() ? BytesOfRange(*source.plan) : 0;
   if (request.into().empty()) {

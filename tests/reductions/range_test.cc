@@ -198,6 +198,21 @@ TEST_F(Range, ScramblesGiveTheErrorOfSobolPoints) {
               HasSubstr("scrambled Sobol"));
 }
 
+TEST_F(Range, RefusesWhatWouldHoldTooMuchOrNeverYield) {
+  const Reduction product = {.statistics = {v1::STATISTIC_PRODUCT}};
+  EXPECT_THAT(Try(Distribution("permutation", {{"x", 1 << 28}}), FromSeed(1), 0, product)
+                  .status()
+                  .message(),
+              HasSubstr("2 GiB"));
+  Reduction scrambled = {.statistics = {STATISTIC_MEAN}};
+  scrambled.scrambles = 8;
+  EXPECT_THAT(Try(Distribution("normal"), client::FromAddress(Address{Engine::kScrambledSobol}), 0,
+                  scrambled)
+                  .status()
+                  .message(),
+              HasSubstr("count = 0"));
+}
+
 TEST_F(Range, PartialStatesMergeToTheBitsOfOneReduction) {
   constexpr uint64_t kCount = 5 * 16384 + 77;
   for (const v1::Statistic statistic : {STATISTIC_VARIANCE, STATISTIC_KURTOSIS, STATISTIC_ARGMAX}) {
