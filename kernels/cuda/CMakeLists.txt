@@ -4,7 +4,8 @@ target_sources(variate_kernels PRIVATE
   cuda_blas.cc sweep/cuda_sweep_plan.cc sweep/sweep_launcher.cc
   engine_launcher.cc rebuild_xorwow.cu sampler_kernels.cc
   program/compiler.cc program/emit.cc program/kernel_cache.cc program/program_launcher.cc
-  vectors/order_kernels.cu vectors/pick_kernels.cu vectors/row_kernels.cu
+  vectors/count_kernels.cu vectors/dirichlet_kernels.cu vectors/normal_kernels.cu
+  vectors/order_kernels.cu vectors/pick_kernels.cu
   vectors/vector_launcher.cc)
 target_compile_definitions(variate_kernels PUBLIC VARIATE_HAS_CUDA)
 target_link_libraries(variate_kernels

@@ -1,81 +1,19 @@
-// The kernels of vectors of numbers.
+// The kernels of Gaussian vectors.
 #include "kernels/cuda/vectors/strips.cuh"
 
 namespace variate::cuda {
 namespace {
 
-using vectors::Dirichlet;
 using vectors::MultivariateNormal;
 using vectors::RunBlocks;
 
-// A piece's rejected gamma numbers wait for its end, so that the lanes finish theirs together.
-template <typename T>
-struct DirichletMaker {
-  using Value = T;
-  static constexpr Table kTable = samplers::Gamma<T>::kTable;
-
-  __device__ DirichletMaker(const Dirichlet<T>& sampler, const Strip& strip)
-      : sampler(sampler), strip(strip) {}
-
-  __device__ __forceinline__ void Fill(const auto& tables, uint32_t first, uint32_t count,
-                                       T* piece) {
-    uint32_t rejected = 0;
-    for (uint32_t s = 0, at = 0; s < strip.samples; ++s) {
-      RunBlocks blocks(Advance(strip.address, s));
-#pragma unroll 2
-      for (uint32_t i = first; i < first + count; ++i, ++at) {
-        const Attempt<T> attempt = blocks.Try(sampler.table[i].gamma, i, tables);
-        piece[at] = attempt.value;
-        rejected |= attempt.accepted ? 0 : 1u << at;
-      }
-    }
-    for (; rejected != 0; rejected &= rejected - 1) {
-      const uint32_t at = __ffs(rejected) - 1;
-      const uint32_t i = first + at % count;
-      RunBlocks blocks(Advance(strip.address, at / count));
-      piece[at] = FinishDraw(sampler.table[i].gamma, blocks.address(),
-                             blocks.At<samplers::Gamma<T>::kWords>(i));
-    }
-    for (uint32_t s = 0; s < strip.samples; ++s, piece += count) {
-      RunBlocks blocks(Advance(strip.address, s));
-      if (first == 0) {
-        shift = sampler.Shift(blocks);
-        sum = 0;
-      }
-      sampler.Weigh(blocks, shift, first, count, piece, sum);
-      if (count < sampler.size) continue;
-      const double scale = Scale();
-      for (uint32_t i = 0; i < count; ++i) piece[i] = sampler.Share(piece[i], scale);
-    }
+// As `MultivariateNormal::Standard`. Each kVariant has its own copy of the outlined code: where two
+// kernels share it, the assembler of CUDA 13.0 crashes for compute capabilities 10 and 12.
+template <typename T, int kVariant>
+struct Standard : samplers::Normal<T> {
+  __device__ __forceinline__ static T Draw(RunBlocks& blocks, uint32_t k, const auto& tables) {
+    return blocks.Draw(Standard{{0, 1}}, k, tables);
   }
-
-  __device__ double Scale() const { return 1 / sum; }
-
-  const Dirichlet<T>& sampler;
-  const Strip strip;
-  double shift = 0;
-  double sum = 1;
-};
-
-template <typename Sampler>
-struct CountsMaker {
-  using Value = int64_t;
-  static constexpr Table kTable = Table::kNone;
-
-  __device__ CountsMaker(const Sampler& sampler, const Strip& strip)
-      : sampler(sampler), strip(strip), counts(sampler, strip.address) {}
-
-  __device__ __forceinline__ void Fill(const auto&, uint32_t first, uint32_t count, Value* piece) {
-    for (uint32_t s = 0; s < strip.samples; ++s) {
-      if (first == 0) counts = {sampler, Advance(strip.address, s)};
-#pragma unroll 1
-      for (uint32_t i = first; i < first + count; ++i) *piece++ = counts.Next(sampler, i);
-    }
-  }
-
-  const Sampler& sampler;
-  const Strip strip;
-  vectors::Counts<Sampler> counts;
 };
 
 // For at most kSize numbers, whose sums stay in registers.
@@ -98,7 +36,7 @@ struct ShortNormalMaker {
       T sums[kSize] = {};
 #pragma unroll 4
       for (uint32_t k = 0; k < sampler.rank; ++k) {
-        const T z = sampler.Standard(blocks, k, tables);
+        const T z = Standard<T, kSize>::Draw(blocks, k, tables);
         const Column column = *reinterpret_cast<const Column*>(sampler.Column(k));
         VARIATE_UNROLL
         for (int i = 0; i < kSize; ++i) sums[i] = Fma(column.number[i], z, sums[i]);
@@ -169,7 +107,7 @@ __global__ __launch_bounds__(Tile::kThreads,
     VARIATE_UNROLL
     for (uint32_t i = 0; i < kOwnDraws; ++i) {
       const uint32_t k = threadIdx.x / Tile::kSamples * kOwnDraws + i;
-      reinterpret_cast<T*>(draws[k])[sample] = sampler.Standard(blocks, depth | k, tables);
+      reinterpret_cast<T*>(draws[k])[sample] = Standard<T, 0>::Draw(blocks, depth | k, tables);
     }
     __syncthreads();
     if (depth >= own_reach) continue;
@@ -216,13 +154,6 @@ __global__ __launch_bounds__(Tile::kThreads,
 }  // namespace
 
 template <typename T>
-void Enqueue(const Dirichlet<T>& sampler, const VectorPass& pass) {
-  EnqueueStrips<DirichletMaker<T>>(sampler, pass);
-}
-template void Enqueue(const Dirichlet<float>&, const VectorPass&);
-template void Enqueue(const Dirichlet<double>&, const VectorPass&);
-
-template <typename T>
 void Enqueue(const MultivariateNormal<T>& sampler, const VectorPass& pass) {
   if (sampler.size <= 4) return EnqueueStrips<ShortNormalMaker<T, 4>>(sampler, pass);
   if (sampler.size <= 16) return EnqueueStrips<ShortNormalMaker<T, 16>>(sampler, pass);
@@ -232,13 +163,5 @@ void Enqueue(const MultivariateNormal<T>& sampler, const VectorPass& pass) {
 }
 template void Enqueue(const MultivariateNormal<float>&, const VectorPass&);
 template void Enqueue(const MultivariateNormal<double>&, const VectorPass&);
-
-void Enqueue(const vectors::Multinomial& sampler, const VectorPass& pass) {
-  EnqueueStrips<CountsMaker<vectors::Multinomial>>(sampler, pass);
-}
-
-void Enqueue(const vectors::MultivariateHypergeometric& sampler, const VectorPass& pass) {
-  EnqueueStrips<CountsMaker<vectors::MultivariateHypergeometric>>(sampler, pass);
-}
 
 }  // namespace variate::cuda
