@@ -58,6 +58,8 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 add_subdirectory(proto)
 add_subdirectory(kernels)
+# GCC 14 sees uninitialised members in every move of a variant that holds an empty optional.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)
 add_subdirectory(server)
 add_subdirectory(client)
 include(cmake/install.cmake)

@@ -75,7 +75,8 @@ absl::Status ProbeHealth(const std::string& address) {
                  });
   done.WaitForNotification();
   if (!status.ok()) {
-    return absl::UnavailableError("no server answers at " + address + ": " + status.error_message());
+    return absl::UnavailableError("no server answers at " + address + ": " +
+                                  status.error_message());
   }
   if (response.DumpToSingleSlice(&bytes).ok() &&
       std::string_view(reinterpret_cast<const char*>(bytes.begin()), bytes.size()) == kServing) {

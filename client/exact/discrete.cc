@@ -116,10 +116,17 @@ long double Categorical(const Parameters& p, long double x) {
 
 Functions DiscreteFunctions() {
   return {
-      {"bernoulli", Bernoulli}, {"binomial", Binomial}, {"bits", Bits},
+      {"bernoulli", Bernoulli},
+      {"binomial", Binomial},
+      {"bits", Bits},
       {"categorical", Categorical},
-{"geometric", Geometric}, {"hypergeometric", Hypergeometric}, {"integers", Integers}, {"logseries", Logseries}, {"negative_binomial", NegativeBinomial},
-      {"poisson", Poisson}, {"zipf", Zipf},
+      {"geometric", Geometric},
+      {"hypergeometric", Hypergeometric},
+      {"integers", Integers},
+      {"logseries", Logseries},
+      {"negative_binomial", NegativeBinomial},
+      {"poisson", Poisson},
+      {"zipf", Zipf},
   };
 }
 

@@ -50,7 +50,7 @@ class EngineLauncher {
 
   Device& device_;
   Engines& engines_;
-  const cudaStream_t stream_;
+  cudaStream_t stream_;
   const int multiprocessors_;
   // Takes the states that a draw leaves.
   std::unique_ptr<Buffer> spare_;

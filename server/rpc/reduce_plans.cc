@@ -131,7 +131,7 @@ absl::StatusOr<Transform> ReadTransform(const Check& check, const v1::ReduceRequ
   if (request.has_times()) {
     ABSL_ASSIGN_OR_RETURN(ArrayStore::Reading factors,
                           ReadArray(check, "times", request.times(), source));
-    factors.array.shape = {ProductOf(factors.array.shape)};
+    factors.array.shape = std::vector(1, ProductOf(factors.array.shape));
     if (factors.array.shape[0] == source.count)
       return Transform::Times(*dtype, std::move(factors.array));
     return NotAllowed("times", Quoted(factors.info.name),

@@ -44,7 +44,7 @@ class SweepLauncher {
   absl::Status Check(cudaError_t error) { return device_.Check(error, "reduce values"); }
 
   Device& device_;
-  const cudaStream_t stream_;
+  cudaStream_t stream_;
   const int multiprocessors_;
   std::unique_ptr<Buffer> rooms_[kRooms];
   std::unique_ptr<Buffer> alarms_;

@@ -122,7 +122,8 @@ TEST(CountMassTest, ProbabilitiesAreThoseThatTheirRatiosGive) {
 TEST(CountMassTest, FarApartProbabilitiesHaveTheRightRatioAtTheLargestParameters) {
   for (const Example& example : kWide) {
     if (example.near_mode < 1e15) continue;
-    const int64_t stride = static_cast<int64_t>(0.01 / example.mass.Probability(example.mode())) | 1;
+    const int64_t stride =
+        static_cast<int64_t>(0.01 / example.mass.Probability(example.mode())) | 1;
     for (const int sign : {-1, 1}) {
       long double exact = example.mass.Probability(example.mode());
       for (int64_t k = example.mode(); exact > 1e-25; k += sign * stride) {
@@ -193,7 +194,8 @@ TEST(AliasTableTest, TheEscapeGivesEachValueWhatItIsStillDue) {
     }
     for (int64_t value = -1; value < 200; ++value) {
       const uint64_t index = value - table.first;
-      const long double due = std::ldexp(masses[value], 32) - (index < table.size ? words[index] : 0);
+      const long double due =
+          std::ldexp(masses[value], 32) - (index < table.size ? words[index] : 0);
       const double expected = kDraws * due / words[table.size];
       EXPECT_NEAR(counts[value], expected, 5 * std::sqrt(expected) + (expected > 1e-3 ? 2 : 0))
           << lam << " " << value;
@@ -213,7 +215,8 @@ TEST(StaircaseTest, StepsCoverAllCountsAndFloorAndCapGiveEachItsProbability) {
     std::map<uint64_t, uint64_t> widths;
     uint64_t in_caps = 0;
     for (uint32_t i = 0; i < steps; ++i) {
-      const samplers::Step<uint64_t> step = {uint64_t{cells[3 * steps + i]} << 32 | cells[2 * steps + i]};
+      const samplers::Step<uint64_t> step = {uint64_t{cells[3 * steps + i]} << 32 |
+                                             cells[2 * steps + i]};
       in_caps += words[steps + i];
       if (step.name == 0) {
         ASSERT_EQ(words[i], 0);
@@ -235,7 +238,8 @@ TEST(StaircaseTest, StepsCoverAllCountsAndFloorAndCapGiveEachItsProbability) {
       }
     }
     uint64_t covered = 0;
-    for (const auto& [start, width] : widths) ASSERT_EQ(std::exchange(covered, start + width), start);
+    for (const auto& [start, width] : widths)
+      ASSERT_EQ(std::exchange(covered, start + width), start);
     EXPECT_EQ(covered, uint64_t{1} << 63);
     EXPECT_LT(in_caps * 0x1p-32, example.mass.a < 1.1 && example.mass.b == 0 ? 0.05 : 0.015);
   }
@@ -252,8 +256,9 @@ TEST(StaircaseTest, WideStepsFillAllTheirBits) {
   });
 }
 
-// Expects the value to step from k to k + 1 at the sum of the probabilities up to k, to a small share of
-// either's probability. `sample(from_top, share)` is for the uniform number that far from an end.
+// Expects the value to step from k to k + 1 at the sum of the probabilities up to k, to a small
+// share of either's probability. `sample(from_top, share)` is for the uniform number that far from
+// an end.
 void ExpectSteps(const Example& example, long double least, auto sample) {
   SCOPED_TRACE(NameOf(example.mass));
   auto masses = Masses(example.mass, example.mode());
@@ -274,20 +279,21 @@ TEST(InverseTableTest, StepsWhereTheProbabilitiesAddUpTo) {
   std::vector<Example> examples = {{{kLogseries, 0.99}, 1}, {{kZipf, 14}, 1}};
   examples.insert(examples.end(), std::begin(kNarrow), std::end(kNarrow));
   for (const Example& example : examples) {
-    samplers::WithInverseCountTable<int64_t>(example.mass, example.near_mode, [&](const auto& table) {
-      ExpectSteps(example, 1e-35, [&](bool from_top, long double share) {
-        std::vector<uint32_t> script = Digits(share);
-        for (uint32_t& word : script) word = from_top ? ~word : word;
-        const int64_t value = SampleFrom(table, script);
-        for (const uint32_t word : {script[0] - 1, script[0], script[0] + 1}) {
-          const auto attempt = TryFrom(table, {word});
-          if (!attempt.accepted) continue;
-          EXPECT_EQ(attempt.value, SampleFrom(table, {word}));
-          EXPECT_EQ(WordsTaken(table, {word}), 1);
-        }
-        return value;
-      });
-    });
+    samplers::WithInverseCountTable<int64_t>(
+        example.mass, example.near_mode, [&](const auto& table) {
+          ExpectSteps(example, 1e-35, [&](bool from_top, long double share) {
+            std::vector<uint32_t> script = Digits(share);
+            for (uint32_t& word : script) word = from_top ? ~word : word;
+            const int64_t value = SampleFrom(table, script);
+            for (const uint32_t word : {script[0] - 1, script[0], script[0] + 1}) {
+              const auto attempt = TryFrom(table, {word});
+              if (!attempt.accepted) continue;
+              EXPECT_EQ(attempt.value, SampleFrom(table, {word}));
+              EXPECT_EQ(WordsTaken(table, {word}), 1);
+            }
+            return value;
+          });
+        });
   }
 }
 
@@ -321,8 +327,10 @@ TEST(CountSearchTest, StepsWhereTheProbabilitiesAddUpTo) {
     ExpectSearchSteps(samplers::BinomialLaw{9e15, lam / 9e15}, {kBinomial, 9e15, lam / 9e15});
     ExpectSearchSteps(samplers::BinomialLaw{63, lam / 32}, {kBinomial, 63, lam / 32});
   }
-  for (const samplers::HypergeometricLaw law :
-       {samplers::HypergeometricLaw{1, 1, 1}, {127, 127, 127}, {60, 9e15, 4e15}, {1e8, 1e15, 1e8}}) {
+  for (const samplers::HypergeometricLaw law : {samplers::HypergeometricLaw{1, 1, 1},
+                                                {127, 127, 127},
+                                                {60, 9e15, 4e15},
+                                                {1e8, 1e15, 1e8}}) {
     ExpectSearchSteps(law, {kHypergeometric, law.good, law.bad, law.taken});
   }
   Poisson<int64_t>{0}.WithDirectSampler(

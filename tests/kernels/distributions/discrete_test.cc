@@ -1,11 +1,12 @@
 // Integers, Bernoulli trials and geometric counts, checked by calculation on chosen words.
+#include "variate/discrete.h"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "gtest/gtest.h"
 #include "tests/kernels/distributions/scripted_words.h"
-#include "variate/discrete.h"
 
 namespace variate {
 namespace {
@@ -78,9 +79,11 @@ TEST(GeometricTest, InversionStepsWhereTheProbabilitiesAddUpTo) {
     const int64_t group = int64_t{1} << sampler.group_bits;
     EXPECT_TRUE(group == 1 || rate * group <= 0x1p-22) << p;
     // Up to probabilities of 1e-15 for a group.
-    for (int64_t count = group; count * rate < std::log(1e15 * std::min(rate * group, 1.0L)); count = 3 * count + group) {
+    for (int64_t count = group; count * rate < std::log(1e15 * std::min(rate * group, 1.0L));
+         count = 3 * count + group) {
       const auto at = [&](long double shift, uint64_t within) {
-        const long double above = std::ldexp(std::exp(-rate * count - shift * std::min(rate * group, 1.0L)), 64);
+        const long double above =
+            std::ldexp(std::exp(-rate * count - shift * std::min(rate * group, 1.0L)), 64);
         const auto whole = static_cast<uint64_t>(above);
         std::vector<uint32_t> script = Then(Split(~whole), Digits(above - whole));
         script.resize(WordsTaken(sampler, script) - (group > 1 ? 2 : 0));

@@ -24,8 +24,8 @@ struct Term {
   R divisor;
 };
 
-// lam^count exp(-lam) / count!, of which the laws below are products. `excess` is count - lam, given
-// apart since both may be rounded. Loader, "Fast and accurate computation of binomial
+// lam^count exp(-lam) / count!, of which the laws below are products. `excess` is count - lam,
+// given apart since both may be rounded. Loader, "Fast and accurate computation of binomial
 // probabilities" (2000).
 template <typename R>
 VARIATE_OUTLINE Term<R> PoissonTerm(R lam, R count, R excess) {
@@ -73,7 +73,8 @@ VARIATE_INLINE Term<R> BinomialFactor(double successes, double failures, double 
 struct PoissonLaw {
   template <typename R>
   VARIATE_INLINE R Probability(int64_t value) const {
-    const double excess = static_cast<double>(value - static_cast<int64_t>(lam)) - (lam - Floor(lam));
+    const double excess =
+        static_cast<double>(value - static_cast<int64_t>(lam)) - (lam - Floor(lam));
     return PoissonFactor<R>(lam, static_cast<double>(value), excess).Value();
   }
 
@@ -154,10 +155,18 @@ VARIATE_INLINE double HypergeometricLaw::InverseOfFirst() const {
   return 1 / ProbabilityOf(*this, 0);
 }
 
-// Any of the distributions on the counts, with NumPy's parameters in order. Being one type, they share
-// their tables' kernels. All rise to a mode and then fall.
+// Any of the distributions on the counts, with NumPy's parameters in order. Being one type, they
+// share their tables' kernels. All rise to a mode and then fall.
 struct CountMass {
-  enum Kind { kBinomial, kGeometric, kHypergeometric, kLogseries, kNegativeBinomial, kPoisson, kZipf };
+  enum Kind {
+    kBinomial,
+    kGeometric,
+    kHypergeometric,
+    kLogseries,
+    kNegativeBinomial,
+    kPoisson,
+    kZipf
+  };
 
   // For kLogseries and kZipf, but for a constant factor.
   VARIATE_INLINE double Probability(int64_t value) const;
@@ -180,7 +189,8 @@ VARIATE_OUTLINE double ProbabilityOf(CountMass mass, int64_t value) {
     if (value == 0) {
       term.exponent = Mul(-a, Log(b));
     } else {
-      term = BinomialFactor<double>(a, k, b, 1 - b, Fma(-k, b, Mul(a, 1 - b))).Times({0, (a + k) / a});
+      term =
+          BinomialFactor<double>(a, k, b, 1 - b, Fma(-k, b, Mul(a, 1 - b))).Times({0, (a + k) / a});
     }
   } else if (value == 0) {
     return 0;

@@ -25,7 +25,8 @@ struct Geometric {
     const auto halvings = Halvings<double>::Try(words);
     // The bound is for a rejected attempt.
     const D groups = Min(Mul(halvings.value, D(groups_per_halving)), D(0x1p30));
-    return {Convert<T>(groups + 1.0), Both(halvings.accepted, Holds(groups < D(group_bits == 0 ? 0x1p30 : 0)))};
+    return {Convert<T>(groups + 1.0),
+            Both(halvings.accepted, Holds(groups < D(group_bits == 0 ? 0x1p30 : 0)))};
   }
 
   template <typename Tables, typename Words>
@@ -53,7 +54,8 @@ struct Geometric {
 template <typename T>
 struct Geometric {
   using Value = T;
-  using Samplers = samplers::List<samplers::CountAliases<T>, samplers::Staircase<T>, samplers::Geometric<T>>;
+  using Samplers =
+      samplers::List<samplers::CountAliases<T>, samplers::Staircase<T>, samplers::Geometric<T>>;
   static constexpr int kDrawWords = samplers::Geometric<T>::kWords;
 
   double p;

@@ -56,7 +56,9 @@ struct Hypergeometric {
     const double left = ngood + nbad - nsample;
     const bool counts_bad = nbad < ngood;
     const bool counts_left = left < nsample;
-    const double origin = counts_bad ? (counts_left ? ngood - left : nsample) : counts_left ? ngood : 0;
+    const double origin = counts_bad    ? (counts_left ? ngood - left : nsample)
+                          : counts_left ? ngood
+                                        : 0;
     return samplers::WithDirectCounts<T>(
         samplers::HypergeometricLaw{Min(ngood, nbad), Max(ngood, nbad), Min(nsample, left)},
         {static_cast<int64_t>(origin), counts_bad != counts_left}, use);

@@ -91,7 +91,8 @@ struct InverseIntegers {
     const uint64_t high = first << 32 | words.Next();
     const auto product = MulWide(high, size);
     const bool carries = MulWide(NextBits<uint64_t>(words), size).high > ~product.low;
-    return static_cast<T>(static_cast<uint64_t>(lowest) + (size == 0 ? high : product.high + carries));
+    return static_cast<T>(static_cast<uint64_t>(lowest) +
+                          (size == 0 ? high : product.high + carries));
   }
 
   T lowest;
@@ -105,7 +106,8 @@ struct InverseIntegers {
 template <typename T>
 struct Integers {
   using Value = T;
-  using Samplers = samplers::List<samplers::Integers<T, uint32_t>, samplers::Integers<T, uint64_t>, samplers::InverseIntegers<T>>;
+  using Samplers = samplers::List<samplers::Integers<T, uint32_t>, samplers::Integers<T, uint64_t>,
+                                  samplers::InverseIntegers<T>>;
   static constexpr int kDrawWords = sizeof(T) / 4;
 
   T lowest;

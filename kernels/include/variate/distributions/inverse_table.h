@@ -1,8 +1,9 @@
 // Inversion through a table of the distribution function, for any list of weights.
 //
-// The function is held in fixed point, to 160 bits. A value is the number of its steps that lie at or
-// below the uniform number whose digits are the words. A second word is read only where the first
-// equals that of a step. A guide gives the answer in one lookup wherever it has at most one step.
+// The function is held in fixed point, to 160 bits. A value is the number of its steps that lie at
+// or below the uniform number whose digits are the words. A second word is read only where the
+// first equals that of a step. A guide gives the answer in one lookup wherever it has at most one
+// step.
 #ifndef VARIATE_DISTRIBUTIONS_INVERSE_TABLE_H_
 #define VARIATE_DISTRIBUTIONS_INVERSE_TABLE_H_
 
@@ -68,7 +69,8 @@ inline std::vector<uint32_t> GuideAndSteps(std::span<const std::array<uint32_t, 
   for (uint32_t cell = 0, end = 0; cell <= mask; ++cell) {
     const uint32_t before = end;
     while (end < steps.size() && steps[end][0] >> (32 - bits) == cell) ++end;
-    cells[cell] = end > before + 1 ? mask : (end == before ? ~mask : steps[before][0] << bits) | before;
+    cells[cell] =
+        end > before + 1 ? mask : (end == before ? ~mask : steps[before][0] << bits) | before;
   }
   for (const auto& step : steps) cells.insert(cells.end(), step.begin(), step.end());
   return cells;
@@ -108,11 +110,13 @@ struct InverseTable {
     return static_cast<T>(first + high);
   }
 
-  VARIATE_INLINE size_t cell_count() const { return (size_t{1} << bits) + size_t{steps} * kStepWords; }
+  VARIATE_INLINE size_t cell_count() const {
+    return (size_t{1} << bits) + size_t{steps} * kStepWords;
+  }
 
 #ifndef __CUDACC_RTC__
-  // Builds the table in `storage`, for the values from `first` on. There are under 2^28 weights, all
-  // finite, none below 0 and one above. A weight under 2^-160 of their sum counts as 0.
+  // Builds the table in `storage`, for the values from `first` on. There are under 2^28 weights,
+  // all finite, none below 0 and one above. A weight under 2^-160 of their sum counts as 0.
   static InverseTable Build(std::span<const double> weights, int64_t first,
                             std::vector<uint32_t>& storage) {
     const auto steps = StepsBetween(weights);
@@ -132,7 +136,8 @@ struct InverseTable {
 
  private:
   // The first step from `low` to before `high` whose word at `place` is at least `word`, or `high`.
-  VARIATE_INLINE uint32_t FirstReaching(uint64_t word, int place, uint32_t low, uint32_t high) const {
+  VARIATE_INLINE uint32_t FirstReaching(uint64_t word, int place, uint32_t low,
+                                        uint32_t high) const {
     const uint32_t* words = cells + (size_t{1} << bits) + place;
     // The first step is the usual answer to a second search.
     for (uint32_t middle = low; low < high; middle = (low + high) / 2) {

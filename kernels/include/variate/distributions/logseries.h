@@ -64,7 +64,9 @@ struct Logseries {
     std::vector<uint32_t> cells;
     return use(samplers::Staircase<T>::Build(Mass(), 1, cells));
   }
-  auto WithInverseSampler(auto use) const { return samplers::WithInverseCountTable<T>(Mass(), 1, use); }
+  auto WithInverseSampler(auto use) const {
+    return samplers::WithInverseCountTable<T>(Mass(), 1, use);
+  }
   samplers::CountMass Mass() const { return {samplers::CountMass::kLogseries, p}; }
 #endif
 

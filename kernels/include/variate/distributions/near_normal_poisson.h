@@ -21,7 +21,11 @@ VARIATE_OUTLINE int32_t PoissonCountAtTail(double lam, double level, bool upper)
   // The floor keeps the terms from underflowing.
   level = Max(level, 0x1p-900);
   while (term > Mul(level, 0x1p-50) && count > 0) step(upper);
-  for (double mass = term; mass <= level; mass += term) step(!upper);
+  double mass = term;
+  while (mass <= level) {
+    step(!upper);
+    mass += term;
+  }
   return static_cast<int32_t>(count);
 }
 

@@ -16,7 +16,8 @@ template <typename Words>
 VARIATE_OUTLINE int64_t PoissonOfGamma(variate::Gamma<double> rate, Words& words) {
   const PlainTables tables;
   const SampleWith<PlainTables, Words> sample = {tables, words};
-  return Poisson<int64_t>{Min(rate.WithSampler(sample), kLargestMean<int64_t>)}.WithDirectSampler(sample);
+  return Poisson<int64_t>{Min(rate.WithSampler(sample), kLargestMean<int64_t>)}.WithDirectSampler(
+      sample);
 }
 
 // A Poisson count whose rate is a gamma number. It has no `Try`.
@@ -50,7 +51,8 @@ struct NegativeBinomial {
   VARIATE_INLINE Refusal Check() const {
     if (!(p > 0 && p <= 1)) return {"p", "be above 0 and at most 1"};
     // Beyond that, rounding the mean would move the probabilities by more than 10^-6.
-    if (!(n > 0 && Mul(n, 1 - p) <= 1e15)) return {"n", "be above 0, and keep n (1 - p) at most 1e15"};
+    if (!(n > 0 && Mul(n, 1 - p) <= 1e15))
+      return {"n", "be above 0, and keep n (1 - p) at most 1e15"};
     const double reach = Fma(Sqrt(n), kNormalReach, n + kExponentialReach);
     if (Mul(reach, 1 - p) <= Mul(kLargestMean<T>, p)) return {};
     return {"p", "be large enough that the values do not overflow the dtype"};
