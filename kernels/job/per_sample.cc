@@ -151,6 +151,7 @@ template <typename T>
 absl::Status PerSample::CheckRowsAs(Backend& backend, auto check) const {
   const size_t chunk = std::min<uint64_t>(rows_, 1 << 16);
   std::vector<std::vector<T>> columns;
+  columns.reserve(parameters_.size());
   for (const Parameter& parameter : parameters_) {
     columns.emplace_back(chunk,
                          std::visit([](auto x) { return static_cast<T>(+x); }, parameter.scalar));

@@ -116,7 +116,8 @@ bool HostRows::Make(const Address& address, uint64_t count, const Output& output
                     Deadline deadline) {
   do {
     for (uint32_t i = 0; i < steps_between_clocks_; ++i) {
-      if (maker_->Step(Advance(address, made_), output.From(made_ * size_)) && ++made_ == count) {
+      if (!maker_->Step(Advance(address, made_), output.From(made_ * size_))) continue;
+      if (++made_ == count) {
         made_ = 0;
         return true;
       }

@@ -40,7 +40,8 @@ class Leader {
     workers_.Run(WorkerPool::kBrief, tenant_, [thread = std::move(thread_)] {});
   }
 
-  void Start(absl::AnyInvocable<absl::StatusOr<Result>()> work, std::function<void()> notify) {
+  void Start(absl::AnyInvocable<absl::StatusOr<Result>()> work,
+             const std::function<void()>& notify) {
     runner_->OnReport([state = state_, notify, meter = ProgressMeter()](double progress) mutable {
       const auto completed = static_cast<uint64_t>(progress * kPosteriorProgress);
       if (completed <= state->completed || !meter.Update(completed)) return;
@@ -140,7 +141,8 @@ class PosteriorJob final : public StreamedJob<v1::SamplePosteriorResponse> {
 
 class DensityJob final : public StreamedJob<v1::EvaluateDensityResponse> {
  public:
-  DensityJob(const Check& check, std::shared_ptr<WaitingRunner> runner, mcmc::Evaluation evaluation)
+  DensityJob(const Check& check, const std::shared_ptr<WaitingRunner>& runner,
+             mcmc::Evaluation evaluation)
       : leader_(check.runtime, check.tenant, runner),
         runner_(*runner),
         width_(evaluation.runs.plan->columns()),
@@ -256,7 +258,7 @@ absl::StatusOr<CheckedJob<v1::EvaluateDensityResponse>> CheckJob(
       AsInvalidModel(PrepareEvaluation(*runner, model, points, request.gradient())));
   CheckedJob<v1::EvaluateDensityResponse> checked;
   checked.held_bytes = kThreadBytes + 4 * points.size_bytes();
-  checked.job = std::make_unique<DensityJob>(check, std::move(runner), std::move(evaluation));
+  checked.job = std::make_unique<DensityJob>(check, runner, std::move(evaluation));
   return checked;
 }
 
