@@ -1,6 +1,7 @@
 #include "kernels/cuda/cuda_backend.h"
 
 #include <algorithm>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -90,10 +91,35 @@ class Worker {
     const auto& plan = static_cast<const CudaPlan&>(*slice.plan);
     if (plan.batches()) return launcher_->Launch({&slice, 1});
     if (plan.has_progress()) return programs_.Launch(slice);
-    if (plan.uses_other_engine())
-      return engines_.Launch(plan.kernel().lone, plan.EngineWorkFor(slice));
-    return device_.Copy({plan.FirstElement(slice), slice.count * plan.sample_bytes()},
-                        slice.values);
+    if (!plan.uses_other_engine()) {
+      return device_.Copy({plan.FirstElement(slice), slice.count * plan.sample_bytes()},
+                          slice.values);
+    }
+    if (plan.record().reduces) return ReduceInPieces(plan, slice);
+    return engines_.Launch(plan.kernel().lone, plan.EngineWorkFor(slice));
+  }
+
+  // Another engine's kernel only writes values, which are then reduced as an array's are.
+  absl::Status ReduceInPieces(const CudaPlan& plan, const Slice& slice) {
+    constexpr uint64_t kPiece = uint64_t{1} << 23;
+    if (piece_ == nullptr) {
+      ABSL_ASSIGN_OR_RETURN(piece_, device_.Allocate(kPiece * sizeof(double), Memory::kDevice));
+    }
+    SummaryTree tree;
+    std::vector<uint64_t>& counts = slice.partial->counts;
+    counts.assign(plan.record().binning.slots, 0);
+    for (uint64_t start = 0; start < slice.count; start += kPiece) {
+      const Slice drawn = {&plan, Advance(slice.address, start),
+                           std::min(kPiece, slice.count - start), piece_->bytes().data()};
+      ABSL_RETURN_IF_ERROR(engines_.Launch(plan.kernel().lone, plan.EngineWorkFor(drawn)));
+      Partial partial;
+      const Slice reduced = {plan.field_plans()[0].get(), {}, drawn.count, drawn.values, &partial};
+      ABSL_RETURN_IF_ERROR(launcher_->Launch({&reduced, 1}));
+      tree.Add(start, partial.summaries[0]);
+      std::ranges::transform(partial.counts, counts, counts.begin(), std::plus());
+    }
+    slice.partial->summaries = {tree.Root()};
+    return absl::OkStatus();
   }
 
   Device& device_;
@@ -102,6 +128,7 @@ class Worker {
   ProgramLauncher programs_;
   EngineLauncher engines_;
   SweepLauncher sweeps_;
+  std::unique_ptr<Buffer> piece_;
   std::vector<Slice> batched_;
 };
 

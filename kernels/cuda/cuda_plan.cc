@@ -65,15 +65,17 @@ absl::StatusOr<std::shared_ptr<const CudaPlan>> CudaPlan::Make(const Job& job, i
   } else if (const auto* vectors = std::get_if<VectorRecipe>(&recipe.source)) {
     ABSL_ASSIGN_OR_RETURN(plan->vectors_, VectorPlan::Make(*vectors, device));
   }
-  if (plan->has_progress()) {
-    for (size_t i = 0; i < recipe.fields.size() && sink.reduces; ++i) {
-      const ArraySource column = {{nullptr, recipe.fields[i].dtype, {}}};
+  const auto* sampler = std::get_if<SamplerRecipe>(&recipe.source);
+  if (sampler != nullptr) plan->feed_ = sampler->feed;
+  if (sink.reduces && (plan->has_progress() || plan->uses_other_engine())) {
+    for (const Field& field : recipe.fields) {
+      const ArraySource column = {{nullptr, field.dtype, {}}};
       ABSL_ASSIGN_OR_RETURN(
           plan->field_plans_.emplace_back(),
           Make({column, job.sink}, multiprocessors, device, kernels, engines, effort));
     }
-    return plan;
   }
+  if (plan->has_progress()) return plan;
 
   plan->kernel_ = {{ArrayKernel(plan->dtype()), ArrayKernel(plan->dtype())}};
   plan->record_ = {.sampler = {},
@@ -84,16 +86,14 @@ absl::StatusOr<std::shared_ptr<const CudaPlan>> CudaPlan::Make(const Job& job, i
                    .reduces = sink.reduces};
   // The thresholds go first, since they need the wider alignment.
   std::vector<std::byte> tables = sink.thresholds;
-  if (const auto* source = std::get_if<SamplerRecipe>(&recipe.source)) {
-    ABSL_ASSIGN_OR_RETURN(plan->kernel_, KernelFor(*source, sink.reduces, kernels, effort));
-    plan->record_.sampler = source->sampler;
-    plan->feed_ = source->feed;
+  if (sampler != nullptr) {
+    ABSL_ASSIGN_OR_RETURN(plan->kernel_, KernelFor(*sampler, sink.reduces, kernels, effort));
+    plan->record_.sampler = sampler->sampler;
     if (plan->uses_other_engine()) {
-      if (sink.reduces) return absl::UnimplementedError("only Philox can be reduced on a GPU");
-      ABSL_RETURN_IF_ERROR(IsSobol(source->feed.engine) ? engines.SobolTable().status()
-                                                        : engines.XorwowJumps().status());
+      ABSL_RETURN_IF_ERROR(IsSobol(sampler->feed.engine) ? engines.SobolTable().status()
+                                                         : engines.XorwowJumps().status());
     }
-    const auto cells = std::as_bytes(std::span(source->cells));
+    const auto cells = std::as_bytes(std::span(sampler->cells));
     tables.insert(tables.end(), cells.begin(), cells.end());
   }
   if (tables.empty()) return plan;

@@ -1,9 +1,11 @@
 // A value depends on its address and its source, and on nothing else.
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <future>
 #include <random>
 #include <set>
+#include <thread>
 
 #include "kernels/job/recipe.h"
 #include "kernels/job/samplers.h"
@@ -23,7 +25,25 @@ TEST(GoldenCasesTest, UseEverySampler) {
   EXPECT_EQ(kernels.size(), samplers::All::kSize);
 }
 
-using GoldenTest = EachBackendTest;
+class GoldenTest : public EachBackendTest {
+ protected:
+  // A GPU's kernels compile side by side.
+  void SetUp() override {
+    EachBackendTest::SetUp();
+    if (IsSkipped() || HasFatalFailure() || backend().info().backend != "cuda") return;
+    std::atomic<size_t> next = 0;
+    std::vector<std::jthread> threads(std::thread::hardware_concurrency());
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([&] {
+        for (size_t i = next++; i < GoldenCases().size(); i = next++) {
+          const GoldenCase& golden = GoldenCases()[i];
+          backend().Prepare({golden.source, ValuesSink()}).IgnoreError();
+          backend().Prepare({golden.source, AllStatistics(golden.bins)}).IgnoreError();
+        }
+      });
+    }
+  }
+};
 VARIATE_ON_EACH_BACKEND(GoldenTest);
 
 TEST_P(GoldenTest, ValuesAndReductionsHaveTheirDigests) {
