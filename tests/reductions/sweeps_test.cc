@@ -21,8 +21,10 @@ class Sweeps : public testing::Test {
   // Every statistic, and a histogram, of transformed normals.
   std::shared_ptr<const SweepPlan> PlanFor(const Segments& segments, bool covariance = false) {
     const DistributionSource source = {"normal", {{"loc", 0.0}, {"scale", 1.0}}, Dtype::kFloat32};
-    StatisticsSink sink = {
-        .bins = EvenBins{5, -1, 1}, .probabilities = {0.9}, .covariance = covariance};
+    StatisticsSink sink = {.statistics = {},
+                           .bins = EvenBins{5, -1, 1},
+                           .probabilities = {0.9},
+                           .covariance = covariance};
     for (uint32_t i = 1; i < kStatisticsEnd; ++i)
       sink.statistics.push_back(static_cast<Statistic>(i));
     SweepInput input = {backend_->Prepare({source, ValuesSink()}).value(), segments};

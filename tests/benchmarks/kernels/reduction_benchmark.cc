@@ -38,11 +38,11 @@ class Rows {
     AddRagged("ragged up to 2047", matrix, 2048, 0);
     AddRagged("ragged with a giant", matrix, 32, kElements / 2);
     AddSegments("medians of 1024", matrix, {nullptr, Segments(kElements / 1024, 1024)},
-                {.statistics = {Statistic::kQuantile}, .probabilities = {0.5}});
+                {.statistics = {Statistic::kQuantile}, .bins = {}, .probabilities = {0.5}});
     AddRange("dot product", ArraySource{matrix}, kElements, {{Statistic::kSum}, {}},
              Transform::Times(Dtype::kFloat32, Normals({kElements})).value());
     AddRange("quantile of 1e11 normals", kNormal, 100'000'000'000,
-             {.statistics = {Statistic::kQuantile}, .probabilities = {0.999}});
+             {.statistics = {Statistic::kQuantile}, .bins = {}, .probabilities = {0.999}});
     AddRange("kurtosis of normals", kNormal, 16 * kElements, {{Statistic::kKurtosis}, {}});
     AddProduct();
   }
