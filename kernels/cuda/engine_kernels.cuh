@@ -76,8 +76,15 @@ __device__ __forceinline__ void RunXorwow(const EngineWork& work) {
     counter += kXorwowIncrement;
     index += kXorwowLanes;
   };
-#pragma unroll kXorwowWords
-  for (uint32_t row = 0; row < rows; ++row) write_row();
+  // A state's words are back in their registers after kXorwowWords steps. Asked to unroll by that
+  // number, CUDA 13.0 rounds the number of passes up.
+#pragma unroll 1
+  for (uint32_t i = 0; i < rows / kXorwowWords; ++i) {
+    VARIATE_UNROLL
+    for (int j = 0; j < kXorwowWords; ++j) write_row();
+  }
+#pragma unroll 1
+  for (uint32_t i = 0; i < rows % kXorwowWords; ++i) write_row();
   if (chunk != last_row >> kXorwowChunkLevel) return;
   VARIATE_UNROLL
   for (int i = 0; i < kXorwowWords; ++i) work.next_states->word[i][lane] = state.word[i];

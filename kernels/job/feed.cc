@@ -29,8 +29,8 @@ std::set<std::string_view> NamesThatInvert(bool in_programs) {
 
 absl::Status Refuse(std::string_view what, const Feed& feed,
                     const std::set<std::string_view>& allowed) {
-  const char* how = IsSobol(feed.engine)             ? "on a Sobol engine, which inverts"
-                    : feed.engine == Engine::kXorwow ? "on the engine xorwow, which inverts"
+  const char* how = IsSobol(feed.engine)             ? "on a Sobol engine"
+                    : feed.engine == Engine::kXorwow ? "on the engine xorwow"
                                                      : "with inversion";
   return absl::InvalidArgumentError(
       absl::StrCat(what, " is not allowed ", how, ": it must be ", absl::StrJoin(allowed, ", ")));
@@ -39,7 +39,7 @@ absl::Status Refuse(std::string_view what, const Feed& feed,
 }  // namespace
 
 absl::Status CannotInvert(std::string_view name, const Feed& feed) {
-  return Refuse(absl::StrCat("distribution ", name), feed, NamesThatInvert(false));
+  return Refuse(name, feed, NamesThatInvert(false));
 }
 
 absl::Status CheckDimensions(const Feed& feed) {

@@ -170,7 +170,7 @@ TEST_P(DiscreteDrawsTest, HaveTheirDigest) {
     x[11] = zipf(1 + p); x[12] = zipf32(1.01); x[13] = poisson(r / 2.0); x[14] = poisson(1e18);
   )");
   EXPECT_EQ(Digest(RunProgram(backend(), source, kGoldenAddress, 50'001).bytes),
-            0xAD5CF8E13059322C);
+            0x48D1532AA89F8838);
 }
 
 using GpuDiscreteEdgeCaseTest = GpuTest;

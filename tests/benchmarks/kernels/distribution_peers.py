@@ -54,6 +54,8 @@ def cupy_call(count: int, name: str, parameters: Parameters, dtype: str) -> Call
     method = getattr(cupy.random, "randint" if name == "integers" else name, None)
     if method is None:
         return None
+    if name == "exponential":
+        parameters = {"scale": 1}
     return lambda: (
         method(*parameters.values(), size=count, dtype=dtype),
         cupy.cuda.runtime.deviceSynchronize(),

@@ -30,7 +30,8 @@ std::string Read(const fs::path& path) {
 TEST(CompilerTest, EveryExampleCompiles) {
   int examples = 0;
   for (const fs::path& path : fs::directory_iterator("client/examples")) {
-    if (path.extension() != ".vc") continue;
+    // Models have tests of their own.
+    if (path.extension() != ".vc" || Read(path).find("\nunknown ") != std::string::npos) continue;
     const auto code = CompileKernel(SourceOf(Read(path)), {++examples % 2 == 0 ? 75 : 120});
     ASSERT_TRUE(code.ok()) << path << code.status();
     EXPECT_THAT(*code, StartsWith("\177ELF"));

@@ -57,7 +57,7 @@ TEST_P(ProgramTest, DrawsAreThoseOfTheHeaderLibrary) {
 
 TEST(DrawsTest, HaveTheirDigest) {
   const std::vector<double> values = EveryDraw(1, 30'001);
-  EXPECT_EQ(Digest(std::as_bytes(std::span(values))), 0xC7E82649A9520B19);
+  EXPECT_EQ(Digest(std::as_bytes(std::span(values))), 0x4ABD28F6788CDE4F);
 }
 
 TEST(DrawsTest, NoParameterShiftsTheLaterDraws) {

@@ -302,7 +302,7 @@ TEST(AdmissionTest, RequestsThatTurnOutLargeCannotAllGrow) {
 
 TEST(PlanCacheTest, KeepsThePlansThatWereUsedLast) {
   const auto backend = OpenBackend({.choice = BackendChoice::kCpu}).value();
-  PlanCache cache(*backend, 2 * PlanCache::kEntryBytes);
+  PlanCache cache(*backend, 2 * (PlanCache::kEntryBytes + 2));
   std::string prepared;
   for (const char key : std::string_view("abacab")) {
     const auto translate = [&]() -> absl::StatusOr<Job> {

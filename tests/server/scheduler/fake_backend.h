@@ -27,8 +27,9 @@ inline std::shared_ptr<const Plan> FakePlan(decltype(Job::sink) sink = ValuesSin
 }
 
 inline std::shared_ptr<const Plan> FakeProgramPlan() {
-  return std::make_shared<Plan>(
-      Plan::Facts{.job = {ProgramSource(), ValuesSink()}, .fields = {{"y", Dtype::kUint64}}});
+  return std::make_shared<Plan>(Plan::Facts{.job = {ProgramSource(), ValuesSink()},
+                                            .fields = {{"y", Dtype::kUint64}},
+                                            .has_progress = true});
 }
 
 class FakeBackend final : public Backend {
