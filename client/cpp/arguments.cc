@@ -109,14 +109,21 @@ absl::Status Assign(const Argument& argument, const FieldDescriptor& field, Mess
     arrays[argument.name] = *argument.array;
     return absl::OkStatus();
   }
+  std::string_view list = argument.value;
+  const bool bracketed = list.starts_with('[') && list.ends_with(']');
+  if (bracketed) list = list.substr(1, list.size() - 2);
   if (field.is_repeated()) {
-    for (const std::string_view item : absl::StrSplit(argument.value, ',')) {
+    for (const std::string_view item : absl::StrSplit(list, ',')) {
       ABSL_RETURN_IF_ERROR(AssignValue(item, field, message));
     }
     return absl::OkStatus();
   }
-  if (absl::StrContains(argument.value, ',')) {
-    return AssignNumbers(argument.value, field, arrays[argument.name]);
+  if (bracketed) return AssignNumbers(list, field, arrays[argument.name]);
+  // It may be a decimal comma.
+  if (absl::StrContains(list, ',')) {
+    return absl::InvalidArgumentError(
+        "it must be one number, with a decimal point, or one for each sample in brackets, as in "
+        "[1,2]");
   }
   const FieldDescriptor* wider =
       field.containing_type()->FindFieldByName(absl::StrCat(kUnsignedPrefix, field.name()));

@@ -59,11 +59,11 @@ TEST_F(Vectors, EachSampleTakesItsOwnParametersOnEveryRoute) {
 
 TEST_F(Vectors, ArraysOfSeveralSizesAndScalarsMix) {
   const auto values =
-      Drawn<float>(Distribution("normal", {{"loc", "1,2,3,4"}, {"scale", "0,5"}}), 4);
+      Drawn<float>(Distribution("normal", {{"loc", "[1,2,3,4]"}, {"scale", "[0,5]"}}), 4);
   EXPECT_THAT(values, ElementsAre(1, Draws({.seed = 7, .offset = 1})(Normal<float>{2, 5}), 3,
                                   Draws({.seed = 7, .offset = 3})(Normal<float>{4, 5})));
-  EXPECT_THAT(Drawn<int32_t>(Distribution("integers", {{"low", "1,1"}}), 3), Each(0));
-  EXPECT_THAT(Drawn<int32_t>(Distribution("integers", {{"low", "-2147483648,2147483647"},
+  EXPECT_THAT(Drawn<int32_t>(Distribution("integers", {{"low", "[1,1]"}}), 3), Each(0));
+  EXPECT_THAT(Drawn<int32_t>(Distribution("integers", {{"low", "[-2147483648,2147483647]"},
                                                        {"high", 2147483647},
                                                        {"endpoint", true}}),
                              2)[1],
@@ -89,15 +89,15 @@ TEST_F(Vectors, ABadElementIsNamedAndMovesNoStream) {
   for (const auto& [words, cause] : std::vector<std::pair<std::string, std::string>>{
            {"poisson lam=array:rates", "lam[123456] = -10 is not allowed"},
            {"categorical p=array:rates", "p[123456] = -10 is not allowed"},
-           {"uniform low=0,5 high=1", "high = 1 is not allowed with low[1] = 5"},
-           {"integers low=0 high=4,0", "high[1] = 0 is not allowed"},
-           {"integers high=4,1.5", "must hold integers"},
-           {"binomial n=3,4.5 p=0.5", "n[1] = 4.5"},
-           {"binomial n=3,4", "p is missing"},
-           {"normal loc=1,2,3 scale=1,2", "divides the largest"},
-           {"poisson lam=1,2 --dtype float32", "must be int64 or int32"},
-           {"multinomial n=1,2 pvals=1", "name a list or the population"},
-           {"choice a=0.5,1.5 --dtype int64", "must be float64"},
+           {"uniform low=[0,5] high=1", "high = 1 is not allowed with low[1] = 5"},
+           {"integers low=0 high=[4,0]", "high[1] = 0 is not allowed"},
+           {"integers high=[4,1.5]", "must hold integers"},
+           {"binomial n=[3,4.5] p=0.5", "n[1] = 4.5"},
+           {"binomial n=[3,4]", "p is missing"},
+           {"normal loc=[1,2,3] scale=[1,2]", "divides the largest"},
+           {"poisson lam=[1,2] --dtype float32", "must be int64 or int32"},
+           {"multinomial n=[1,2] pvals=1", "name a list or the population"},
+           {"choice a=[0.5,1.5] --dtype int64", "must be float64"},
            {"poisson lam=array:none", "none"},
            {"poisson lam=@none.csv", "none.csv"}}) {
     EXPECT_THAT(workspace_.Run("variate sample --stream s " + words), FailsWith(cause)) << words;
@@ -180,7 +180,7 @@ TEST_F(Vectors, TheCommandLineWritesAVectorALine) {
   EXPECT_EQ(nlohmann::json::parse(Shell(sample + "--json"))["values"][1][2], values[5]);
   EXPECT_THAT(Shell("variate reduce multinomial n=9 pvals=0,1 -n 5 --stat sum"), HasSubstr("45"));
   EXPECT_THAT(workspace_.Run(sample + "--plot"), FailsWith("one number a sample"));
-  EXPECT_THAT(workspace_.Run("variate check poisson lam=1,2"), FailsWith("cannot be arrays"));
+  EXPECT_THAT(workspace_.Run("variate check poisson lam=[1,2]"), FailsWith("cannot be arrays"));
   EXPECT_THAT(workspace_.Run(sample + "--engine xorwow"), FailsWith("on the engine xorwow"));
 }
 
