@@ -45,7 +45,7 @@ exact::Below ExactProbabilityBelow(const v1::Distribution& distribution, Dtype d
   if (const FieldDescriptor* kind =
           v1::Distribution::descriptor()->FindFieldByNumber(distribution.kind_case())) {
     const Message& message = v1::Distribution::GetReflection()->GetMessage(distribution, kind);
-    exact::Parameters parameters = {dtype};
+    exact::Parameters parameters = {.dtype = dtype, .reaches_high = true};
     for (int i = 0; i < kind->message_type()->field_count(); ++i) {
       const FieldDescriptor* field = kind->message_type()->field(i);
       const std::vector<long double> numbers = NumbersOf(message, field);

@@ -58,7 +58,7 @@ Json StatisticsOf(const v1::ReduceResult& result, bool as_json, Json report = Js
 Json Nest(Dtype dtype, std::span<const uint64_t> shape, std::string_view& bytes) {
   if (shape.empty()) {
     return VisitDtype(dtype, [&]<typename T>(T value) {
-      std::memcpy(&value, bytes.data(), sizeof(T));
+      bytes.copy(reinterpret_cast<char*>(&value), sizeof(T));
       bytes.remove_prefix(sizeof(T));
       return Json(value);
     });

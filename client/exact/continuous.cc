@@ -16,10 +16,12 @@ constexpr long double kPi = std::numbers::pi_v<long double>;
 long double Step(long double x, long double value) { return x > value ? 1 : 0; }
 
 // Like NumPy's, the values are evenly spaced: 2^24 or 2^53 of them.
-long double Uniform(long double x, long double low, long double high, Dtype dtype) {
+long double Uniform(long double x, long double low, long double high, const Parameters& p) {
   if (low == high) return Step(x, low);
-  const long double steps = dtype == Dtype::kFloat32 ? 0x1p24 : 0x1p53;
-  return std::clamp(std::ceil((x - low) / (high - low) * steps) / steps, 0.0L, 1.0L);
+  const long double steps = p.dtype == Dtype::kFloat32 ? 0x1p24 : 0x1p53;
+  const bool may_be_high = p.reaches_high && p.dtype == Dtype::kFloat32 && x <= high;
+  return std::clamp(std::ceil((x - low) / (high - low) * steps) / steps, 0.0L,
+                    may_be_high ? 1 - 0x1p-25L : 1);
 }
 
 long double Normal(long double x, long double mean, long double deviation) {
@@ -60,13 +62,14 @@ long double PoissonMixture(long double mean, const std::function<long double(lon
   const long double stride = std::max(std::floor(spread / 2.5L), 1.0L);
   long double sum = 0;
   long double total = 0;
-  for (long double n = std::max(std::floor(mean - 10 * spread), 0.0L); n < mean + 10 * spread + 20;
-       n += stride) {
+  long double n = std::max(std::floor(mean - 10 * spread), 0.0L);
+  while (n < mean + 10 * spread + 20) {
     const long double log_weight =
         mean < 1e6 ? n * std::log(mean) - mean - std::lgamma(n + 1)
                    : n - mean - (n + 0.5L) * std::log1p((n - mean) / mean) - 1 / (12 * n);
     sum += std::exp(log_weight) * given(n);
     total += std::exp(log_weight);
+    n += stride;
   }
   return sum / total;
 }
@@ -169,7 +172,7 @@ Functions ContinuousFunctions() {
       {"normal", [](P p, X x) { return Normal(x, p["loc"], p["scale"]); }},
       {"pareto", [](P p, X x) { return Gamma(std::log1p(std::max(x, 0.0L)), 1, 1 / p["a"]); }},
       {"power", [](P p, X x) { return std::pow(std::clamp(x, 0.0L, 1.0L), p["a"]); }},
-      {"random", [](P p, X x) { return Uniform(x, 0, 1, p.dtype); }},
+      {"random", [](P p, X x) { return Uniform(x, 0, 1, p); }},
       {"rayleigh", [](P p, X x) { return Weibull(x, 2, p["scale"] * std::sqrt(2.0L)); }},
       {"standard_cauchy", [](P, X x) { return std::atan2(1.0L, -x) / kPi; }},
       {"standard_exponential", [](P, X x) { return Gamma(x, 1, 1); }},
@@ -178,7 +181,7 @@ Functions ContinuousFunctions() {
       {"standard_t", [](P p, X x) { return StudentT(x, p["df"]); }},
       {"triangular", [](P p, X x) { return Triangular(x, p["left"], p["mode"], p["right"]); }},
       {"truncated_normal", TruncatedNormal},
-      {"uniform", [](P p, X x) { return Uniform(x, p["low"], p["high"], p.dtype); }},
+      {"uniform", [](P p, X x) { return Uniform(x, p["low"], p["high"], p); }},
       {"vonmises", [](P p, X x) { return Vonmises(x, p["mu"], p["kappa"]); }},
       {"wald", [](P p, X x) { return Wald(x, p["mean"], p["scale"]); }},
       {"weibull", [](P p, X x) { return Weibull(x, p["a"], 1); }},

@@ -64,8 +64,15 @@ long double Hypergeometric(const Parameters& p, long double x) {
   };
   const long double mode = std::floor((good + 1) * (taken + 1) / (all + 2));
   long double sums[2] = {};
-  for (long double k = mode, mass = 1; mass > 1e-30L; mass *= ratio(k++)) sums[k < x] += mass;
-  for (long double k = mode - 1, mass = 1; (mass /= ratio(k)) > 1e-30L; --k) sums[k < x] += mass;
+  long double k = mode;
+  long double mass = 1;
+  while (mass > 1e-30L) {
+    sums[k < x] += mass;
+    mass *= ratio(k++);
+  }
+  k = mode;
+  mass = 1;
+  while ((mass /= ratio(--k)) > 1e-30L) sums[k < x] += mass;
   return sums[1] / (sums[0] + sums[1]);
 }
 

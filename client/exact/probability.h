@@ -20,6 +20,8 @@ struct Parameters {
   Dtype dtype = Dtype::kFloat64;
   // A number is a list of one.
   std::map<std::string, std::vector<long double>> lists = {};
+  // Whether a float32 `uniform` may round up to `high`, as those of XORWOW and of cuRAND do.
+  bool reaches_high = false;
 };
 
 // P(X < x), or NaN where it cannot be computed.

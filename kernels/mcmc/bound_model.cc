@@ -78,10 +78,10 @@ absl::StatusOr<std::shared_ptr<const program::Program>> BoundModel::Link(
                      " steps or more, and the limit is ", step_budget_, ", which is ", kBudgets,
                      " times the server's --max-program-steps"));
   }
-  const absl::Status too_large = absl::InvalidArgumentError(absl::StrCat(
+  absl::Status too_large = absl::InvalidArgumentError(absl::StrCat(
       "the model is too large: with the sampler's, its arrays may take ", program::kMaxModelBytes,
       " bytes, and it may have ", kMaxLinkedInstructions, " instructions"));
-  const auto linked =
+  auto linked =
       program::Compile(absl::StrCat("const int D = ", model_.dimensions(), ";\n",
                                     absl::StrReplaceAll(text, {{"real", NameOf(model_.type())}})),
                        {.linked = &callee,

@@ -58,6 +58,7 @@ std::pair<double, double> RangeFor(std::vector<double> values) {
 
 std::vector<Field> FieldsOf(const program::Program& quantities) {
   std::vector<Field> fields;
+  fields.reserve(quantities.outputs.size());
   for (const program::Output& output : quantities.outputs) {
     fields.push_back({output.name, DtypeOf(output.type), output.shape});
   }

@@ -18,7 +18,7 @@ Matrix Centred(std::span<const double> rows, size_t n) {
   std::vector<double> sums(n);
   for (size_t i = 0; i < rows.size(); ++i) sums[i % n] += rows[i];
   Matrix centred(rows.begin(), rows.end());
-  const auto count = static_cast<double>(rows.size() / n);
+  const auto count = static_cast<double>(rows.size()) / static_cast<double>(n);
   for (size_t i = 0; i < rows.size(); ++i) centred[i] -= sums[i % n] / count;
   return centred;
 }
@@ -33,7 +33,8 @@ Matrix MeanSquare(const Matrix& rows, size_t n) {
   }
   for (size_t i = 0; i < n; ++i) {
     for (size_t j = 0; j <= i; ++j) {
-      square[j * n + i] = square[i * n + j] /= static_cast<double>(rows.size() / n);
+      square[j * n + i] = square[i * n + j] /=
+          static_cast<double>(rows.size()) / static_cast<double>(n);
     }
   }
   return square;
@@ -102,7 +103,7 @@ std::optional<Metric> FitMetric(std::span<const double> positions,
   const size_t n = dimensions;
   const Matrix x = Centred(positions, n);
   const Matrix g = Centred(gradients, n);
-  const auto count = static_cast<double>(x.size() / n);
+  const auto count = static_cast<double>(x.size()) / static_cast<double>(n);
   Metric metric = {{}, 1};
   // The positions' spread in the new units, from the product of the two variances.
   const auto spread_of = [&](double product) {

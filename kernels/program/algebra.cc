@@ -224,7 +224,7 @@ Register Algebra::Accumulator(Type type, double first, std::vector<Carried>& sta
   return starts.emplace_back(NewVariable(type), start).variable;
 }
 
-Algebra::Values Algebra::CloseLoop(uint32_t label, std::vector<Carried> carried,
+Algebra::Values Algebra::CloseLoop(uint32_t label, const std::vector<Carried>& carried,
                                    const Values& increments, std::optional<double> passes) {
   std::map<uint32_t, std::vector<Factors>> sums;
   for (const auto& [key, increment] : increments) {

@@ -82,7 +82,7 @@ class Algebra final : public Arithmetic {
   void LeaveUnless(Register condition, uint32_t label);
   // Closes a scope as a loop, and gives the sum of each increment over the passes. If their number
   // is known, which is at least 1, whatever does not vary is taken out of the sums.
-  Values CloseLoop(uint32_t label, std::vector<Carried> carried, const Values& increments,
+  Values CloseLoop(uint32_t label, const std::vector<Carried>& carried, const Values& increments,
                    std::optional<double> passes);
   // Removes the checks from the last branch or loop, whose results must not be used.
   void DropChecksOfLast();

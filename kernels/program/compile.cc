@@ -65,7 +65,7 @@ absl::Status WithText(std::string_view source,
 absl::StatusOr<std::shared_ptr<const Program>> Compile(std::string_view source,
                                                        const Setting& setting) {
   std::shared_ptr<const Program> program;
-  const absl::Status status = WithText(source, [&](std::string_view text) {
+  absl::Status status = WithText(source, [&](std::string_view text) {
     program = std::make_shared<const Program>(
         Translate(Check(Parse(Tokenize(text)), setting), setting).program);
   });

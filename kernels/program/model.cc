@@ -109,7 +109,7 @@ Program Optimize(const Program& program, const PassCounts& passes,
 
 absl::StatusOr<Model> Model::Compile(std::string_view source, const Data& data, Scale scale) {
   Model model;
-  const absl::Status status = WithText(source, [&](std::string_view text) {
+  absl::Status status = WithText(source, [&](std::string_view text) {
     const Setting setting = {.data = &data,
                              .counts_steps = false,
                              .max_local_bytes = kMaxModelBytes,

@@ -95,7 +95,8 @@ const Expression& ModelSyntax::Unknown(const Declaration& declaration, const Sym
   const uint64_t first = unknowns_;
   uint64_t count = 1;
   for (const auto& size : symbol.shape) count *= *size;
-  if ((unknowns_ += count) > kMaxUnknowns) {
+  unknowns_ += count;
+  if (unknowns_ > kMaxUnknowns) {
     Fail(at_, "with '", symbol.name, "', the unknowns have ", unknowns_,
          " numbers, and the limit is ", kMaxUnknowns);
   }

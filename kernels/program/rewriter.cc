@@ -48,6 +48,7 @@ void Rewriter::Copy(std::span<const Instruction> list) {
 
 void Rewriter::Copy(const Instruction& each) {
   std::vector<Register> operands;
+  operands.reserve(each.operands.size());
   for (const Register operand : each.operands) operands.push_back(ValueOf(operand));
   if (HasResult(each.kind)) {
     state_.values[each.result] = Compute(each, std::move(operands));
@@ -247,10 +248,11 @@ Rewriter::Values Rewriter::CloseLoop(const Instruction& loop, const Pass& pass,
                                      const Values& increments) {
   --loops_;
   std::vector<Algebra::Carried> carried;
+  carried.reserve(pass.carried.size());
   for (const auto& [variable, each] : pass.carried) {
     carried.push_back({each.variable, each.first, ValueOf(variable)});
   }
-  return algebra_.CloseLoop(pass.label, std::move(carried), increments, PassesOf(loop));
+  return algebra_.CloseLoop(pass.label, carried, increments, PassesOf(loop));
 }
 
 }  // namespace variate::program

@@ -288,7 +288,7 @@ Pass RangeReduction::Fused(RangeStart start, Reduction& reduction, uint64_t end)
 }
 
 Pass RangeReduction::Sweeps(RangeStart start, Reduction& reduction, uint64_t end,
-                            std::vector<Step> steps, Take take) {
+                            std::vector<Step> steps, const Take& take) {
   const auto& plan = static_cast<const SweepPlan&>(plan_);
   uint64_t columns = plan.columns();
   for (const Step& step : steps) columns = std::max(columns, plan.ExtentOf(step, {}).columns);

@@ -58,7 +58,7 @@ class RangeReduction {
   // A pass over the parts that `reduction` hands out, up to `end`.
   Pass Fused(RangeStart start, Reduction& reduction, uint64_t end);
   Pass Sweeps(RangeStart start, Reduction& reduction, uint64_t end, std::vector<Step> steps,
-              Take take);
+              const Take& take);
   // Adds the states of a sweep's steps, in order, and its counts.
   static Take Into(Reduction& reduction);
   bool ReachedTarget() const;

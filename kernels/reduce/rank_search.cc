@@ -35,7 +35,8 @@ void RankSearch::Narrow(std::span<const uint64_t> words) {
   high = seen.low + std::min(greatest - seen.low, ((bin + 1) << seen.shift) - 1);
   done |= seen.shift == 0 || least == greatest;
   if (!done || rank + 1 < through) return;
-  while (++bin < Window::kBins && words[bin] == 0) continue;
+  ++bin;
+  while (bin < Window::kBins && words[bin] == 0) ++bin;
   high = bin < Window::kBins ? seen.low + bin : ~words[Window::kLeastAbove];
 }
 

@@ -149,6 +149,7 @@ absl::StatusOr<std::vector<Operand>> SweepPlan::Fetch(const Slice& slice, Alloca
   const uint64_t count = sweep.region.samples * SourceSamplesPerSample(input());
   Slice values = {.plan = source, .address = Advance(sweep.start.address, first), .count = count};
   std::vector<Operand> operands;
+  operands.reserve(fields().size());
   for (size_t i = 0; i < fields().size(); ++i) {
     operands.push_back(
         {nullptr, fields()[i].numbers(), static_cast<uint32_t>(source->fields()[i].dtype)});

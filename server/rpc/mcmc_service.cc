@@ -90,7 +90,7 @@ class PosteriorJob final : public StreamedJob<v1::SamplePosteriorResponse> {
   void Start(const Address& address, std::function<void()> notify) override {
     address_ = address;
     leader_.Start([run = std::move(run_), address]() mutable { return run.Sample(address); },
-                  std::move(notify));
+                  notify);
   }
 
   absl::StatusOr<Step> Next(v1::SamplePosteriorResponse& response) override {
@@ -151,7 +151,7 @@ class DensityJob final : public StreamedJob<v1::EvaluateDensityResponse> {
   void Start(const Address&, std::function<void()> notify) override {
     leader_.Start([&runner = runner_,
                    runs = std::move(evaluation_.runs)] { return ReadNumbers(runner, runs); },
-                  std::move(notify));
+                  notify);
   }
 
   absl::StatusOr<Step> Next(v1::EvaluateDensityResponse& response) override {

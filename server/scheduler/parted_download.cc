@@ -51,8 +51,8 @@ absl::StatusOr<std::optional<PartedDownload::Part>> PartedDownload::Next() {
   }
   ABSL_ASSIGN_OR_RETURN(const std::optional<Download::Chunk> chunk, parts_->Next());
   if (!chunk) return std::nullopt;
-  const Part part = {Advance(start_, delivered_), chunk->address.offset * room_->sample_bytes(),
-                     chunk->values};
+  Part part = {Advance(start_, delivered_), chunk->address.offset * room_->sample_bytes(),
+               chunk->values};
   if (parts_->delivered() == plan_->columns() && ++delivered_ < count_) {
     ABSL_RETURN_IF_ERROR(Prepare());
     MakeSample();

@@ -33,6 +33,13 @@ TEST_F(CheckCommand, MovesAStreamOnlyByWhatItChecks) {
   EXPECT_EQ(OffsetOf("s"), 5000);
 }
 
+TEST_F(CheckCommand, AllowsTheOneThatCurandsUniformsReach) {
+  const std::string draw =
+      " uniform --engine xorwow --dtype float32 --seed 0 --offset 138e6 -n 1e6 ";
+  ASSERT_THAT(Shell("variate reduce" + draw + "--stat max --json"), HasSubstr("1.0"));
+  Shell("variate check" + draw);
+}
+
 TEST_F(CheckCommand, ChecksAProgram) {
   workspace_.Write("sum.vc", "output float a = uniformf(), z = normalf(3, 2);");
   Shell(

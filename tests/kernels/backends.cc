@@ -28,6 +28,7 @@ MaybeBackend Make(const std::string& name) {
 #endif
   }
   const std::vector<const cpu::Kernels*> supported = cpu::SupportedKernels();
+  if (name == "fastest") return cpu::MakeBackend(*supported.front(), 1, "");
   if (name == "baseline") return cpu::MakeBackend(*supported.back(), 1, "");
   const int64_t target = name == "avx2" ? HWY_AVX2 : HWY_AVX3;
   const auto found = std::ranges::find(supported, target, &cpu::Kernels::target);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "tests/end_to_end/server.h"
 #include "variate/client/mcmc.h"
 
@@ -79,12 +80,12 @@ TEST_F(Density, GradientsFollowLoopsBranchesAndArrays) {
            each + "y[i] ~ normal(x[group[i]], x[2]);",
            each + "if (y[i] > 1.5) y[i] ~ lognormal(x[0], x[1]); else target += sqrt(1.5 - y[i]) * "
                   "x[2];",
-           "if (x[0] > 1) target += sqrt(x[0] - 1); target += x[1] > 1 ? sqrt(x[1] - 1) : x[2] * "
-           "x[0];",
+           std::string("if (x[0] > 1) target += sqrt(x[0] - 1);") +
+               "target += x[1] > 1 ? sqrt(x[1] - 1) : x[2] * x[0];",
            "double s = x[0];" + each + "s += log(y[i] + x[1]) * x[2]; target += s * s;",
            "double m[40];" + each + "m[i] = x[0] + x[1] * y[i]; y ~ cauchy(m, x[2]);",
-           "double m[3];" + each + "m[group[i]] = x[0] * y[i] + x[1];" + each +
-               "target += square(m[group[i]]);",
+           absl::StrCat("double m[3];", each, "m[group[i]] = x[0] * y[i] + x[1];", each,
+                        "target += square(m[group[i]]);"),
            "double mu;" + each + "{ mu = x[0] * y[i]; y[i] ~ normal(mu, x[2]); }",
            each + "{ double s = 0; for (int j = 0; j < i; ++j) s += y[j] * x[j % 3]; target += "
                   "sin(s); }",

@@ -12,6 +12,7 @@ std::vector<FitCase> EngineCases() {
     each.name += " on XORWOW";
     each.address.engine = each.source.feed.engine = each.slightly_wrong.feed.engine =
         Engine::kXorwow;
+    each.below = OracleOf(each.source);
     each.in_program = false;
   };
   for (const Dtype dtype : {Dtype::kFloat32, Dtype::kFloat64}) {

@@ -24,6 +24,7 @@ exact::Below OracleOf(const DistributionSource& source) {
         },
         argument);
   }
+  parameters.reaches_high = source.feed.engine == Engine::kXorwow;
   return exact::ProbabilityBelow(source.name, parameters);
 }
 

@@ -147,7 +147,7 @@ class Fit {
               static_cast<double>(partition.Quantile(1 - tail))};
     };
     const auto width = [](const EvenBins& bins) { return bins.high / 2 - bins.low / 2; };
-    const double widest = std::max(100 * width(between(0.2)), IsReal(dtype_) ? 0.0 : kBins / 2);
+    const double widest = std::max(100 * width(between(0.2)), IsReal(dtype_) ? 0.0 : kBins / 2.0);
     long double tail = 1e-9;
     while (tail < 0.1 && width(between(tail)) > widest) tail *= 10;
     EvenBins bins = between(tail);

@@ -51,7 +51,7 @@ double Tail(const std::vector<Vector>& samples, int limit, const Law& law) {
 }
 
 // One item after another, each by its weight among those that are left.
-Law InTurn(Reals weights, bool replace = false) {
+Law InTurn(const Reals& weights, bool replace = false) {
   return [=](const Vector& sample) {
     Reals left = weights;
     long double probability = 1;

@@ -151,7 +151,9 @@ absl::StatusOr<uint64_t> VectorLauncher::Pass(const VectorPlan& plan, const Slic
   status.Update(device_.Check(cudaStreamSynchronize(stream_), "make vectors"));
   ABSL_RETURN_IF_ERROR(status);
   if (whole) return count;
-  if (order == nullptr || (unfinished.placed = *through) < order->size) return 0;
+  if (order == nullptr) return 0;
+  unfinished.placed = *through;
+  if (unfinished.placed < order->size) return 0;
   unfinished.next_bucket = unfinished.placed = 0;
   return count;
 }

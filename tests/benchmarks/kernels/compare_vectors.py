@@ -120,7 +120,9 @@ def main() -> None:
 
     for maker, rows in ("PyTorch", torch_rows), ("CuPy", cupy_rows), ("JAX", jax_rows):
         for work, count, draw in rows():
-            add_rates(rates, maker, {work: draw}, count, torch.cuda.synchronize)
+            add_rates(
+                rates, maker, {work: lambda draw=draw: (draw(), torch.cuda.synchronize())}, count
+            )
     print(f"\n{context['gpu']}, G numbers/s.")
     print_table(rates, lambda work, peer: MULTIPLES.get(work, 2) * peer)
 

@@ -128,7 +128,8 @@ TEST(CountMassTest, FarApartProbabilitiesHaveTheRightRatioAtTheLargestParameters
       long double exact = example.mass.Probability(example.mode());
       for (int64_t k = example.mode(); exact > 1e-25; k += sign * stride) {
         ASSERT_NEAR(example.mass.Probability(k) / exact, 1, 2e-7) << NameOf(example.mass) << k;
-        exact *= std::pow(Ratio(example.mass, k + (sign * stride - 1) / 2), sign * stride);
+        const int64_t middle = k + (sign * stride - 1) / 2;
+        exact *= std::pow(Ratio(example.mass, middle), sign * stride);
       }
     }
   }

@@ -68,10 +68,7 @@ const std::vector<VectorCase>& Cases() {
 
 class VectorTest : public BackendTest, public testing::WithParamInterface<bool> {
  protected:
-  void SetUp() override {
-    if (GetParam()) Open("cuda");
-  }
-  Backend& backend() const { return GetParam() ? BackendTest::backend() : FastestCpu(); }
+  void SetUp() override { Open(GetParam() ? "cuda" : "fastest"); }
 };
 
 INSTANTIATE_TEST_SUITE_P(, VectorTest, testing::Bool(),
