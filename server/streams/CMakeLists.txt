@@ -14,7 +14,7 @@ target_include_directories(variate_streams SYSTEM PUBLIC ${SQLite3_INCLUDE_DIRS}
 # Abseil's hash maps need the layout of its uninstrumented library. GCC cannot compile them with the
 # checks for null pointers, whose use AddressSanitizer finds anyway.
 if(VARIATE_SANITIZE)
-  target_compile_definitions(variate_streams PRIVATE NDEBUG_SANITIZER)
+  target_compile_definitions(variate_streams PUBLIC NDEBUG_SANITIZER)
   target_compile_options(variate_streams
     PRIVATE -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
 endif()
