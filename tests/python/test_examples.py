@@ -32,7 +32,7 @@ def test_plots_poisson_draws(client, example):
 
 def test_jobs_share_a_stream(example):
     output = example("shared_server.py")
-    assert sorted(map(int, re.findall(r"offset=(\d+)", output))) == [0, 200_000, 400_000, 600_000]
+    assert sorted(map(int, re.findall(r"--offset (\d+)", output))) == [0, 200_000, 400_000, 600_000]
     assert abs(float(output.split()[-1]) - np.pi) < 0.02
 
 

@@ -19,6 +19,18 @@ def test_draws_go_on_where_the_last_ended(client):
     )
 
 
+def test_a_log_line_replays_in_either_client(server, client, stream):
+    stream.seek(2**63)
+    values = stream.gamma(2.5, size=4)
+    again = server.command("sample", "gamma", "shape=2.5", *str(stream.last_range).split())
+    assert list(map(float, again.split())) == values.tolist()
+    address = variate.Address.parse(f"12:00 WARNING odd sample 3 of {stream.last_range}\n")
+    assert client.generator(address.advance(3)).gamma(2.5) == values[3]
+    for line in ("--seed 1", f"{address} {address}"):
+        with pytest.raises(ValueError, match="one address"):
+            variate.Address.parse(line)
+
+
 def test_a_refused_draw_moves_nothing(stream):
     for size in (None, 10**6):
         with pytest.raises(variate.InvalidArgument, match="lam = -10"):

@@ -9,6 +9,7 @@ import pytest
 import variate
 from cases import OTHERS, SCALARS, WITHOUT_METHODS
 from variate import Distribution
+from variate._scalars import known
 from variate.sources import PARAMETERS
 
 CASES = SCALARS | OTHERS | WITHOUT_METHODS
@@ -59,6 +60,9 @@ def test_read_ahead_changes_no_value(client, calls):
     menu = [
         lambda g: g.normal(),
         lambda g: g.normal(1, 2),
+        lambda g: g.normal(-0.0, 1e-200),
+        lambda g: g.uniform(2, 2),
+        lambda g: g.exponential(),
         lambda g: g.normal(0.0, 0),
         lambda g: g.normal(-0.0, 0),
         lambda g: g.random(dtype=np.float32),
@@ -93,6 +97,41 @@ def test_read_ahead_serves_a_loop(client, rng, calls):
     values = [(rng.normal(), rng.integers(6), rng.random(2)) for _ in range(10_000)]
     assert len(calls) < 25
     assert [v[0] for v in values] == client.generator(1).normal(size=40_000)[::4].tolist()
+
+
+def test_read_ahead_serves_large_draws_in_bounded_memory(client, rng, calls):
+    values = [rng.normal(size=10_000) for _ in range(100)]
+    assert len(calls) < 10
+    assert same_bits(np.concatenate(values), client.generator(1).normal(size=10**6))
+    for shape in range(1, 20):
+        for _ in range(12):
+            rng.gamma(shape, size=20_000)
+    kept = sum(window.values.nbytes for window in rng._position._windows.values())
+    assert 8 << 20 < kept <= 16 << 20
+
+
+@pytest.mark.parametrize("name", ["normal", "uniform", "exponential"])
+def test_one_read_ahead_serves_all_parameters(client, rng, calls, name):
+    choices = random.Random(1)
+
+    def magnitude():
+        return choices.choice([1, 3, choices.random(), 10 ** choices.uniform(-90, 90)])
+
+    def parameters():
+        start = choices.choice([0, magnitude(), -magnitude(), np.float64(magnitude())])
+        end = max(start + magnitude(), np.nextafter(start, np.inf))
+        return {"normal": (start, magnitude()), "uniform": (start, end)}.get(name, (magnitude(),))
+
+    given = [parameters() for _ in range(3000)]
+    values = [getattr(rng, name)(*each) for each in given]
+    assert len(calls) < 5 and {type(value) for value in values} == {float}
+    twin = client.generator(1)
+    sources = (known(name, "f8", **dict(zip(PARAMETERS[name], p, strict=True))) for p in given)
+    assert same_bits(values, client.draw_many((twin, source, ()) for source in sources))
+    for bad in (np.nan, np.inf, -1.0):
+        with pytest.raises(variate.InvalidArgument):
+            getattr(rng, name)(*(bad,) if name == "exponential" else (0, bad))
+    assert rng.address == twin.address
 
 
 def test_read_ahead_sees_a_changed_parameter(rng):

@@ -1,6 +1,5 @@
-"""Many small draws in one message."""
+"""Small draws, one or many to a message."""
 
-import collections
 from typing import Any
 
 import numpy as np
@@ -8,14 +7,13 @@ from numpy.typing import NDArray
 
 from variate import _api, errors
 from variate._api import Message
-from variate._positions import Position, StreamPosition
+from variate._positions import Position
 from variate._session import Session
-from variate.address import fields_of
 from variate.sources import Distribution, Source
 
-# Beyond this, a call of its own costs little beside the values.
+# Beyond this, a streamed call costs little beside the values.
 _SMALL_DRAW_BYTES = 256 << 10
-_RESPONSE = _api.CLASSES["DrawResponse"]
+_REQUEST, _RESPONSE = _api.CLASSES["DrawRequest"], _api.CLASSES["DrawResponse"]
 _ALIGNMENT = 16
 # More than a draw or a source takes in a request, beside its stream's id and its parameters.
 _FRAMING_BYTES = 64
@@ -23,84 +21,111 @@ _FRAMING_BYTES = 64
 _RESPONSE_BYTES = 3 << 20
 
 
-class Batch:
-    """Gathers draws, and sends them when a message is full and on `flush`."""
+def is_small(source: Source, layout: np.dtype[Any], count: int) -> bool:
+    """Whether `Draw` takes so many samples of the source."""
+    fits = not layout.shape and count * layout.itemsize <= _SMALL_DRAW_BYTES
+    return fits and isinstance(source, Distribution) and source._is_plain
 
-    def __init__(self, session: Session) -> None:
+
+def draw_one(
+    session: Session, source: Message, origin: dict[str, Any], out: NDArray[Any]
+) -> Message:
+    """Fill the contiguous `out` with a small draw, and return its address.
+
+    grpcio makes a call with one response in about half the time of a streamed one.
+    """
+    request = _REQUEST(sources=[source], draws=[{"origin": origin, "count": out.size}])
+    (result,), values = _exchange(session, request, "stream" in origin)
+    if result.HasField("failure"):
+        raise _error_of(result.failure)
+    _api.bytes_of(out)[:] = values[: out.nbytes]
+    return result.address
+
+
+class Batch:
+    """Gathers small draws, and sends them when a message is full and on `flush`."""
+
+    def __init__(self, session: Session, results: list[NDArray[Any]]) -> None:
+        """Each draw's values are appended to `results`."""
         self._session = session
-        limits = session.greeting.limits
-        self._most_draws: int = limits.draws_per_message
-        self._request_room: int = limits.message_bytes - 2 * _FRAMING_BYTES
-        self._response_room: int = min(limits.draw_bytes_per_message, _RESPONSE_BYTES)
+        self._results = results
+        self._limits = session.greeting.limits
         self._begin()
 
     def _begin(self) -> None:
-        self._request = _api.message("DrawRequest")
+        self._request = _REQUEST()
+        self._add_draw = self._request.draws.add
         self._sources: dict[bytes, int] = {}
-        self._draws: list[tuple[Position, int, NDArray[Any]]] = []
-        self._pending: collections.Counter[Position] = collections.Counter()
-        self._request_bytes = self._response_bytes = 0
+        self._draws: list[tuple[Position, int, tuple[int, ...], np.dtype[Any]]] = []
+        # The samples that the message takes from each position.
+        self._pending: dict[Position, int] = {}
+        self._draws_left: int = self._limits.draws_per_message
+        self._request_room: int = self._limits.message_bytes - 2 * _FRAMING_BYTES
+        self._response_room: int = min(self._limits.draw_bytes_per_message, _RESPONSE_BYTES)
 
-    def add(self, position: Position, source: Source, out: NDArray[Any]) -> bool:
-        """Take the samples that are to fill the contiguous `out`, if a message can carry them."""
-        if not (isinstance(source, Distribution) and source._is_plain):
-            return False
-        if source._layout != out.dtype or out.nbytes > _SMALL_DRAW_BYTES:
-            return False
-        count = out.size
-        name = position.id if isinstance(position, StreamPosition) else ""
-        asked = 2 * _FRAMING_BYTES + len(source._bytes) + 4 * len(name)
-        answered = -(-out.nbytes // _ALIGNMENT) * _ALIGNMENT
+    def add(
+        self,
+        position: Position,
+        source: bytes,
+        count: int,
+        shape: tuple[int, ...],
+        dtype: np.dtype[Any],
+    ) -> None:
+        """Take the next samples of a serialised source."""
+        asked = 2 * _FRAMING_BYTES + 4 * len(position.id)
+        answered = count * dtype.itemsize + -count * dtype.itemsize % _ALIGNMENT
         if (
-            len(self._draws) == self._most_draws
-            or self._request_bytes + asked > self._request_room
-            or self._response_bytes + answered > self._response_room
+            not self._draws_left
+            or asked + len(source) > self._request_room
+            or answered > self._response_room
         ):
             self.flush()
-        index = self._sources.get(source._bytes)
+        index = self._sources.get(source)
         if index is None:
-            index = self._sources[source._bytes] = len(self._sources)
-            self._request.sources.add().MergeFromString(source._bytes)
-        else:
-            asked -= len(source._bytes)
-        if isinstance(position, StreamPosition):
-            origin = position.origin(self._pending[position])
-            self._pending[position] += count
-        else:
-            origin = {"address": fields_of(position.reserve(count).address)}
-        self._request.draws.add(source_index=index, origin=origin, count=count)
-        self._draws.append((position, count, out))
-        self._request_bytes += asked
-        self._response_bytes += answered
-        return True
+            index = self._sources[source] = len(self._sources)
+            self._request.sources.add().MergeFromString(source)
+            asked += len(source)
+        pending = self._pending.get(position, 0)
+        self._pending[position] = pending + count
+        self._add_draw(source_index=index, origin=position.next_origin(count, pending), count=count)
+        self._draws.append((position, count, shape, dtype))
+        self._draws_left -= 1
+        self._request_room -= asked
+        self._response_room -= answered
 
     def flush(self) -> None:
         """Send what has been gathered. A failure is raised once the other draws are noted."""
-        request, draws, session = self._request, self._draws, self._session
+        request, draws = self._request, self._draws
         if not draws:
             return
-        if self._pending:
-            session.transport.identify(request)
+        on_streams = any(position.id for position in self._pending)
         self._begin()
-
-        def attempt() -> tuple[Message, NDArray[np.uint8]]:
-            response, values = _api.split_values(_RESPONSE, session.exchange("Draw", request))
-            if response.HasField("failure"):
-                raise _error_of(response.failure)
-            return response, values
-
-        response, values = session.backoff().run(attempt)
+        results, values = _exchange(self._session, request, on_streams)
         failures = []
-        for (position, count, out), result in zip(draws, response.results, strict=True):
+        for (position, count, shape, dtype), result in zip(draws, results, strict=True):
             if result.HasField("failure"):
                 failures.append(result.failure)
                 continue
-            start = result.values_start
-            _api.bytes_of(out)[:] = values[start : start + out.nbytes]
-            if isinstance(position, StreamPosition):
-                position.note(result.address, count)
+            self._results.append(np.ndarray(shape, dtype, values, result.values_start).copy())
+            position.note(result.address, count)
         if failures:
             raise _error_of(failures[0])
+
+
+def _exchange(
+    session: Session, request: Message, on_streams: bool
+) -> tuple[Message, NDArray[np.uint8]]:
+    """Return the results of a DrawRequest, and its values."""
+    if on_streams:
+        session.transport.identify(request)
+
+    def attempt() -> tuple[Message, NDArray[np.uint8]]:
+        response = _RESPONSE.FromString(session.exchange("Draw", request))
+        if response.HasField("failure"):
+            raise _error_of(response.failure)
+        return response.results, np.frombuffer(response.values, np.uint8)
+
+    return session.backoff().run(attempt)
 
 
 def _error_of(failure: Message) -> errors.Error:

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
-from variate._api import Message
+from variate._api import CLASSES, Message
 from variate._session import Session
 from variate.address import LAST_OFFSET, Address, Range, address_of, fields_of, unsigned
 from variate.errors import OutOfRange
@@ -16,9 +16,12 @@ from variate.errors import OutOfRange
 Job = Callable[[dict[str, Any]], Message]
 
 _FIRST_WINDOW = 64
-_WINDOW_BYTES = 128 << 10
 _WINDOW_GROWTH = 8
+# A window holds about so many draws, within these sizes. The larger takes as long as a few calls.
+_DRAWS_IN_A_WINDOW = 64
+_SMALL_WINDOW_BYTES, _LARGE_WINDOW_BYTES = 128 << 10, 2 << 20
 _MAX_WINDOWS = 128
+_MAX_KEPT_BYTES = 16 << 20
 # The children that a stream spawns descend from this child, apart from those of its ranks.
 _SPAWNING_CHILD = 2**64 - 1
 
@@ -27,6 +30,8 @@ class Position(Protocol):
     """The state of a generator. It is safe to share among threads."""
 
     engine: str
+    # The stream's name, or "".
+    id: str
 
     def address(self) -> Address:
         """Return the address of the next sample."""
@@ -36,6 +41,12 @@ class Position(Protocol):
 
     def take(self, count: int, job: Job) -> None:
         """Run a job on the next `count` samples."""
+
+    def next_origin(self, count: int, pending: int = 0) -> dict[str, Any]:
+        """Return the origin of the next samples, after `pending` that are not yet noted."""
+
+    def note(self, address: Message, count: int) -> None:
+        """Record that the server has answered such an origin."""
 
     def reserve(self, count: int) -> Range:
         """Take the next samples without drawing them."""
@@ -64,12 +75,13 @@ class SeededPosition:
     """
 
     def __init__(self, start: Address, spawned: int = 0) -> None:
-        self.engine = start.engine
+        self.engine, self.id = start.engine, ""
         self._start = start
         self._fields = fields_of(start)
         self._offset = start.offset
         self._spawned = spawned
         self._windows: dict[Hashable, _Window] = {}
+        self._kept_bytes = 0
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -83,14 +95,21 @@ class SeededPosition:
             self._offset = unsigned("offset", offset, 64)
 
     def take(self, count: int, job: Job) -> None:
-        offset = self._advance(count)
+        origin = self.next_origin(count)
+        offset = origin["address"]["offset"]
         try:
-            job({"address": self._fields | {"offset": offset}})
+            job(origin)
         except BaseException:
             with self._lock:
                 if self._offset == offset + count:
                     self._offset = offset
             raise
+
+    def next_origin(self, count: int, pending: int = 0) -> dict[str, Any]:
+        return {"address": self._fields | {"offset": self._advance(count)}}
+
+    def note(self, address: Message, count: int) -> None:
+        """The offset has moved already."""
 
     def reserve(self, count: int) -> Range:
         return Range(dataclasses.replace(self._start, offset=self._advance(count)), count)
@@ -139,7 +158,8 @@ class SeededPosition:
         fetch: Callable[[dict[str, Any], int], NDArray[Any]],
     ) -> NDArray[Any] | None:
         """Take the next samples, and keep more of them. Return None if that does not pay."""
-        most = _WINDOW_BYTES // max(sample_bytes, 1)
+        room = max(_DRAWS_IN_A_WINDOW * count * sample_bytes, _SMALL_WINDOW_BYTES)
+        most = min(room, _LARGE_WINDOW_BYTES) // max(sample_bytes, 1)
         if not 0 < count <= most // _WINDOW_GROWTH:
             return None
         if (known := self.next_samples(key, count)) is not None:
@@ -167,9 +187,11 @@ class SeededPosition:
             return
         number = values.item if values.ndim == 1 else None
         with self._lock:
-            self._windows.pop(key, None)
-            if len(self._windows) >= _MAX_WINDOWS:
-                del self._windows[next(iter(self._windows))]
+            if old := self._windows.pop(key, None):
+                self._kept_bytes -= old.values.nbytes
+            self._kept_bytes += values.nbytes
+            while len(self._windows) >= _MAX_WINDOWS or self._kept_bytes > _MAX_KEPT_BYTES:
+                self._kept_bytes -= self._windows.pop(next(iter(self._windows))).values.nbytes
             self._windows[key] = _Window(offset, offset + len(values), values, number)
 
     def _advance(self, count: int) -> int:
@@ -189,7 +211,15 @@ class StreamPosition:
         self.id: str = stream.id
         self.engine = address_of(stream.next).engine
         self.expected = expected
-        self.last: Range | None = None
+        # The serialised address and the count of the last range, which is seldom asked for.
+        self._last: tuple[bytes, int] | None = None
+
+    @property
+    def last(self) -> Range | None:
+        """The range that was noted last."""
+        if self._last is None:
+            return None
+        return Range(address_of(CLASSES["Address"].FromString(self._last[0])), self._last[1])
 
     def address(self) -> Address:
         return address_of(self.session.ask("GetStream", id=self.id).stream.next)
@@ -203,26 +233,24 @@ class StreamPosition:
         if self.expected is not None:
             self.expected = stream.next.offset
 
-    def origin(self, pending: int = 0) -> dict[str, Any]:
-        """Return the origin of the range after `pending` samples that are not yet noted."""
+    def next_origin(self, count: int, pending: int = 0) -> dict[str, Any]:
         expected = None if self.expected is None else self.expected + pending
         return {"stream": {"id": self.id, "expected_offset": expected}}
 
-    def note(self, address: Message, count: int) -> Range:
-        """Record a range that has been taken."""
-        self.last = taken = Range(address_of(address), count)
+    def note(self, address: Message, count: int) -> None:
+        self._last = address.SerializeToString(), count
         if self.expected is not None:
             self.expected = address.offset + count
-        return taken
 
     def take(self, count: int, job: Job) -> None:
-        self.note(job(self.origin()), count)
+        self.note(job(self.next_origin(count)), count)
 
     def reserve(self, count: int) -> Range:
         reply = self.session.ask(
             "ReserveRange", id=self.id, count=count, expected_offset=self.expected
         )
-        return self.note(reply.address, count)
+        self.note(reply.address, count)
+        return Range(address_of(reply.address), count)
 
     def children(self, count: int) -> list[Address]:
         # Each child uses up an offset, so no job that shares the stream gets the same one.

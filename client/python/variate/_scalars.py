@@ -1,10 +1,12 @@
 """NumPy's methods for the distributions of one number."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from variate import _rescaling
 from variate._jobs import Jobs, Recipe, Size, shape_of
 from variate.arrays import Array
 from variate.sources import PARAMETERS, Distribution
@@ -58,6 +60,16 @@ class Scalars(Jobs):
         self._sample(recipe, np.shape(target), target)
         return out
 
+    def _rescaled(self, recipe: Recipe, rule: Callable[..., float | None]) -> Any:
+        """Draw without a size. One number comes from the read-ahead, whatever its parameters."""
+        seeded = self._seeded
+        if seeded is None or seeded.engine != "philox":
+            return self._sample(recipe, None)
+        number = seeded.next_number(recipe)
+        if number is None:
+            number = rule(lambda *given: self._sample(recipe[:3] + given, None), *recipe[3:])
+        return self._sample(recipe, None) if number is None else number
+
     def random(
         self, size: Size = None, dtype: DTypeLike = np.float64, out: NDArray[Any] | None = None
     ) -> Any:
@@ -104,7 +116,10 @@ class Scalars(Jobs):
 
     def exponential(self, scale: ArrayLike = 1.0, size: Size = None) -> Any:
         """Draw waiting times with the mean `scale`."""
-        return self._sample((_scalar, "exponential", _F8, scale), size)
+        recipe = _scalar, "exponential", _F8, scale
+        if size is None:
+            return self._rescaled(recipe, _rescaling.exponential)
+        return self._sample(recipe, size)
 
     def f(self, dfnum: ArrayLike, dfden: ArrayLike, size: Size = None) -> Any:
         """Draw from the F distribution."""
@@ -142,7 +157,10 @@ class Scalars(Jobs):
 
     def normal(self, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Size = None) -> Any:
         """Draw from the normal distribution with mean `loc` and standard deviation `scale`."""
-        return self._sample((_scalar, "normal", _F8, loc, scale), size)
+        recipe = _scalar, "normal", _F8, loc, scale
+        if size is None:
+            return self._rescaled(recipe, _rescaling.normal)
+        return self._sample(recipe, size)
 
     def pareto(self, a: ArrayLike, size: Size = None) -> Any:
         """Draw from the Pareto II (Lomax) distribution, which starts at 0."""
@@ -172,7 +190,10 @@ class Scalars(Jobs):
 
     def uniform(self, low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: Size = None) -> Any:
         """Draw uniform numbers in [low, high)."""
-        return self._sample((_scalar, "uniform", _F8, low, high), size)
+        recipe = _scalar, "uniform", _F8, low, high
+        if size is None:
+            return self._rescaled(recipe, _rescaling.uniform)
+        return self._sample(recipe, size)
 
     def vonmises(self, mu: ArrayLike, kappa: ArrayLike, size: Size = None) -> Any:
         """Draw angles in [-pi, pi] about `mu`, with the concentration `kappa`."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 import operator
+import re
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -14,6 +15,7 @@ from variate._api import Message
 # No range may end past this offset.
 LAST_OFFSET = 2**64 - 1
 
+_OPTIONS = "engine", "seed", "subsequence", "offset"
 _WORD = 2**32 - 1
 _CHILD_TAG = 3 << 28
 _STRUCT = np.dtype(
@@ -45,6 +47,20 @@ class Address:
         for name, bits in (("seed", 64), ("offset", 64), ("subsequence", 32)):
             object.__setattr__(self, name, unsigned(name, getattr(self, name), bits))
 
+    def __str__(self) -> str:
+        """The command line's options for this address. `parse` reads them back."""
+        return " ".join(f"--{name} {getattr(self, name)}" for name in _OPTIONS)
+
+    @classmethod
+    def parse(cls, line: str) -> Self:
+        """Find the address in a line of a log, as `str` or the command line wrote it."""
+        pattern = r"(?:--engine (\w+) )?--seed (\d+) --subsequence (\d+) --offset (\d+)"
+        found = re.findall(pattern, line)
+        if len(found) != 1:
+            raise ValueError(f"{line!r:.200} must hold one address, such as {cls(1)}")
+        engine, seed, subsequence, offset = found[0]
+        return cls(int(seed), int(offset), int(subsequence), engine or "philox")
+
     def advance(self, count: int) -> Self:
         """Return the address `count` samples later."""
         return dataclasses.replace(self, offset=self.offset + operator.index(count))
@@ -71,6 +87,10 @@ class Range:
 
     address: Address
     count: int
+
+    def __str__(self) -> str:
+        """The options with which the command line draws these samples again."""
+        return f"{self.address} --count {self.count}"
 
 
 def unsigned(name: str, value: int, bits: int) -> int:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self, TypeAlias, Unpack
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from variate import _api, arrays, mcmc, reductions
-from variate._batch import Batch
+from variate._batch import Batch, is_small
 from variate._jobs import Size, shape_of
 from variate._long_job import follow
 from variate._positions import SeededPosition, StreamPosition
@@ -180,14 +181,18 @@ class Client:
             if generator._session is not self._session:
                 raise ValueError(f"{generator!r} belongs to another client")
             shape = generator._shape(source, size)
-            planned.append((generator, source, shape, np.empty(shape, generator._layout(source))))
-        batch = Batch(self._session)
-        for generator, source, shape, out in planned:
-            if not batch.add(generator._position, source, out):
+            planned.append((generator, source, shape, generator._layout(source)))
+        results: list[NDArray[Any]] = []
+        batch = Batch(self._session, results)
+        for generator, source, shape, layout in planned:
+            count = math.prod(shape)
+            if is_small(source, layout, count):
+                batch.add(generator._position, source._bytes, count, shape, layout)
+            else:
                 batch.flush()
-                generator.draw(source, shape, out=out)
+                results.append(generator.draw(source, shape, out=np.empty(shape, layout)))
         batch.flush()
-        return [out for *_, out in planned]
+        return results
 
     def upload(self, name: str, values: ArrayLike) -> Array:
         """Create or replace an array on the server. Dtypes narrower than 32 bits are widened."""

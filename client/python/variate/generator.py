@@ -23,7 +23,7 @@ class Generator(Scalars, Integers, Vectors, Selections):
     """
 
     def __repr__(self) -> str:
-        return f"Generator({self.address})"
+        return f"Generator({self.address!r})"
 
     def spawn(self, n_children: int) -> list["Generator"]:
         """Return seeded generators that are independent of this one and of its earlier children."""

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
@@ -20,7 +21,7 @@ from variate.address import Address, address_of
 from variate.arrays import Array
 from variate.errors import ConvergenceWarning
 from variate.histogram import Histogram
-from variate.sources import names_of
+from variate.sources import names_of, text_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,18 +38,18 @@ class Model:
     """A model in Variate's language, with its data.
 
     Args:
-        text: The source text.
+        text: The source text, or the `Path` of a file that holds it.
         data: Numbers, arrays or `Array`s by name: a dict, or a DataFrame. Those that the text does
             not mention are left out.
         parameters: Values for its `param`s.
     """
 
     def __init__(
-        self, text: str, data: Any = None, parameters: Mapping[str, float] | None = None
+        self, text: str | Path, data: Any = None, parameters: Mapping[str, float] | None = None
     ) -> None:
-        self._text = text
+        self._text = text_of(text)
         self._parameters = {name: float(value) for name, value in (parameters or {}).items()}
-        words = set(re.findall(r"\w+", _COMMENT.sub(" ", text)))
+        words = set(re.findall(r"\w+", _COMMENT.sub(" ", self._text)))
         names = () if data is None else data.keys()
         self._data = {name: _numbers(name, data[name]) for name in names if name in words}
 

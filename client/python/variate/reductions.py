@@ -30,7 +30,7 @@ class Options(TypedDict, total=False):
     Attributes:
         bins: Asks for a histogram: a number of even bins over `range`, or the edges.
         range: The first and the last edge.
-        q: The probability, or probabilities, for "quantile" and the tail means.
+        q: Asks for "quantile" at this probability, or at each of these. The tail means use it too.
         ddof: What variances and covariances take off the count. Default: 0.
         covariance: Asks for the covariances of a sample's numbers, or with `axis=0` of the columns.
         axis: Reduces along the first or the last axis alone, as in NumPy.
@@ -116,10 +116,11 @@ class Job:
         self._count = math.prod(shape)
         self._segments: tuple[int, ...] | None = None
         self._responses: list[Message] = []
+        names = dict.fromkeys(names_of(statistics) + ["quantile"] * ("q" in options))
         self._fields: dict[str, Any] = {
             "source": source,
             "count": self._count,
-            "statistics": [_STATISTICS.number(n) for n in dict.fromkeys(names_of(statistics))],
+            "statistics": [_STATISTICS.number(name) for name in names],
             "probabilities": np.ravel(options.get("q", ())).tolist(),
             "into": names_of(options.get("into", ())),
             **{n: options.get(n) for n in ("ddof", "covariance", "target_stderr", "scrambles")},

@@ -3,6 +3,7 @@
 import abc
 import operator
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,8 @@ _POPULATIONS = {("choice", "a"), ("permutation", "x")}
 class Source(abc.ABC):
     """What a job draws. It can be pickled, and used with any generator."""
 
+    # The serialised message, without the arrays that each call stages.
+    _bytes: bytes
     # The shape to which the parameters broadcast.
     _shape: tuple[int, ...] = ()
     # One sample's type, with its shape or its fields. The server is asked once, if need be.
@@ -98,7 +101,7 @@ class Distribution(Source):
             self._shape = np.broadcast_shapes(*(a.shape for a in self._by_sample.values()))
         self._name = name
         self._dimensions = dimensions
-        self._bytes: bytes = _api.message(
+        self._bytes = _api.message(
             "Source",
             distribution={name: _api.message(_KINDS[name].message_type.name, **fields)},
             dtype=None if dtype is None else _api.dtype_number(dtype),
@@ -126,7 +129,7 @@ class Program(Source):
     """A program in Variate's language. One run is one sample.
 
     Args:
-        text: The source text.
+        text: The source text, or the `Path` of a file that holds it.
         parameters: Values for its `param`s. Changing them compiles nothing.
         inputs: For each `input`, an `Array`, an array's name, or values to upload for each call.
             Default: the array with the input's name.
@@ -135,16 +138,16 @@ class Program(Source):
 
     def __init__(
         self,
-        text: str,
+        text: str | Path,
         parameters: Mapping[str, float] | None = None,
         *,
         inputs: Mapping[str, AnyArray] | None = None,
         outputs: str | Iterable[str] = (),
     ) -> None:
         self._inputs = dict(inputs or {})
-        self._bytes: bytes = _api.message(
+        self._bytes = _api.message(
             "Program",
-            text=text.encode(),
+            text=text_of(text).encode(),
             parameters={name: number_of(value) for name, value in (parameters or {}).items()},
             outputs=names_of(outputs),
         ).SerializeToString()
@@ -154,6 +157,11 @@ class Program(Source):
         for name, array in self._inputs.items():
             program.inputs[name].CopyFrom(staging.reference(array))
         return _api.message("Source", program=program)
+
+
+def text_of(given: str | Path) -> str:
+    """Take a text, or read it from a file."""
+    return given.read_bytes().decode() if isinstance(given, Path) else given
 
 
 def names_of(names: str | Iterable[str]) -> list[str]:
