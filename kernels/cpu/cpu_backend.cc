@@ -85,6 +85,18 @@ class CpuBackend final : public Backend {
     return absl::OkStatus();
   }
 
+  absl::StatusOr<OffsetScan> ScanOffsets(std::span<const uint64_t> offsets,
+                                         uint64_t stride) override {
+    OffsetScan scan;
+    for (uint64_t i = 0; i + 1 < offsets.size(); ++i) {
+      scan.Add(offsets.data(), i);
+      if (HasMark(offsets.data(), i, stride) && ++scan.marks <= kMaxMarks) {
+        scan.found.push_back({i, offsets[i]});
+      }
+    }
+    return scan;
+  }
+
  private:
   const Kernels& kernels_;
   DeviceInfo info_;

@@ -1,7 +1,8 @@
 # Built with nvcc's default flags, as users build the header library.
 target_sources(variate_kernels PRIVATE
   common_samplers.cu cuda_backend.cc cuda_plan.cc device.cc kernels.cu launcher.cc
-  cuda_blas.cc sweep/cuda_sweep_plan.cc sweep/sweep_launcher.cc
+  column_reducer.cc cuda_blas.cc
+  sweep/cuda_sweep_plan.cc sweep/offset_kernel.cu sweep/offset_scanner.cc sweep/sweep_launcher.cc
   engine_launcher.cc rebuild_xorwow.cu sampler_kernels.cc
   program/compiler.cc program/emit.cc program/kernel_cache.cc program/program_launcher.cc
   vectors/count_kernels.cu vectors/dirichlet_kernels.cu vectors/normal_kernels.cu

@@ -1,7 +1,6 @@
 #include "kernels/cuda/cuda_backend.h"
 
 #include <algorithm>
-#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -10,11 +9,14 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/synchronization/mutex.h"
+#include "kernels/cuda/column_reducer.h"
 #include "kernels/cuda/cuda_blas.h"
 #include "kernels/cuda/cuda_plan.h"
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/launcher.h"
 #include "kernels/cuda/program/program_launcher.h"
+#include "kernels/cuda/sweep/offset_kernel.h"
+#include "kernels/cuda/sweep/offset_scanner.h"
 #include "kernels/cuda/sweep/sweep_launcher.h"
 
 namespace variate::cuda {
@@ -72,24 +74,24 @@ class Worker {
       return !slice.sweep && !slice.patch && static_cast<const CudaPlan*>(slice.plan)->batches();
     };
     if (std::ranges::all_of(slices, can_batch)) return launcher_->Launch(slices);
-    batched_.clear();
+    std::vector<Slice> batched;
+    std::vector<Slice> sweeps;
     for (const Slice& slice : slices) {
-      if (can_batch(slice)) {
-        batched_.push_back(slice);
+      if (slice.sweep || can_batch(slice)) {
+        (slice.sweep ? sweeps : batched).push_back(slice);
       } else {
         ABSL_RETURN_IF_ERROR(LaunchAlone(slice));
       }
     }
-    return launcher_->Launch(batched_);
+    ABSL_RETURN_IF_ERROR(
+        sweeps_.Launch(sweeps, [this](std::span<const Slice> values) { return Launch(values); }));
+    return launcher_->Launch(batched);
   }
 
  private:
   absl::Status LaunchAlone(const Slice& slice) {
     if (slice.patch) return blas_.Multiply(*slice.patch, launcher_->stream());
-    if (slice.sweep)
-      return sweeps_.Launch(slice, [this](const Slice& values) { return LaunchAlone(values); });
     const auto& plan = static_cast<const CudaPlan&>(*slice.plan);
-    if (plan.batches()) return launcher_->Launch({&slice, 1});
     if (plan.has_progress()) return programs_.Launch(slice);
     if (!plan.uses_other_engine()) {
       return device_.Copy({plan.FirstElement(slice), slice.count * plan.sample_bytes()},
@@ -100,25 +102,20 @@ class Worker {
   }
 
   // Another engine's kernel only writes values, which are then reduced as an array's are.
-  absl::Status ReduceInPieces(const CudaPlan& plan, const Slice& slice) {
+  absl::Status ReduceInPieces(const CudaPlan& plan, Slice slice) {
     constexpr uint64_t kPiece = uint64_t{1} << 23;
     if (piece_ == nullptr) {
       ABSL_ASSIGN_OR_RETURN(piece_, device_.Allocate(kPiece * sizeof(double), Memory::kDevice));
     }
-    SummaryTree tree;
-    std::vector<uint64_t>& counts = slice.partial->counts;
-    counts.assign(plan.record().binning.slots, 0);
-    for (uint64_t start = 0; start < slice.count; start += kPiece) {
-      const Slice drawn = {&plan, Advance(slice.address, start),
-                           std::min(kPiece, slice.count - start), piece_->bytes().data()};
+    Progress progress;
+    slice.progress = &progress;
+    while (progress.done < slice.count) {
+      const Slice drawn = {&plan, Advance(slice.address, progress.done),
+                           std::min(kPiece, slice.count - progress.done), piece_->bytes().data()};
       ABSL_RETURN_IF_ERROR(engines_.Launch(plan.kernel().lone, plan.EngineWorkFor(drawn)));
-      Partial partial;
-      const Slice reduced = {plan.field_plans()[0].get(), {}, drawn.count, drawn.values, &partial};
-      ABSL_RETURN_IF_ERROR(launcher_->Launch({&reduced, 1}));
-      tree.Add(start, partial.summaries[0]);
-      std::ranges::transform(partial.counts, counts, counts.begin(), std::plus());
+      ABSL_RETURN_IF_ERROR(ReduceColumns(*launcher_, slice, drawn.values, kPiece, drawn.count));
+      progress.done += drawn.count;
     }
-    slice.partial->summaries = {tree.Root()};
     return absl::OkStatus();
   }
 
@@ -129,7 +126,6 @@ class Worker {
   EngineLauncher engines_;
   SweepLauncher sweeps_;
   std::unique_ptr<Buffer> piece_;
-  std::vector<Slice> batched_;
 };
 
 class CudaBackend final : public Backend {
@@ -143,7 +139,7 @@ class CudaBackend final : public Backend {
   absl::Status Start(SpanBounds spans) {
     ABSL_RETURN_IF_ERROR(device_.Start());
     // Loads the kernels now. Loading one at its first launch would stall the others.
-    std::vector<const void*> kernels = {CopyKernel(), RebuildXorwowKernel()};
+    std::vector<const void*> kernels = {CopyKernel(), RebuildXorwowKernel(), ScanKernel()};
     for (const Dtype dtype : kDtypes) kernels.push_back(ArrayKernel(dtype));
     for (const auto& [sampler, kernel] : CommonSamplers()) {
       kernels.insert(kernels.end(), {kernel.shared, kernel.lone});
@@ -195,6 +191,11 @@ class CudaBackend final : public Backend {
 
   absl::Status Write(std::span<const std::byte> from, std::byte* to) override {
     return device_.Copy(from, to);
+  }
+
+  absl::StatusOr<OffsetScan> ScanOffsets(std::span<const uint64_t> offsets,
+                                         uint64_t stride) override {
+    return cuda::ScanOffsets(device_, offsets, stride);
   }
 
  private:

@@ -15,6 +15,7 @@
 #include "absl/status/statusor.h"
 #include "kernels/job/buffer.h"
 #include "kernels/job/job.h"
+#include "kernels/job/offset_scan.h"
 #include "kernels/job/summary_tree.h"
 #include "variate/address.h"
 #include "variate/reducers/summary.h"
@@ -169,6 +170,10 @@ class Backend {
 
   // Copies from any host memory into a part of a `Buffer`, or back, and returns when that is done.
   virtual absl::Status Write(std::span<const std::byte> from, std::byte* to) = 0;
+
+  // Goes over the segments between offsets, which lie in a `Buffer` and are at least one.
+  virtual absl::StatusOr<OffsetScan> ScanOffsets(std::span<const uint64_t> offsets,
+                                                 uint64_t stride) = 0;
 };
 
 }  // namespace variate

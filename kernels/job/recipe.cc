@@ -70,9 +70,8 @@ absl::StatusOr<Recipe> MakeRecipe(const Job& job) {
   }
   if (std::holds_alternative<VectorRecipe>(recipe.source) &&
       recipe.fields[0].numbers() > kMaxReducedVector) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("a reduction of vectors of ", recipe.fields[0].numbers(),
-                     " numbers is not allowed: they must have at most ", kMaxReducedVector));
+    return absl::UnimplementedError(absl::StrCat("only vectors of at most ", kMaxReducedVector,
+                                                 " numbers are reduced without sweeps"));
   }
   ABSL_ASSIGN_OR_RETURN(recipe.sinks, PrepareSinks(*request, recipe.fields));
   return recipe;

@@ -1,56 +1,44 @@
 #include "kernels/reduce/segments.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 
 namespace variate {
-namespace {
-
-constexpr size_t kMaxMarks = size_t{1} << 22;
-constexpr uint64_t kOffsetsPerCopy = uint64_t{1} << 17;
-
-}  // namespace
 
 absl::StatusOr<std::shared_ptr<const Survey>> Survey::Of(Backend& backend, const Buffer& offsets,
                                                          uint64_t segments, uint64_t stride) {
-  auto survey = std::make_shared<Survey>();
+  const std::span all(reinterpret_cast<const uint64_t*>(offsets.bytes().data()), segments + 1);
+  stride = std::bit_floor(stride);
+  ABSL_ASSIGN_OR_RETURN(OffsetScan scan, backend.ScanOffsets(all, stride));
+  // Those that fall, or else the last.
+  int64_t shown[2] = {};
+  const bool falls = scan.first_fall < segments;
+  ABSL_RETURN_IF_ERROR(
+      backend.Write(std::as_bytes(falls ? all.subspan(scan.first_fall, 2) : all.last(1)),
+                    reinterpret_cast<std::byte*>(shown)));
+  if (falls) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "offsets[", scan.first_fall, "] = ", shown[0], " and offsets[", scan.first_fall + 1,
+        "] = ", shown[1], " are not allowed: offsets must never fall, or be negative"));
+  }
+  if (scan.marks > kMaxMarks) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the offsets are not allowed: they must make at most ", kMaxMarks, " groups, and make ",
+        scan.marks, ". A group is a segment that reaches a multiple of ", kTileSize,
+        " samples, or up to ", stride, " others in a row"));
+  }
+  auto survey = std::make_shared<Survey>(
+      Survey{.marks = std::move(scan.found), .shortest = scan.shortest, .longest = scan.longest});
   std::vector<Mark>& marks = survey->marks;
-  std::vector<uint64_t> some(std::min(segments, kOffsetsPerCopy) + 1);
-  uint64_t first = 0;
-  do {
-    const uint64_t count = std::min(segments - first, kOffsetsPerCopy);
-    ABSL_RETURN_IF_ERROR(backend.Write(
-        offsets.bytes().subspan(first * sizeof(uint64_t), (count + 1) * sizeof(uint64_t)),
-        reinterpret_cast<std::byte*>(some.data())));
-    if (marks.empty()) marks.push_back({0, some[0]});
-    for (uint64_t i = 0; i < count; ++i) {
-      if (some[i + 1] < some[i]) {
-        return absl::InvalidArgumentError(
-            absl::StrCat("offsets[", first + i, "] = ", static_cast<int64_t>(some[i]),
-                         " and offsets[", first + i + 1, "] = ", static_cast<int64_t>(some[i + 1]),
-                         " are not allowed: offsets must never fall, or be negative"));
-      }
-      const uint64_t length = some[i + 1] - some[i];
-      survey->shortest = std::min(survey->shortest, length);
-      survey->longest = std::max(survey->longest, length);
-      if (length > kTileSize) survey->stretches.push_back({first + i, length});
-      const uint64_t since = first + i - marks.back().segment;
-      if (since >= stride || (since > 0 && some[i + 1] - marks.back().sample > kTileSize)) {
-        marks.push_back({first + i, some[i]});
-      }
-    }
-    if (marks.size() > kMaxMarks) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("the offsets are not allowed: they must make at most ", kMaxMarks,
-                       " groups, each one segment or up to ", stride, " segments of ", kTileSize,
-                       " samples in all"));
-    }
-    first += count;
-    if (first == segments && segments > 0) marks.push_back({segments, some[count]});
-  } while (first < segments);
+  marks.push_back({segments, static_cast<uint64_t>(shown[0])});
+  for (size_t i = 0; i + 1 < marks.size(); ++i) {
+    const uint64_t samples = marks[i + 1].sample - marks[i].sample;
+    if (samples > kTileSize) survey->stretches.push_back({marks[i].segment, samples});
+  }
   return survey;
 }
 

@@ -10,15 +10,10 @@
 
 #include "absl/status/statusor.h"
 #include "kernels/job/backend.h"
+#include "kernels/job/offset_scan.h"
 #include "kernels/reduce/sweep_work.h"
 
 namespace variate {
-
-// A segment, and the sample that it starts at.
-struct Mark {
-  uint64_t segment = 0;
-  uint64_t sample = 0;
-};
 
 // A ragged segment of more than a tile.
 struct Stretch {
@@ -34,8 +29,8 @@ struct Survey {
                                                           uint64_t segments, uint64_t stride);
 
   // Between two lies one segment, or at most a tile of samples. The last is the end.
-  std::vector<Mark> marks;
-  std::vector<Stretch> stretches;
+  std::vector<Mark> marks = {};
+  std::vector<Stretch> stretches = {};
   uint64_t shortest = ~uint64_t{0};
   uint64_t longest = 0;
 };

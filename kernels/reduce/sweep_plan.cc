@@ -62,6 +62,7 @@ absl::StatusOr<SweepPlan::Checked> SweepPlan::Check(const Job& job, Costs costs)
   if (input.by_columns) facts.fields[0].shape = {static_cast<uint32_t>(input.row_length)};
   ABSL_ASSIGN_OR_RETURN(checked.sinks, PrepareSinks(sink, facts.fields));
 
+  facts.nanoseconds_per_slice = costs.per_sweep;
   facts.nanoseconds_per_sample = 0;
   for (const Field& field : facts.fields) {
     facts.nanoseconds_per_sample +=
@@ -75,6 +76,7 @@ absl::StatusOr<SweepPlan::Checked> SweepPlan::Check(const Job& job, Costs costs)
         estimate <= costs.per_byte_to_host * static_cast<double>(input.values->sample_bytes());
     facts.nanoseconds_per_sample +=
         estimate / (by_transfer ? 32 : 1) * static_cast<double>(SourceSamplesPerSample(input));
+    facts.nanoseconds_per_slice += input.values->nanoseconds_per_slice();
     facts.has_progress = input.values->has_progress();
     facts.counts_steps = input.values->counts_steps();
   }
@@ -93,6 +95,12 @@ Coordinates SweepPlan::coordinates() const {
 
 size_t SweepPlan::made_bytes() const {
   return IsMade(input()) ? input().values->sample_bytes() * SourceSamplesPerSample(input()) : 0;
+}
+
+// Each field has an array of its own, and an even count keeps the next one aligned.
+size_t SweepPlan::BytesOf(const Region& region) const {
+  const uint64_t count = region.samples * SourceSamplesPerSample(input());
+  return IsMade(input()) ? (count + count % 2) * input().values->sample_bytes() : 0;
 }
 
 uint64_t SweepPlan::MostSamples(uint64_t columns) const {
@@ -160,10 +168,9 @@ absl::StatusOr<std::vector<Operand>> SweepPlan::Fetch(const Slice& slice, Alloca
     return operands;
   }
 
-  // Each field has an array of its own, and an even count keeps the next one aligned.
-  const uint64_t capacity = count + count % 2;
+  const uint64_t capacity = BytesOf(sweep.region) / source->sample_bytes();
   if (sweep.values == nullptr || !has_progress()) {
-    ABSL_ASSIGN_OR_RETURN(sweep.values, allocate(capacity * source->sample_bytes()));
+    ABSL_ASSIGN_OR_RETURN(sweep.values, allocate(BytesOf(sweep.region)));
   }
   Progress& progress = sweep.progress;
   progress.first_row = sweep.start.first_row + first;

@@ -30,6 +30,7 @@ class SweepPlan : public Plan {
     double per_value;
     // What the plan for the values assumes for each byte's way to the host.
     double per_byte_to_host;
+    double per_sweep = 0;
   };
 
   // The size of a step's results.
@@ -50,6 +51,8 @@ class SweepPlan : public Plan {
   Coordinates coordinates() const;
   // The bytes that a sample takes in a sweep's memory: none unless it has to be made.
   size_t made_bytes() const;
+  // What `Fetch` allocates for a region.
+  size_t BytesOf(const Region& region) const;
   // The most samples of a sweep whose results have so many columns.
   uint64_t MostSamples(uint64_t columns) const;
 

@@ -38,6 +38,14 @@ absl::Status GuardedBackend::Write(std::span<const std::byte> from, std::byte* t
   return outcome;
 }
 
+absl::StatusOr<OffsetScan> GuardedBackend::ScanOffsets(std::span<const uint64_t> offsets,
+                                                       uint64_t stride) {
+  ABSL_RETURN_IF_ERROR(status());
+  absl::StatusOr<OffsetScan> scan = backend_->ScanOffsets(offsets, stride);
+  ABSL_RETURN_IF_ERROR(Watch(scan.status()));
+  return scan;
+}
+
 absl::Status GuardedBackend::Watch(const absl::Status& outcome) {
   std::unique_lock lock(mutex_);
   if (!status_.ok() || !absl::IsUnavailable(outcome)) return status_;

@@ -28,6 +28,8 @@ class GuardedBackend final : public Backend {
   absl::Status Launch(std::span<const Slice> slices) override;
   absl::StatusOr<std::unique_ptr<Buffer>> Allocate(size_t bytes, Memory memory) override;
   absl::Status Write(std::span<const std::byte> from, std::byte* to) override;
+  absl::StatusOr<OffsetScan> ScanOffsets(std::span<const uint64_t> offsets,
+                                         uint64_t stride) override;
 
  private:
   // Takes note of a call's status, and returns the device's.

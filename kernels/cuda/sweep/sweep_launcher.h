@@ -20,9 +20,19 @@ class SweepLauncher {
       : device_(device), stream_(stream), multiprocessors_(multiprocessors) {}
 
   // `make` launches a slice of values.
-  absl::Status Launch(const Slice& slice, SweepPlan::Launch make);
+  absl::Status Launch(std::span<const Slice> slices,
+                      absl::FunctionRef<absl::Status(std::span<const Slice>)> make) {
+    absl::Status status;
+    for (const Slice& slice : slices) {
+      if (status.ok())
+        status = Launch(slice, [&](const Slice& values) { return make({&values, 1}); });
+    }
+    return status;
+  }
 
  private:
+  absl::Status Launch(const Slice& slice, SweepPlan::Launch make);
+
   // Device memory that grows as it is needed, for what only one sweep uses.
   enum Room { kValues, kResults, kTable, kLongSegments, kTileStates, kFailure, kRooms };
 

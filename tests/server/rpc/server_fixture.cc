@@ -71,6 +71,11 @@ class FaultyBackend final : public Backend {
     return backend_->Write(from, to);
   }
 
+  absl::StatusOr<OffsetScan> ScanOffsets(std::span<const uint64_t> offsets,
+                                         uint64_t stride) override {
+    return backend_->ScanOffsets(offsets, stride);
+  }
+
  private:
   std::unique_ptr<Backend> backend_;
   Faults& faults_;

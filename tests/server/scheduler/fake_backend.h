@@ -106,6 +106,10 @@ class FakeBackend final : public Backend {
     return absl::OkStatus();
   }
 
+  absl::StatusOr<OffsetScan> ScanOffsets(std::span<const uint64_t>, uint64_t) override {
+    return absl::UnimplementedError("the scheduler reads no offsets");
+  }
+
  private:
   class HeapBuffer final : public Buffer {
    public:
