@@ -35,6 +35,10 @@ absl::StatusOr<client::Source> ParseUntypedSource(const SourceArguments& argumen
   }
   if (!arguments.program) {
     if (words.empty()) return absl::InvalidArgumentError("a distribution or --program is required");
+    if (words[0].ends_with(".vc")) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(words[0], " is not a distribution: give it as --program ", words[0]));
+    }
     words.erase(words.begin());
   }
   ABSL_ASSIGN_OR_RETURN(const auto values, ParsePairs(words, "parameter", "NAME=VALUE"));
@@ -61,7 +65,7 @@ absl::StatusOr<std::optional<uint64_t>> RowsOfFirstInput(client::Client& client,
   const auto& bound = program.message().program().inputs();
   ABSL_ASSIGN_OR_RETURN(const client::Array array,
                         client.GetArray(bound.contains(input) ? bound.at(input).name() : input),
-                        _.SetPrepend() << "input " << input << ": ");
+                        _.SetPrepend() << "input " << input << " (see --bind): ");
   return array.shape.at(0);
 }
 

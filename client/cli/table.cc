@@ -1,5 +1,7 @@
 #include "client/cli/table.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
@@ -164,6 +166,15 @@ absl::StatusOr<Table> ReadArray(std::istream& file, const TableOptions& options)
   return table;
 }
 
+absl::StatusOr<Table> ReadFile(const std::string& path, const TableOptions& options) {
+  std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
+  const bool is_npy = file.peek() == 0x93 || path.ends_with(".npy") || path.ends_with(".npz");
+  if (file.fail()) return absl::ErrnoToStatus(errno, absl::StrCat("cannot read \"", path, "\""));
+  ABSL_ASSIGN_OR_RETURN(Table table, is_npy ? ReadArray(file, options) : ReadText(file, options),
+                        _.SetPrepend() << path << ": ");
+  return table;
+}
+
 }  // namespace
 
 std::vector<double> Table::Column(size_t index) const {
@@ -178,12 +189,13 @@ std::vector<double> Table::Column(size_t index) const {
 }
 
 absl::StatusOr<Table> ReadTable(const std::string& path, const TableOptions& options) {
-  std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
-  const bool is_npy = file.peek() == 0x93 || path.ends_with(".npy") || path.ends_with(".npz");
-  if (file.fail()) return absl::ErrnoToStatus(errno, absl::StrCat("cannot read \"", path, "\""));
-  ABSL_ASSIGN_OR_RETURN(Table table, is_npy ? ReadArray(file, options) : ReadText(file, options),
-                        _.SetPrepend() << path << ": ");
-  return table;
+  if (const size_t colon = path.rfind(':');
+      colon != std::string::npos && access(path.c_str(), F_OK) != 0) {
+    TableOptions one = options;
+    one.columns = {path.substr(colon + 1)};
+    return ReadFile(path.substr(0, colon), one);
+  }
+  return ReadFile(path, options);
 }
 
 }  // namespace variate::cli

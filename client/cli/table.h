@@ -32,8 +32,9 @@ struct Table {
   NpyArray array;
 };
 
-// Reads a .npy file or a text table, or standard input for "-". An error names the file, the line
-// and the cause. docs/reductions.md has the rules.
+// Reads a .npy file or a text table, or standard input for "-". FILE:COLUMN reads that column
+// alone, unless a file has this whole name. An error names the file, the line and the cause.
+// docs/reductions.md has the rules.
 absl::StatusOr<Table> ReadTable(const std::string& path, const TableOptions& options = {});
 
 }  // namespace variate::cli

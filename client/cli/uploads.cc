@@ -1,7 +1,5 @@
 #include "client/cli/uploads.h"
 
-#include <unistd.h>
-
 #include <random>
 
 #include "absl/status/status_macros.h"
@@ -24,10 +22,8 @@ absl::StatusOr<std::string> Uploads::Add(const NpyArray& array) {
 
 absl::StatusOr<std::string> Uploads::Add(const std::string& text, TableOptions options) {
   if (text.starts_with('@')) return text.substr(1);
-  const size_t colon = access(text.c_str(), F_OK) == 0 ? std::string::npos : text.rfind(':');
   options.columns.clear();
-  if (colon != std::string::npos) options.columns.push_back(text.substr(colon + 1));
-  ABSL_ASSIGN_OR_RETURN(Table table, ReadTable(text.substr(0, colon), options));
+  ABSL_ASSIGN_OR_RETURN(Table table, ReadTable(text, options));
   // A vector may be saved as one row.
   client::Shape& shape = table.array.shape;
   if (!text.ends_with(".npy") && shape.size() == 2 && shape[0] == 1) shape = {shape[1]};

@@ -53,6 +53,16 @@ TEST(Table, NumbersTheColumnsWithoutAHeaderAndKeepsIntegersExact) {
   EXPECT_THAT(Read("x\n1,5\n2\n", {.decimal_mark = ','}).value().Column(0), ElementsAre(1.5, 2));
 }
 
+TEST(Table, TakesAColumnAfterTheFilesName) {
+  const server::TemporaryFolder folder;
+  const std::string path = std::string(folder.path()) + "/12:00.csv";
+  std::ofstream(path) << "Height (in),Weight\n64,136\n62.5,215\n";
+  EXPECT_THAT(ReadTable(path).value().names, ElementsAre("Height (in)", "Weight"));
+  EXPECT_THAT(ReadTable(path + ":Height (in)").value().Column(0), ElementsAre(64, 62.5));
+  EXPECT_THAT(ReadTable(path + ":2", {.columns = {"1"}}).value().Column(0), ElementsAre(136, 215));
+  EXPECT_THAT(ReadTable(path + ":").status().message(), HasSubstr("no column is named"));
+}
+
 TEST(Table, ReadsOnlyTheChosenColumns) {
   const std::string text = "name,x,note\n\"Doe,\nJo\",1,\nAl,2.5,5\n";
   EXPECT_THAT(Read(text, {.columns = {"x"}}).value().Column(0), ElementsAre(1, 2.5));
