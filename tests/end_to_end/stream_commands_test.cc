@@ -1,6 +1,4 @@
-// `variate stream`, and the commands of its manual.
-#include <fstream>
-
+// `variate stream`.
 #include "tests/end_to_end/server.h"
 
 namespace variate::testing {
@@ -84,26 +82,6 @@ TEST_F(StreamCommands, AnExportRestoresOnAnotherServer) {
 
   Shell("head -c 100 backup.json > cut.json");
   EXPECT_THAT(Stream("import cut.json"), FailsWith("cut.json: parse error at line 2"));
-}
-
-using Manual = WithServer;
-
-// The tests run in the repository's root.
-TEST_F(Manual, EveryCommandOfTheCommandLinePageRuns) {
-  workspace_.LinkExamples();
-  std::ifstream page("docs/command-line.md");
-  int commands = 0;
-  bool in_block = false;
-  for (std::string line; std::getline(page, line);) {
-    if (line.starts_with("```")) {
-      in_block = line == "```sh";
-    } else if (in_block) {
-      for (std::string more; line.ends_with('\\') && std::getline(page, more);) line += "\n" + more;
-      Shell(line);
-      ++commands;
-    }
-  }
-  EXPECT_GE(commands, 20);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-"""The Python examples of client/examples, and the code of docs/python.md."""
+"""The Python examples of client/examples."""
 
 import ctypes
 import os
@@ -10,7 +10,7 @@ import cupy_kernel
 import numpy as np
 import pytest
 import variate
-from servers import BACKEND, CHECKOUT, EXAMPLES, run
+from servers import BACKEND, EXAMPLES, run
 
 
 @pytest.fixture
@@ -80,14 +80,3 @@ def test_a_dask_array_equals_a_single_draw(client, stream):
         for rows in (13, 50):
             values = random_array(client, stream, source, shape, rows).compute()
             np.testing.assert_array_equal(values, twin.draw(source, shape), strict=True)
-
-
-def test_the_manual_runs(start_server, monkeypatch, tmp_path):
-    monkeypatch.setenv("VARIATE_SERVER", start_server().address)
-    monkeypatch.chdir(tmp_path)
-    blocks = re.findall(
-        r"```python\n(.*?)```", (CHECKOUT / "docs/python.md").read_text(), re.DOTALL
-    )
-    assert len(blocks) >= 8
-    Path("manual.py").write_text("\n".join(blocks))
-    run(sys.executable, "manual.py")

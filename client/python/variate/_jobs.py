@@ -1,5 +1,7 @@
 """What a generator can do with any source."""
 
+from __future__ import annotations
+
 import functools
 import math
 import operator
