@@ -33,9 +33,11 @@ constexpr int kBinary = 1;
 constexpr int kSilenceMilliseconds = 15'000;
 
 // A replica that hangs loses its locks before the others give up waiting for them. Every query is
-// meant to walk an index, and its one plan may be made while the tables are empty.
+// meant to walk an index, and its one plan may be made while the tables are empty. Only a warning
+// tells of a commit that reached no standby.
 constexpr char kSettings[] = R"sql(
   SELECT set_config('synchronous_commit', 'on', true),
+         set_config('client_min_messages', 'warning', true),
          set_config('idle_in_transaction_session_timeout', '5s', true),
          set_config('lock_timeout', '10s', true), set_config('jit', 'off', true),
          set_config('plan_cache_mode', 'force_generic_plan', true),
@@ -84,14 +86,21 @@ absl::StatusOr<const char*> DefaultSslMode(const std::string& url) {
         "--state is not a URL that libpq reads: it must be like "
         "postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded");
   }
-  if (std::getenv("PGSSLMODE") != nullptr) return "";
-  for (const auto& [name, variable] :
-       {std::pair("host", "PGHOST"), {"hostaddr", "PGHOSTADDR"}, {"service", "PGSERVICE"}}) {
+  // As a parameter it also overrides a service file, which as a variable it would not.
+  if (const char* mode = std::getenv("PGSSLMODE"); !OrEmpty(mode).empty()) return mode;
+  const auto setting = [&](std::string_view name, const char* variable) {
     const PQconninfoOption* option = options.get();
-    while (std::string_view(option->keyword) != name) ++option;
-    const std::vector<std::string_view> hosts =
-        absl::StrSplit(OrEmpty(option->val != nullptr ? option->val : std::getenv(variable)), ',');
-    if (!std::ranges::all_of(hosts, IsLocal)) return "verify-full";
+    while (option->keyword != name) ++option;
+    return OrEmpty(option->val != nullptr ? option->val : std::getenv(variable));
+  };
+  const auto all_local = [](std::string_view list) {
+    const std::vector<std::string_view> hosts = absl::StrSplit(list, ',');
+    return std::ranges::all_of(hosts, IsLocal);
+  };
+  // A service, whatever its name, may stand for any host.
+  if (!setting("service", "PGSERVICE").empty() || !all_local(setting("host", "PGHOST")) ||
+      !all_local(setting("hostaddr", "PGHOSTADDR"))) {
+    return "verify-full";
   }
   return "";
 }

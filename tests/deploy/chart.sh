@@ -19,6 +19,19 @@ refuses "must begin with" helm template $chart "${replicated[@]}" --set database
 refuses "holds a password" helm template $chart "${lone[@]}" --set database.url=postgres://u:p@db
 refuses "tokensSecret is missing" helm template $chart "${lone[@]}" --set tokensSecret=
 
+# libpq takes the system's authorities only with verify-full, and has none for it otherwise.
+authorities() {
+  helm template $chart "${lone[@]}" --set-string "database.url=postgresql://db/variate$1" "${@:2}" |
+    sed -n 's/.*PGSSLROOTCERT, value: \(.*\)}/\1/p'
+}
+for query in "" "?sslmode=verify-full"; do
+  [[ $(authorities "$query") == system ]] || fail "a URL with '$query' has no authorities"
+done
+for mode in disable allow prefer require verify-ca; do
+  [[ -z $(authorities "?sslmode=$mode") ]] || fail "libpq would refuse sslmode=$mode"
+done
+[[ $(authorities "" --set database.caSecret=ca) == */ca.crt ]] || fail "caSecret is not used"
+
 "$bin/variate-server" init --state "$scratch/access" > /dev/null
 tls=$scratch/access/tls token=$(< "$scratch/access/client.token")
 echo "$token,test,1,system:masters" > "$scratch/users"

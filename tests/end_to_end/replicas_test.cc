@@ -1,5 +1,6 @@
 // Three servers behind one name. They stay on the CPU, where a server starts in milliseconds.
 #include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <deque>
 #include <iterator>
@@ -125,6 +126,26 @@ TEST_F(Replicas, AClientLeavesADeadHomeAndStaysWithTheNext) {
     // Each thread has a connection of its own.
     std::thread([&] { EXPECT_TRUE(client.GetArray("new").ok()); }).join();
   }
+}
+
+TEST_F(Replicas, AfterAnOutageOfAllAClientReturnsToItsGroupsHome) {
+  Start();
+  const std::vector<double> numbers = {1, 2, 3};
+  Client client = Connect({.retry_for = absl::ZeroDuration()});
+  Must(client.UploadArray("old", numbers));
+  Server& home = HolderOf("old");
+  for (Server& server : servers_) server.Stop(SIGKILL);
+  // The first attempts learn that the home is gone, and the last that all are.
+  for (int i = 0; i < 4; ++i) EXPECT_TRUE(absl::IsUnavailable(client.GetArray("old").status()));
+
+  for (Server& server : servers_) {
+    if (&server != &home) server.Start();
+  }
+  // A connection that the client had kept would find the others meanwhile.
+  std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  home.Start();
+  Must(Connect().UploadArray("new", numbers));
+  EXPECT_TRUE(client.GetArray("new").ok());
 }
 
 // One replica's answer to the same request is the right one.

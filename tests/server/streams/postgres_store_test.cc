@@ -1,3 +1,5 @@
+#include <cstdlib>
+#include <fstream>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -74,7 +76,7 @@ TEST_F(PostgresStoreTest, ACommitThatReachedNoStandbyIsNotShown) {
   ASSERT_THAT(Open(), IsOk());
   ASSERT_THAT(Do(op::Create{.id = "a", .seed = 7}), IsOk());
   SharedPostgres().Crash();
-  SharedPostgres().Start("-c synchronous_standby_names=absent");
+  SharedPostgres().Start("-c synchronous_standby_names=absent -c client_min_messages=error");
   // The second attempt finds the first's receipt, which the standby does not have either.
   for (int attempt = 0; attempt < 2; ++attempt) {
     const std::jthread administrator([&] {
@@ -122,6 +124,25 @@ TEST_F(PostgresStoreTest, AnotherHostNeedsTlsUnlessTheUrlSaysOtherwise) {
   SharedPostgres().Start("-h 127.0.0.2");
   EXPECT_THAT(OpenPostgresStore(url_ + "&host=127.0.0.2"), FailsWith("STORE_FAILED", "SSL"));
   EXPECT_THAT(OpenPostgresStore(url_ + "&host=127.0.0.2&sslmode=disable"), IsOk());
+}
+
+TEST_F(PostgresStoreTest, AServiceFileDoesNotEscapeTheNeedForTls) {
+  SharedPostgres().Crash();
+  SharedPostgres().Start("-h 127.0.0.2");
+  const std::string file = folder_.path() + "/services";
+  for (const std::string name : {"far", "localhost"}) {
+    std::ofstream(file) << "[" << name << "]\nhostaddr=127.0.0.2\nsslmode=disable\n";
+    setenv("PGSERVICEFILE", file.c_str(), 1);
+    const std::string url = url_ + "&service=" + name;
+    EXPECT_THAT(OpenPostgresStore(url), FailsWith("STORE_FAILED", "SSL"));
+    EXPECT_THAT(OpenPostgresStore(url + "&sslmode=disable"), IsOk());
+    for (const auto& [variable, value] :
+         {std::pair("PGSERVICE", name.c_str()), {"PGSSLMODE", "require"}}) {
+      setenv(variable, value, 1);
+      EXPECT_THAT(OpenPostgresStore(url_), FailsWith("STORE_FAILED", "SSL")) << variable;
+    }
+    for (const char* variable : {"PGSERVICEFILE", "PGSERVICE", "PGSSLMODE"}) unsetenv(variable);
+  }
 }
 
 TEST(PostgresUrlTest, AMistakeDoesNotShowThePassword) {
