@@ -4,7 +4,7 @@
     benchmark.py build/bin
     benchmark.py build/bin large streams --sweep connections=4,8,16
 
-A ratio of 1 or more meets its target. Draws are float32 normals into the caller's array.
+Draws are float32 normals into the caller's array.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from pathlib import Path
 
 import numpy as np
 from flight_peer import time_flight
-from rig import Figures, Rig, add_rig_options, show
+from rig import Figures, Rig, add_rig_options, begin_table, show
 
 MEGA = 1e6
 LATENCY_ROUNDS = 5
@@ -84,7 +84,7 @@ class Rows(Rig):
         beside = f"2 x Flight {peer:.2f} GB/s on 1 connection"
         rate = f"{ours.gigabytes:.2f} GB/s"
         show("one large draw", ours.connections, rate, beside, ours.gigabytes / (2 * peer))
-        self.large_draw("  gRPC doing no work", self.null)
+        self.large_draw("one large draw, gRPC doing no work", self.null)
 
     def row_single(self) -> None:
         self.large_draw("one large draw", self.server, connections=1)
@@ -124,7 +124,7 @@ class Rows(Rig):
         unbatched = self.serve("unbatched", "--max-launch-requests", "1")
         for work, server in (
             ("256 samples on 1000 streams", self.server),
-            ("  unbatched", unbatched),
+            ("256 samples on 1000 streams, one a launch", unbatched),
         ):
             ours = self.bench(server, "--mix=stream", **load)
             beside = f"{ours.per_launch:.0f} a launch, {ours.per_commit:.0f} a commit"
@@ -185,19 +185,20 @@ class Rows(Rig):
         access = [f"--tls-ca={state}/tls/cert.pem", f"--token-file={state}/client.token"]
         server = self.serve("tls")
         self.large_draw("one large draw, TLS and a token", server, *access)
-        show("  latency", 1, f"{self.lone_caller(server, *access).p50:.0f} us")
+        show("latency, TLS and a token", 1, f"{self.lone_caller(server, *access).p50:.0f} us")
 
     def row_unix(self) -> None:
         server = self.serve("unix", listen=f"unix:{self.folder}/socket")
         self.large_draw("one large draw, unix socket", server)
-        show("  latency", 1, f"{self.lone_caller(server).p50:.0f} us")
+        show("latency, unix socket", 1, f"{self.lone_caller(server).p50:.0f} us")
 
     def row_delay(self) -> None:
         port = self.server.rpartition(":")[2]
         delayed = self.listen("variate-delay-relay", port, "1000")
         self.large_draw("one large draw, 1 ms each way", delayed)
         self.large_draw(
-            "  the same relay with no delay", self.listen("variate-delay-relay", port, "0")
+            "one large draw, that relay with no delay",
+            self.listen("variate-delay-relay", port, "0"),
         )
 
     def row_files(self) -> None:
@@ -260,17 +261,14 @@ def main() -> None:
     if unknown := set(options.rows) - set(ROWS):
         parser.error(f"no row is named {', '.join(sorted(unknown))}")
 
-    start = time.perf_counter()
     for tuning in tunings(options.sweep):
         rig = Rows(options, tuning)
         with rig.stack:
             info = json.loads(rig.run("variate", "info", "--json", f"--server={rig.server}"))
             settings = "".join(f", {name}={value}" for name, value in tuning.items())
-            print(f"== {info['device']['name']}, {os.cpu_count()} cores{settings}")
-            print(f"{'work':42} conn  {'measured':>14}  ratio  target")
+            begin_table(f"{info['device']['name']}, {os.cpu_count()} cores{settings}")
             for row in options.rows or ROWS:
                 getattr(rig, f"row_{row}")()
-    print(f"took {time.perf_counter() - start:.0f} s")
 
 
 if __name__ == "__main__":

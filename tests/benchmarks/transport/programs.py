@@ -5,14 +5,15 @@
     programs.py build/bin --genetic 1000000 1000
 
 "New" is a whole `variate` command on a program that the server has never compiled. "Cached" is the
-median of a lone caller's draws. A ratio of 1 or more meets its target.
+median of a lone caller's draws.
 """
 
 import argparse
+import re
 import time
 from pathlib import Path
 
-from rig import Rig, add_rig_options, show
+from rig import Rig, add_rig_options, begin_table, show
 
 EXAMPLES = Path(__file__).resolve().parents[3] / "client" / "examples"
 SAMPLES = 256
@@ -49,6 +50,9 @@ def time_examples(rig: Rig, server: str) -> None:
     plain = median_microseconds(rig, server, "normal")
     show(f"plain draw of {SAMPLES}", 1, f"{plain:.0f} us")
     for path in sorted(EXAMPLES.glob("*.vc")):
+        # A model for MCMC has no outputs.
+        if not re.search(r"^\s*output ", path.read_text(), re.MULTILINE):
+            continue
         new = seconds_of(rig, server, "sample", f"--program={path}", f"--count={SAMPLES}")
         show(f"{path.name}, new", 1, f"{new:.3f} s", f"{NEW_SECONDS:.0f} s", NEW_SECONDS / new)
         cached = median_microseconds(rig, server, f"--program={path}")
@@ -95,10 +99,10 @@ def main() -> None:
     rig.environment["CUDA_CACHE_DISABLE"] = "1"
     with rig.stack:
         server = rig.serve("state", "--metrics-listen", "127.0.0.1:0")
-        print(f"== {rig.variate(server, 'info')['device']['name']}")
         if options.genetic:
             watch_genetic(rig, server, *options.genetic)
         else:
+            begin_table(rig.variate(server, "info")["device"]["name"])
             time_examples(rig, server)
             time_asian_option(rig, server)
 

@@ -15,7 +15,7 @@ import timeit
 import grpc
 import numpy as np
 import variate
-from rig import Rig, add_rig_options, show
+from rig import Rig, add_rig_options, begin_table, show
 from torch_peer import torch_peer
 
 LARGE = 1 << 26
@@ -139,7 +139,7 @@ def main() -> None:
     with rig.stack:
         server = rig.serve("state")
         with variate.connect(server) as client:
-            print(f"== {client.info()['device']['name']}, grpcio {grpc.__version__}")
+            begin_table(f"{client.info()['device']['name']}, grpcio {grpc.__version__}")
             time_large_draws(server, options)
             time_streams(client, options.seconds)
             time_calls(client, options.seconds)

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import json
+import math
 import os
 import re
 import subprocess
@@ -14,12 +15,18 @@ from pathlib import Path
 from typing import Any
 
 
+def begin_table(setting: str) -> None:
+    """Print a line about the run, and the head of a Markdown table."""
+    print(f"\n{setting}.\n\n| Work | Connections | Variate | Target or peer | Of target |")
+    print("|---|--:|--:|---|--:|")
+
+
 def show(
     work: str, connections: int, measured: str, beside: str = "", ratio: float | None = None
 ) -> None:
-    """Print one row of the table."""
-    verdict = "" if ratio is None else f"{ratio:5.2f}"
-    print(f"{work:42} {connections:4}  {measured:>14}  {verdict:5}  {beside}".rstrip(), flush=True)
+    """Print one row of the table. A ratio of 1 or more meets its target."""
+    verdict = "" if ratio is None else f"{math.floor(100 * ratio)}%"
+    print(f"| {work} | {connections} | {measured} | {beside} | {verdict} |", flush=True)
 
 
 def add_rig_options(parser: argparse.ArgumentParser, seconds: float) -> None:
