@@ -19,6 +19,14 @@
 #include "client/cpp/wire.h"
 
 namespace variate::client {
+namespace {
+
+bool OutgrowsMessage(const Source& source, const Session& session) {
+  return source.bytes().size() > session.limits().message_bytes() / 2 &&
+         source.message().has_distribution();
+}
+
+}  // namespace
 
 absl::StatusOr<Client> Client::Connect(const ClientOptions& options) {
   ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Session> session, Session::Open(options));
@@ -45,10 +53,7 @@ Client::~Client() {
 }
 
 Source Client::Fitted(const Source& source, const CallOptions& options) {
-  if (source.bytes().size() <= session_->limits().message_bytes() / 2 ||
-      !source.message().has_distribution()) {
-    return source;
-  }
+  if (!OutgrowsMessage(source, *session_)) return source;
   // A lock that another thread held at a fork is never released in the child.
   if (absl::Status status = session_->CheckProcess(); !status.ok())
     return Source(std::move(status));
@@ -66,14 +71,15 @@ absl::StatusOr<Range> Client::Draw(const Source& source, const Origin& origin, D
 }
 
 void Client::DrawAsync(const Source& source, Origin origin, Destination values, DrawCallback done) {
-  const Source fitted = Fitted(source);
-  if (fitted.bytes().size() != source.bytes().size()) {
-    // The uploaded arrays last as long as the source.
-    done = [source, inner = std::move(done)](absl::StatusOr<Range> range) mutable {
-      std::move(inner)(std::move(range));
-    };
+  // Threads that copy one source contend for its count of owners.
+  if (!OutgrowsMessage(source, *session_)) {
+    return lanes_->DrawAsync(source, std::move(origin), values, std::move(done));
   }
-  lanes_->DrawAsync({fitted, std::move(origin), values, std::move(done)});
+  // The uploaded arrays last as long as the source.
+  lanes_->DrawAsync(Fitted(source), std::move(origin), values,
+                    [source, inner = std::move(done)](absl::StatusOr<Range> range) mutable {
+                      std::move(inner)(std::move(range));
+                    });
 }
 
 std::future<absl::StatusOr<Range>> Client::DrawAsync(const Source& source, Origin origin,

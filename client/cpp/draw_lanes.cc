@@ -1,17 +1,18 @@
 #include "client/cpp/draw_lanes.h"
 
-#include <condition_variable>
+#include <deque>
 #include <functional>
-#include <mutex>
-#include <span>
 #include <string_view>
 #include <thread>
 #include <utility>
+#include <variant>
 
 #include "absl/status/status_macros.h"
+#include "absl/synchronization/mutex.h"
 #include "absl/synchronization/notification.h"
 #include "client/cpp/backoff.h"
 #include "client/cpp/download.h"
+#include "client/cpp/draw_message.h"
 #include "google/protobuf/arena.h"
 
 namespace variate::client {
@@ -20,6 +21,14 @@ namespace {
 // A callback that made a blocking draw through a lane could wait for itself.
 thread_local bool on_lane_thread = false;
 
+// An asynchronous draw that cannot share a message.
+struct LoneDraw {
+  Source source;
+  Origin origin;
+  Destination values;
+  DrawCallback done;
+};
+
 }  // namespace
 
 class DrawLanes::Lane {
@@ -27,97 +36,107 @@ class DrawLanes::Lane {
   Lane(Session& session, size_t connection, std::atomic<size_t>& unfinished)
       : session_(session), connection_(connection), unfinished_(unfinished) {}
 
-  void Enqueue(PendingDraw draw) {
-    ++unfinished_;
-    const std::lock_guard lock(mutex_);
-    queue_.push_back(std::move(draw));
-    if (!thread_.joinable()) thread_ = std::thread([this] { Work(); });
-    if (!busy_ && queue_.size() == 1) changed_.notify_one();
-  }
-
-  // Serves the draw on this thread if the lane is idle, and queues it otherwise.
-  void ServeOrEnqueue(PendingDraw draw) {
-    std::unique_lock lock(mutex_);
-    if (busy_ || !queue_.empty()) {
-      lock.unlock();
-      Enqueue(std::move(draw));
-      return;
-    }
-    Serve({&draw, 1}, lock);
-    if (!queue_.empty()) changed_.notify_one();
-  }
-
   ~Lane() {
     {
-      const std::lock_guard lock(mutex_);
+      const absl::MutexLock lock(mutex_);
       closing_ = true;
+      changed_.Signal();
     }
-    changed_.notify_one();
     if (thread_.joinable()) thread_.join();
   }
 
- private:
-  void Work() {
-    on_lane_thread = true;
-    std::vector<PendingDraw> taken;
-    std::unique_lock lock(mutex_);
-    while (true) {
-      changed_.wait(lock, [this] { return closing_ || (!busy_ && !queue_.empty()); });
-      if (closing_) return;
-      taken.swap(queue_);
-      Serve(taken, lock);
-      if (unfinished_.fetch_sub(taken.size()) == taken.size()) unfinished_.notify_all();
-      taken.clear();
-    }
+  void Enqueue(LoneDraw draw) {
+    const absl::MutexLock lock(mutex_);
+    Append(std::move(draw));
   }
 
-  // Finishes `draws` with the lock released, and with the lane marked as busy.
-  void Serve(std::span<PendingDraw> draws, std::unique_lock<std::mutex>& lock) {
-    busy_ = true;
-    lock.unlock();
-    while (!draws.empty()) draws = draws.subspan(ServeFront(draws));
-    lock.lock();
+  // For a draw that is mergeable.
+  void Merge(const Source& source, const Origin& origin, Destination values, DrawCallback& done) {
+    const absl::MutexLock lock(mutex_);
+    DrawMessage* last = queue_.empty() ? nullptr : std::get_if<DrawMessage>(&queue_.back());
+    if (last != nullptr && last->Add(source, origin, values, done)) return;
+    DrawMessage message(session_);
+    message.Add(source, origin, values, done);
+    Append(std::move(message));
+  }
+
+  // Serves the draw on this thread if the lane is idle.
+  void ServeOrMerge(const Source& source, const Origin& origin, Destination values,
+                    DrawCallback done) {
+    if (!TryOccupy()) return Merge(source, origin, values, done);
+    DrawMessage message(session_);
+    message.Add(source, origin, values, done);
+    Serve(message);
+    const absl::MutexLock lock(mutex_);
     busy_ = false;
+    if (!queue_.empty()) changed_.Signal();
   }
 
-  // Finishes one message's worth of draws, or one that cannot be merged. Returns how many.
-  size_t ServeFront(std::span<PendingDraw> draws) {
-    google::protobuf::Arena arena;
-    auto& request = *google::protobuf::Arena::Create<v1::DrawRequest>(&arena);
-    auto& response = *google::protobuf::Arena::Create<v1::DrawResponse>(&arena);
-    PackDraws(session_, draws, request);
-    if (request.draws().empty()) {
-      PendingDraw& draw = draws.front();
-      draw.Finish(Download(session_, draw.source, draw.origin, draw.values, {}));
-      return 1;
-    }
-    draws = draws.first(request.draws_size());
+ private:
+  using Work = std::variant<DrawMessage, LoneDraw>;
 
+  // Needs `mutex_`.
+  void Append(Work work) {
+    ++unfinished_;
+    queue_.push_back(std::move(work));
+    if (!thread_.joinable()) thread_ = std::thread([this] { ServeQueue(); });
+    if (!busy_) changed_.Signal();
+  }
+
+  bool TryOccupy() {
+    const absl::MutexLock lock(mutex_);
+    return queue_.empty() && !std::exchange(busy_, true);
+  }
+
+  void ServeQueue() {
+    on_lane_thread = true;
+    const absl::MutexLock lock(mutex_);
+    while (true) {
+      while (!closing_ && (busy_ || queue_.empty())) changed_.Wait(&mutex_);
+      if (closing_) return;
+      busy_ = true;
+      {
+        Work work = std::move(queue_.front());
+        queue_.pop_front();
+        mutex_.unlock();
+        std::visit([this](auto& kind) { Serve(kind); }, work);
+      }
+      if (--unfinished_ == 0) unfinished_.notify_all();
+      mutex_.lock();
+      busy_ = false;
+    }
+  }
+
+  void Serve(LoneDraw& draw) {
+    std::move(draw.done)(Download(session_, draw.source, draw.origin, draw.values, {}));
+  }
+
+  void Serve(DrawMessage& message) {
+    const std::string_view request = message.Seal();
+    google::protobuf::Arena arena;
+    auto& response = *google::protobuf::Arena::Create<v1::DrawResponse>(&arena);
     const CallOptions unlimited;
     Backoff backoff(session_.options().retry_for, unlimited);
     absl::Status status;
     do {
       status = Exchange(request, response);
+      if (status.ok()) status = message.CheckAnswer(response);
+      // Another replica may still reach the store.
+      if (absl::IsUnavailable(status)) call_.reset();
     } while (backoff.Retry(status));
     if (status.ok()) {
-      UnpackDraws(response, draws);
+      message.Deliver(response);
     } else {
-      for (PendingDraw& draw : draws) draw.Finish(status);
+      message.Fail(status);
     }
-    return draws.size();
   }
 
-  absl::Status Exchange(const v1::DrawRequest& request, v1::DrawResponse& response) {
+  absl::Status Exchange(std::string_view request, v1::DrawResponse& response) {
     if (call_ == nullptr) {
       call_ = session_.transport().Start(connection_, *v1::DrawRequest::descriptor(), {});
     }
-    call_->Send(request);
-    if (call_->Receive(response)) {
-      const absl::Status status = CheckAnswer(request, response);
-      // Another replica may still reach the store.
-      if (absl::IsUnavailable(status)) call_.reset();
-      return status;
-    }
+    call_->SendSerialized(request);
+    if (call_->Receive(response)) return absl::OkStatus();
     ABSL_RETURN_IF_ERROR(std::exchange(call_, nullptr)->Finish());
     return absl::UnavailableError("the server closed the call");
   }
@@ -128,9 +147,10 @@ class DrawLanes::Lane {
   // Belongs to whoever set `busy_`.
   std::unique_ptr<Call> call_;
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::vector<PendingDraw> queue_;
+  // Unlike `std::mutex` it spins before it sleeps, and callers hold it for one draw's bytes.
+  absl::Mutex mutex_;
+  absl::CondVar changed_;
+  std::deque<Work> queue_;
   bool busy_ = false;
   bool closing_ = false;
   std::thread thread_;
@@ -156,21 +176,25 @@ absl::StatusOr<Range> DrawLanes::Draw(const Source& source, const Origin& origin
   }
   absl::StatusOr<Range> result;
   absl::Notification done;
-  LaneOf(origin).ServeOrEnqueue({source, origin, values, [&](absl::StatusOr<Range> range) {
-                                   result = std::move(range);
-                                   done.Notify();
-                                 }});
+  LaneOf(origin).ServeOrMerge(source, origin, values, [&](absl::StatusOr<Range> range) {
+    result = std::move(range);
+    done.Notify();
+  });
   done.WaitForNotification();
   return result;
 }
 
-void DrawLanes::DrawAsync(PendingDraw draw) {
+void DrawLanes::DrawAsync(const Source& source, Origin origin, Destination values,
+                          DrawCallback done) {
   if (absl::Status status = session_.CheckProcess(); !status.ok()) {
-    draw.Finish(std::move(status));
-    return;
+    return std::move(done)(std::move(status));
   }
-  Lane& lane = LaneOf(draw.origin);
-  lane.Enqueue(std::move(draw));
+  Lane& lane = LaneOf(origin);
+  if (IsMergeable(session_, source, origin, values)) {
+    lane.Merge(source, origin, values, done);
+  } else {
+    lane.Enqueue({source, std::move(origin), values, std::move(done)});
+  }
 }
 
 DrawLanes::Lane& DrawLanes::LaneOf(const Origin& origin) {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/cpp/draw_message.h"
 #include "client/cpp/session.h"
+#include "variate/client/client.h"
 
 namespace variate::client {
 
@@ -23,7 +23,7 @@ class DrawLanes {
   ~DrawLanes();
 
   absl::StatusOr<Range> Draw(const Source& source, const Origin& origin, Destination values);
-  void DrawAsync(PendingDraw draw);
+  void DrawAsync(const Source& source, Origin origin, Destination values, DrawCallback done);
   // Waits for the queued draws, and for those that their callbacks start.
   void Drain();
 
@@ -33,7 +33,7 @@ class DrawLanes {
   Lane& LaneOf(const Origin& origin);
 
   Session& session_;
-  // The draws that were queued and whose callbacks have not all returned.
+  // The messages and lone draws that were queued and whose callbacks have not all returned.
   std::atomic<size_t> unfinished_ = 0;
   std::vector<std::unique_ptr<Lane>> lanes_;
 };

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "client/cpp/wire.h"
+#include "google/protobuf/io/coded_stream.h"
 #include "utf8_validity.h"
 
 namespace variate::client {
@@ -20,12 +21,42 @@ constexpr size_t kFramingBytes = 64;
 constexpr size_t kResponseValueBytes = size_t{3} << 20;
 constexpr size_t kValuesAlignment = 16;
 
+// Protobuf's wire types.
+constexpr int kVarint = 0;
+constexpr int kDelimited = 2;
+
 size_t ResponseBytes(const Destination& values) {
   return (values.bytes() + kValuesAlignment - 1) / kValuesAlignment * kValuesAlignment;
 }
 
 size_t RequestBytes(const Origin& origin) { return kFramingBytes + origin.stream().id().size(); }
 size_t RequestBytes(const Source& source) { return kFramingBytes + source.bytes().size(); }
+
+// Appends one element of `DrawRequest.draws`. Serialised messages merge when they are joined.
+void AppendDraw(uint32_t source_index, const Origin& origin, uint32_t count, std::string& request) {
+  using Coded = google::protobuf::io::CodedOutputStream;
+  constexpr uint8_t kDrawTag = v1::DrawRequest::kDrawsFieldNumber << 3 | kDelimited;
+  constexpr uint8_t kSourceIndexTag = v1::Draw::kSourceIndexFieldNumber << 3 | kVarint;
+  constexpr uint8_t kOriginTag = v1::Draw::kOriginFieldNumber << 3 | kDelimited;
+  constexpr uint8_t kCountTag = v1::Draw::kCountFieldNumber << 3 | kVarint;
+  const auto size_of = [](uint32_t number) -> uint32_t { return 1 + Coded::VarintSize32(number); };
+  const auto origin_bytes = static_cast<uint32_t>(origin.ByteSizeLong());
+  const uint32_t draw_bytes =
+      size_of(source_index) + size_of(count) + size_of(origin_bytes) + origin_bytes;
+
+  const size_t start = request.size();
+  request.resize(start + size_of(draw_bytes) + draw_bytes);
+  auto* next = reinterpret_cast<uint8_t*>(request.data() + start);
+  const auto write = [&](uint8_t tag, uint32_t number) {
+    *next = tag;
+    next = Coded::WriteVarint32ToArray(number, next + 1);
+  };
+  write(kDrawTag, draw_bytes);
+  write(kSourceIndexTag, source_index);
+  write(kCountTag, count);
+  write(kOriginTag, origin_bytes);
+  std::ignore = origin.SerializeWithCachedSizesToArray(next);
+}
 
 absl::Status ToStatus(const v1::Failure& failure) {
   return {failure.code() == 0 ? absl::StatusCode::kUnknown
@@ -87,45 +118,60 @@ bool IsMergeable(const Session& session, const Source& source, const Origin& ori
          utf8_range::IsStructurallyValid(origin.stream().id());
 }
 
-void PackDraws(Session& session, std::span<const PendingDraw> draws, v1::DrawRequest& request) {
-  const v1::Limits& limits = session.limits();
-  const size_t response_room = std::min(limits.draw_bytes_per_message(), kResponseValueBytes);
-  std::map<std::pair<std::string_view, Dtype>, uint32_t> source_indices;
-  size_t request_bytes = 2 * kFramingBytes;
-  size_t response_bytes = 0;
-  bool reserves = false;
-  for (const PendingDraw& draw :
-       draws.first(std::min<size_t>(draws.size(), limits.draws_per_message()))) {
-    if (!IsMergeable(session, draw.source, draw.origin, draw.values)) break;
-    const auto [known, is_new] = source_indices.try_emplace(
-        {draw.source.bytes(), draw.values.dtype}, request.sources_size());
-    request_bytes += RequestBytes(draw.origin) + (is_new ? RequestBytes(draw.source) : 0);
-    response_bytes += ResponseBytes(draw.values);
-    if (request_bytes > limits.message_bytes() || response_bytes > response_room) break;
-
-    if (is_new) *request.add_sources() = ToMessage(draw.source, draw.values.dtype);
-    v1::Draw& packed = *request.add_draws();
-    packed.set_source_index(known->second);
-    *packed.mutable_origin() = draw.origin;
-    packed.set_count(static_cast<uint32_t>(draw.values.count));
-    reserves = reserves || Reserves(draw.origin);
+bool DrawMessage::Add(const Source& source, const Origin& origin, Destination values,
+                      DrawCallback& done) {
+  const v1::Limits& limits = session_.limits();
+  auto index = source_indices_.find(std::pair(source.bytes(), values.dtype));
+  const bool is_new = index == source_indices_.end();
+  const size_t request_bytes = 2 * kFramingBytes + request_.size() + RequestBytes(origin) +
+                               (is_new ? RequestBytes(source) : 0);
+  const size_t response_bytes = response_bytes_ + ResponseBytes(values);
+  if (!draws_.empty() &&
+      (draws_.size() >= limits.draws_per_message() || request_bytes > limits.message_bytes() ||
+       response_bytes > std::min(limits.draw_bytes_per_message(), kResponseValueBytes))) {
+    return false;
   }
-  if (reserves) *request.mutable_request_id() = session.NextRequestId();
+  if (is_new) {
+    index = source_indices_.try_emplace({source.bytes(), values.dtype}, sources_.size()).first;
+    sources_.push_back(source);
+    v1::DrawRequest part;
+    *part.add_sources() = ToMessage(source, values.dtype);
+    request_ += part.SerializeAsString();
+  }
+  AppendDraw(index->second, origin, static_cast<uint32_t>(values.count), request_);
+  draws_.push_back({values, std::move(done)});
+  response_bytes_ = response_bytes;
+  reserves_ = reserves_ || Reserves(origin);
+  return true;
 }
 
-absl::Status CheckAnswer(const v1::DrawRequest& request, const v1::DrawResponse& response) {
+std::string_view DrawMessage::Seal() {
+  if (reserves_) {
+    v1::DrawRequest part;
+    *part.mutable_request_id() = session_.NextRequestId();
+    request_ += part.SerializeAsString();
+  }
+  return request_;
+}
+
+absl::Status DrawMessage::CheckAnswer(const v1::DrawResponse& response) const {
   if (response.has_failure()) return ToStatus(response.failure());
-  if (response.results_size() != request.draws_size()) {
+  if (std::cmp_not_equal(response.results_size(), draws_.size())) {
     return absl::DataLossError("the server's answer does not match the draws that were sent");
   }
   return absl::OkStatus();
 }
 
-void UnpackDraws(const v1::DrawResponse& response, std::span<PendingDraw> draws) {
+void DrawMessage::Deliver(const v1::DrawResponse& response) {
   CordReader reader(response.values());
-  for (int i = 0; i < response.results_size(); ++i) {
-    draws[i].Finish(Unpack(response.results(i), reader, draws[i].values));
+  auto result = response.results().begin();
+  for (Draw& draw : draws_) {
+    std::exchange(draw.done, nullptr)(Unpack(*result++, reader, draw.values));
   }
+}
+
+void DrawMessage::Fail(const absl::Status& status) {
+  for (Draw& draw : draws_) std::exchange(draw.done, nullptr)(status);
 }
 
 }  // namespace variate::client

@@ -3,39 +3,60 @@
 #define VARIATE_CLIENT_CPP_DRAW_MESSAGE_H_
 
 #include <cstddef>
-#include <span>
+#include <cstdint>
+#include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
-#include "absl/status/statusor.h"
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
 #include "client/cpp/session.h"
 #include "variate/client/client.h"
 #include "variate/v1/samples.pb.h"
 
 namespace variate::client {
 
-struct PendingDraw {
-  // Calls `done` and destroys it.
-  void Finish(absl::StatusOr<Range> result) { std::exchange(done, nullptr)(std::move(result)); }
-
-  Source source;
-  Origin origin;
-  Destination values;
-  DrawCallback done;
-};
-
 // Whether a draw may share a message: it is a small one from a distribution, and nothing in it can
 // spoil the others.
 bool IsMergeable(const Session& session, const Source& source, const Origin& origin,
                  const Destination& values);
 
-// Packs the longest run of mergeable draws at the front of `draws` that fits the server's limits.
-void PackDraws(Session& session, std::span<const PendingDraw> draws, v1::DrawRequest& request);
+// Each draw is serialised as it is added, while its origin is still in the caller's cache. So the
+// thread that sends the message reads and frees nothing for each draw.
+class DrawMessage {
+ public:
+  explicit DrawMessage(Session& session) : session_(session) {}
 
-// The error of the whole message, if it has one.
-absl::Status CheckAnswer(const v1::DrawRequest& request, const v1::DrawResponse& response);
+  // Takes `done`, unless the draw would pass the server's limits. The first one never does. The
+  // draw must be mergeable.
+  bool Add(const Source& source, const Origin& origin, Destination values, DrawCallback& done);
 
-// Copies out the values and finishes each draw. `response` must have passed `CheckAnswer`.
-void UnpackDraws(const v1::DrawResponse& response, std::span<PendingDraw> draws);
+  // Gives the serialised `v1::DrawRequest`. To be called once, after the last `Add`.
+  std::string_view Seal();
+
+  // The error of the whole message, if it has one.
+  absl::Status CheckAnswer(const v1::DrawResponse& response) const;
+
+  // Each ends all the draws. `response` must have passed `CheckAnswer`.
+  void Deliver(const v1::DrawResponse& response);
+  void Fail(const absl::Status& status);
+
+ private:
+  struct Draw {
+    Destination values;
+    DrawCallback done;
+  };
+
+  Session& session_;
+  // The keys point into `sources_`.
+  absl::flat_hash_map<std::pair<std::string_view, Dtype>, uint32_t> source_indices_;
+  std::vector<Source> sources_;
+  std::vector<Draw> draws_;
+  std::string request_;
+  size_t response_bytes_ = 0;
+  bool reserves_ = false;
+};
 
 }  // namespace variate::client
 

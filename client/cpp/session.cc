@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <random>
+#include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
@@ -117,6 +118,11 @@ absl::Status Session::Attempt(size_t connection, const Message& request, Message
                               absl::FunctionRef<absl::Status()> on_response,
                               const std::function<void(Call&)>& send_rest) {
   ABSL_RETURN_IF_ERROR(CheckProcess());
+  if (const size_t bytes = request.ByteSizeLong(); !std::in_range<int>(bytes)) {
+    return absl::ResourceExhaustedError(absl::StrCat("the request has ", bytes,
+                                                     " bytes, and the server takes at most ",
+                                                     limits_.message_bytes()));
+  }
   ABSL_RETURN_IF_ERROR(CheckText(request));
   const bool home = greeted_ && !IsOnThisHost(options_.server) && NeedsHome(request);
   const std::unique_ptr<Call> call = transport_.Start(connection, *request.GetDescriptor(), options,

@@ -5,6 +5,7 @@
 #include <optional>
 #include <stop_token>
 
+#include "absl/log/check.h"
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -17,7 +18,7 @@
 namespace variate::client {
 namespace {
 
-using Stub = grpc::TemplatedGenericStub<Message, Message>;
+using Stub = grpc::TemplatedGenericStub<grpc::ByteBuffer, Message>;
 using Metadata = std::vector<std::pair<std::string, std::string>>;
 
 constexpr int kReadAheadBytes = 2 << 20;
@@ -37,6 +38,13 @@ std::string MethodPath(const google::protobuf::Descriptor& request_type) {
     }
   }
   LOG(FATAL) << "no method takes " << request_type.full_name();
+}
+
+grpc::ByteBuffer Serialize(const Message& message) {
+  grpc::ByteBuffer bytes;
+  bool owned = false;
+  CHECK(grpc::SerializationTraits<Message>::Serialize(message, &bytes, &owned).ok());
+  return bytes;
 }
 
 class GrpcCall final : public Call {
@@ -64,13 +72,15 @@ class GrpcCall final : public Call {
     Await();
   }
 
-  bool Send(const Message& request) override {
-    stream_->Write(request, this);
-    return Await();
+  bool Send(const Message& request) override { return Write(Serialize(request)); }
+
+  bool SendSerialized(std::string_view request) override {
+    const grpc::Slice bytes(request.data(), request.size());
+    return Write(grpc::ByteBuffer(&bytes, 1));
   }
 
   void SendLast(const Message& request) override {
-    stream_->WriteLast(request, grpc::WriteOptions(), this);
+    stream_->WriteLast(Serialize(request), grpc::WriteOptions(), this);
     sent_last_ = true;
     Await();
   }
@@ -101,6 +111,11 @@ class GrpcCall final : public Call {
   }
 
  private:
+  bool Write(const grpc::ByteBuffer& request) {
+    stream_->Write(request, this);
+    return Await();
+  }
+
   // Waits for the one operation in flight, and returns whether it succeeded.
   bool Await() {
     void* tag = nullptr;
@@ -111,7 +126,7 @@ class GrpcCall final : public Call {
   const std::stop_token stop_;
   grpc::CompletionQueue events_;
   grpc::ClientContext context_;
-  std::unique_ptr<grpc::ClientAsyncReaderWriter<Message, Message>> stream_;
+  std::unique_ptr<grpc::ClientAsyncReaderWriter<grpc::ByteBuffer, Message>> stream_;
   std::optional<std::stop_callback<std::function<void()>>> on_stop_;
   bool sent_last_ = false;
   bool received_ = false;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -23,8 +24,10 @@ class Call {
  public:
   virtual ~Call() = default;
 
-  // If the call has ended, these do nothing, and `Receive` then returns false. So does `Send`.
+  // If the call has ended, these do nothing, and `Receive` then returns false. So do those that
+  // send. A request must be smaller than 2 GiB.
   virtual bool Send(const Message& request) = 0;
+  virtual bool SendSerialized(std::string_view request) = 0;
   virtual void SendLast(const Message& request) = 0;
   virtual bool Receive(Message& response) = 0;
   // To be called once, when no response is left to receive.
