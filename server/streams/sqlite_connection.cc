@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 
+#include <cerrno>
 #include <utility>
 
 #include "absl/functional/overload.h"
@@ -68,6 +69,10 @@ SqliteConnection::SqliteConnection(std::string path, const char* vfs) : path_(st
 
 SqliteConnection::Rows SqliteConnection::Query(const char* sql,
                                                std::initializer_list<Value> values) {
+  return Query(sql, std::span(values));
+}
+
+SqliteConnection::Rows SqliteConnection::Query(const char* sql, std::span<const Value> values) {
   auto& statement = statements_[sql];
   if (!statement && status_.ok()) {
     sqlite3_stmt* compiled = nullptr;
@@ -90,6 +95,19 @@ void SqliteConnection::RunScript(const std::string& sql) {
   if (status_.ok()) Check(sqlite3_exec(database_.get(), sql.c_str(), nullptr, nullptr, nullptr));
 }
 
+bool SqliteConnection::in_transaction() const {
+  return sqlite3_get_autocommit(database_.get()) == 0;
+}
+
+void SqliteConnection::Report(std::error_code error) {
+  if (error == std::errc::bad_message) {
+    ReportDamage("a record of its redo log fails its checksum");
+  } else if (error) {
+    const bool full = error.value() == ENOSPC || error.value() == EDQUOT;
+    Fail(full ? SQLITE_FULL : SQLITE_IOERR, absl::StrCat("disk I/O error: ", error.message()));
+  }
+}
+
 void SqliteConnection::ReportDamage(std::string_view finding) {
   status_.Update(WithReason(
       absl::DataLossError(absl::StrCat("the stream store ", path_, " is damaged (", finding,
@@ -105,7 +123,10 @@ absl::Status SqliteConnection::Rollback() {
 
 void SqliteConnection::Check(int result) {
   if (result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE) return;
-  const std::string_view cause = sqlite3_errmsg(database_.get());
+  Fail(result, sqlite3_errmsg(database_.get()));
+}
+
+void SqliteConnection::Fail(int result, std::string_view cause) {
   if (result == SQLITE_CORRUPT || result == SQLITE_NOTADB) {
     ReportDamage(cause);
   } else if (result == SQLITE_BUSY) {

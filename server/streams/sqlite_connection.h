@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <unordered_map>
 #include <variant>
 
@@ -50,10 +52,15 @@ class SqliteConnection {
 
   // `sql` is one statement in a string literal: its address is the key to the compiled form.
   Rows Query(const char* sql, std::initializer_list<Value> values = {});
+  Rows Query(const char* sql, std::span<const Value> values);
   void Run(const char* sql, std::initializer_list<Value> values = {});
   void RunScript(const std::string& sql);
 
   const absl::Status& status() const { return status_; }
+  bool in_transaction() const;
+
+  // Records the outcome of using another of the store's files.
+  void Report(std::error_code error);
 
   // Records DATA_LOSS, which no `Rollback` clears.
   void ReportDamage(std::string_view finding);
@@ -68,6 +75,7 @@ class SqliteConnection {
   };
 
   void Check(int result);
+  void Fail(int result, std::string_view cause);
 
   std::string path_;
   absl::Status status_;

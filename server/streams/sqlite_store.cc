@@ -6,7 +6,9 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "server/streams/addresses.h"
 #include "server/streams/gathering_vfs.h"
+#include "server/streams/redo_log.h"
 #include "server/streams/sqlite_connection.h"
 #include "server/streams/sqlite_tables.h"
 #include "server/streams/transaction.h"
@@ -26,10 +28,22 @@ constexpr char kSettings[] = R"sql(
   PRAGMA cache_size = -65536;
 )sql";
 
+// SQLite's transaction stays open from one small commit to the next, and the redo log makes those
+// durable. It is committed when the log has no room.
 class SqliteStore final : public StreamStore {
  public:
-  SqliteStore(const std::string& path, StorePolicy policy)
-      : path_(path), policy_(std::move(policy)), connection_(path, vfs_.name()) {}
+  SqliteStore(const std::string& path, StorePolicy policy, std::unique_ptr<DurableFile> log)
+      : path_(path),
+        policy_(std::move(policy)),
+        connection_(path, vfs_.name()),
+        log_(std::move(log)) {}
+
+  // The database alone then holds everything.
+  ~SqliteStore() override {
+    if (!opened_ || log_.changes().empty()) return;
+    Resume();
+    CommitDatabase();
+  }
 
   absl::Status Open() {
     connection_.RunScript(kSettings);
@@ -45,34 +59,66 @@ class SqliteStore final : public StreamStore {
       connection_.RunScript(absl::StrCat("PRAGMA user_version = ", kSchemaVersion));
     }
     CheckStructure();
-    connection_.Run("COMMIT");
-    // A server that was killed between writing a commit and syncing it leaves that commit readable
-    // but not durable. A checkpoint syncs it before any answer can show it.
+    const uint64_t generation = ReadGeneration(connection_);
+    if (connection_.status().ok()) connection_.Report(log_.Open(path_ + "-redo", generation));
+    Redo(connection_, log_.changes());
+    // A server that was killed between a write and its sync, or whose sync failed, leaves that
+    // commit readable but not durable. These write it anew before any answer can show it.
+    CommitDatabase();
     connection_.RunScript("PRAGMA wal_checkpoint(RESTART)");
+    opened_ = connection_.status().ok();
     return connection_.status();
   }
 
   absl::StatusOr<std::vector<Answer>> Apply(std::span<const Message> messages) override {
-    connection_.Run("BEGIN IMMEDIATE");
+    Resume();
+    std::string changes;
     std::vector<Answer> answers = RunTransaction(messages, policy_, [&](std::string_view tenant) {
-      return TablesOf(connection_, recent_, tenant);
+      return TablesOf(connection_, recent_, changes, tenant);
     });
-    connection_.Run("COMMIT");
-    if (!connection_.status().ok()) {
-      recent_.Clear();
-      return connection_.Rollback();
+    if (connection_.status().ok() && !changes.empty()) {
+      if (log_.HasRoomFor(changes)) {
+        connection_.Report(log_.Append(changes));
+      } else {
+        CommitDatabase();
+      }
     }
+    if (!connection_.status().ok()) return Abandon();
     recent_.Trim();
     return answers;
   }
 
   absl::StatusOr<std::vector<NamedStream>> List(const ListQuery& query) override {
+    Resume();
     std::vector<NamedStream> streams = ListStreams(connection_, query);
-    if (!connection_.status().ok()) return connection_.Rollback();
+    if (!connection_.status().ok()) return Abandon();
     return streams;
   }
 
  private:
+  // Afterwards a transaction is open, and holds all that has been answered.
+  void Resume() {
+    if (connection_.in_transaction()) return;
+    connection_.Run("BEGIN IMMEDIATE");
+    Redo(connection_, log_.changes());
+  }
+
+  void CommitDatabase() {
+    // A count could meet the records of another database, or of the one that a backup replaced.
+    const uint64_t generation = SeedFromOs();
+    WriteGeneration(connection_, generation);
+    connection_.Run("COMMIT");
+    if (connection_.status().ok()) log_.Restart(generation);
+  }
+
+  // What failed may still reach the disk. A record after it would then be redone on the wrong rows,
+  // or never read, so the next change has to commit the database.
+  absl::Status Abandon() {
+    log_.Seal();
+    recent_.Clear();
+    return connection_.Rollback();
+  }
+
   uint64_t SchemaVersion() {
     SqliteConnection::Rows rows = connection_.Query("PRAGMA user_version");
     return rows.Next() ? rows.Integer(0) : 0;
@@ -87,19 +133,22 @@ class SqliteStore final : public StreamStore {
   StorePolicy policy_;
   GatheringVfs vfs_;
   SqliteConnection connection_;
+  RedoLog log_;
   RecentStreams recent_;
+  bool opened_ = false;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<StreamStore>> OpenSqliteStore(const std::string& folder,
-                                                             StorePolicy policy) {
+                                                             StorePolicy policy,
+                                                             std::unique_ptr<DurableFile> log) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) return absl::ErrnoToStatus(error.value(), "cannot make the state folder " + folder);
   // An absolute path cannot be taken for a "file:" URI.
   auto store = std::make_unique<SqliteStore>(std::filesystem::absolute(folder) / "streams.db",
-                                             std::move(policy));
+                                             std::move(policy), std::move(log));
   ABSL_RETURN_IF_ERROR(store->Open());
   return store;
 }

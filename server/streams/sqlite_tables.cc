@@ -4,16 +4,23 @@
 #include <bit>
 #include <optional>
 #include <string>
+#include <variant>
 
 #include "absl/crc/crc32c.h"
+#include "absl/functional/overload.h"
+#include "server/streams/record_codec.h"
+#include "server/streams/redo_log.h"
 
 namespace variate::server {
 namespace {
 
+using Blob = SqliteConnection::Blob;
 using Rows = SqliteConnection::Rows;
+using Value = SqliteConnection::Value;
 
 constexpr size_t kMaxRecentStreams = 100'000;
 
+// A client's id may hold NUL, with which comparisons of text are undefined.
 constexpr char kSchema[] = R"sql(
   CREATE TABLE streams (
     tenant TEXT, id TEXT, engine INTEGER, seed INTEGER, subsequence INTEGER, next_offset INTEGER,
@@ -21,16 +28,64 @@ constexpr char kSchema[] = R"sql(
     UNIQUE (tenant, id)) STRICT;
   CREATE INDEX streams_by_seed ON streams (tenant, seed, subsequence, engine);
   CREATE TABLE receipts (
-    serial INTEGER PRIMARY KEY, tenant TEXT, client_id TEXT, sequence INTEGER, fingerprint INTEGER,
+    serial INTEGER PRIMARY KEY, tenant TEXT, client_id BLOB, sequence INTEGER, fingerprint INTEGER,
     unix_seconds INTEGER, checksum INTEGER, answer BLOB,
     UNIQUE (tenant, client_id, sequence)) STRICT;
   CREATE INDEX receipts_by_age ON receipts (tenant, serial);
   CREATE TABLE floors (
-    tenant TEXT, client_id TEXT, sequence INTEGER,
+    tenant TEXT, client_id BLOB, sequence INTEGER,
     PRIMARY KEY (tenant, client_id)) STRICT, WITHOUT ROWID;
   CREATE TABLE usage (
     tenant TEXT PRIMARY KEY, streams INTEGER, receipt_bytes INTEGER) STRICT, WITHOUT ROWID;
+  CREATE TABLE redo (generation INTEGER) STRICT;
+  INSERT INTO redo VALUES (0);
 )sql";
+
+// The redo log stores these numbers.
+enum Write {
+  kPutStream,
+  kMoveStream,
+  kEraseStream,
+  kPutReceipt,
+  kEraseReceipt,
+  kPutFloor,
+  kPutUsage
+};
+enum ValueKind { kInteger, kText, kBlob };
+
+constexpr const char* kWrites[] = {
+    "REPLACE INTO streams VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+    "UPDATE streams SET next_offset = ?, checksum = ? WHERE serial = ?",
+    "DELETE FROM streams WHERE tenant = ? AND id = ?",
+    "INSERT INTO receipts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+    "DELETE FROM receipts WHERE serial = (SELECT min(serial) FROM receipts WHERE tenant = ?)",
+    "REPLACE INTO floors VALUES (?, ?, ?)",
+    "REPLACE INTO usage VALUES (?, ?, ?)",
+};
+
+void AppendValue(const Value& value, std::string& bytes) {
+  std::visit(absl::Overload(
+                 [&](uint64_t integer) {
+                   AppendNumber(kInteger, bytes);
+                   AppendNumber(integer, bytes);
+                 },
+                 [&](std::string_view text) {
+                   AppendNumber(kText, bytes);
+                   AppendText(text, bytes);
+                 },
+                 [&](Blob blob) {
+                   AppendNumber(kBlob, bytes);
+                   AppendText(blob.bytes, bytes);
+                 }),
+             value);
+}
+
+Value ReadValue(RecordReader& reader) {
+  const uint64_t kind = reader.Number();
+  if (kind == kInteger) return reader.Number();
+  if (kind == kText) return reader.Text();
+  return Blob{reader.Text()};
+}
 
 uint64_t NumberOf(Engine engine) { return static_cast<uint32_t>(engine); }
 
@@ -80,8 +135,9 @@ std::optional<Receipt> FirstReceipt(SqliteConnection& connection, Rows rows) {
 
 class SqliteTables final : public Tables {
  public:
-  SqliteTables(SqliteConnection& connection, RecentStreams& recent, std::string_view tenant)
-      : sql_(connection), recent_(recent.Of(tenant)), tenant_(tenant) {}
+  SqliteTables(SqliteConnection& connection, RecentStreams& recent, std::string& changes,
+               std::string_view tenant)
+      : sql_(connection), recent_(recent.Of(tenant)), changes_(changes), tenant_(tenant) {}
 
   std::optional<Stream> FindStream(std::string_view id) override {
     const RecentStreams::Row* row = FindRow(id);
@@ -99,29 +155,27 @@ class SqliteTables final : public Tables {
   void PutStream(std::string_view id, const Stream& stream) override {
     const Address& next = stream.next;
     recent_.erase(id);
-    sql_.Run("REPLACE INTO streams VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
-             {tenant_, id, NumberOf(next.engine), next.seed, next.subsequence, next.offset,
-              stream.values_version, Checksum(id, stream)});
+    Run(kPutStream, {tenant_, id, NumberOf(next.engine), next.seed, next.subsequence, next.offset,
+                     stream.values_version, Checksum(id, stream)});
   }
 
   void MoveStream(std::string_view id, const Stream& stream) override {
     RecentStreams::Row* row = FindRow(id);
     if (row == nullptr) return;
     row->stream = stream;
-    sql_.Run("UPDATE streams SET next_offset = ?, checksum = ? WHERE serial = ?",
-             {stream.next.offset, Checksum(id, stream), row->serial});
+    Run(kMoveStream, {stream.next.offset, Checksum(id, stream), row->serial});
   }
 
   void EraseStream(std::string_view id) override {
     recent_.erase(id);
-    sql_.Run("DELETE FROM streams WHERE tenant = ? AND id = ?", {tenant_, id});
+    Run(kEraseStream, {tenant_, id});
   }
 
   std::optional<Receipt> FindReceipt(std::string_view client_id, uint64_t sequence) override {
     return FirstReceipt(
         sql_,
         sql_.Query("SELECT * FROM receipts WHERE tenant = ? AND client_id = ? AND sequence = ?",
-                   {tenant_, client_id, sequence}));
+                   {tenant_, Blob{client_id}, sequence}));
   }
 
   std::optional<Receipt> FindOldestReceipt() override {
@@ -131,26 +185,21 @@ class SqliteTables final : public Tables {
   }
 
   void PutReceipt(const Receipt& receipt) override {
-    sql_.Run("INSERT INTO receipts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-             {tenant_, receipt.id.client_id, receipt.id.sequence, receipt.id.fingerprint,
-              static_cast<uint64_t>(receipt.unix_seconds), Checksum(receipt),
-              SqliteConnection::Blob{receipt.answer}});
+    Run(kPutReceipt,
+        {tenant_, Blob{receipt.id.client_id}, receipt.id.sequence, receipt.id.fingerprint,
+         static_cast<uint64_t>(receipt.unix_seconds), Checksum(receipt), Blob{receipt.answer}});
   }
 
-  void EraseOldestReceipt() override {
-    sql_.Run(
-        "DELETE FROM receipts WHERE serial = (SELECT min(serial) FROM receipts WHERE tenant = ?)",
-        {tenant_});
-  }
+  void EraseOldestReceipt() override { Run(kEraseReceipt, {tenant_}); }
 
   uint64_t FindFloor(std::string_view client_id) override {
     Rows rows = sql_.Query("SELECT sequence FROM floors WHERE tenant = ? AND client_id = ?",
-                           {tenant_, client_id});
+                           {tenant_, Blob{client_id}});
     return rows.Next() ? rows.Integer(0) : 0;
   }
 
   void PutFloor(std::string_view client_id, uint64_t sequence) override {
-    sql_.Run("REPLACE INTO floors VALUES (?, ?, ?)", {tenant_, client_id, sequence});
+    Run(kPutFloor, {tenant_, Blob{client_id}, sequence});
   }
 
   Usage FindUsage() override {
@@ -159,10 +208,18 @@ class SqliteTables final : public Tables {
   }
 
   void PutUsage(const Usage& usage) override {
-    sql_.Run("REPLACE INTO usage VALUES (?, ?, ?)", {tenant_, usage.streams, usage.receipt_bytes});
+    Run(kPutUsage, {tenant_, usage.streams, usage.receipt_bytes});
   }
 
  private:
+  void Run(Write write, std::initializer_list<Value> values) {
+    sql_.Run(kWrites[write], values);
+    if (changes_.size() > RedoLog::kMaxChangeBytes) return;
+    AppendNumber(write, changes_);
+    AppendNumber(values.size(), changes_);
+    for (const Value& value : values) AppendValue(value, changes_);
+  }
+
   RecentStreams::Row* FindRow(std::string_view id) {
     if (const auto known = recent_.find(id); known != recent_.end()) return &known->second;
     Rows rows = sql_.Query("SELECT * FROM streams WHERE tenant = ? AND id = ?", {tenant_, id});
@@ -172,6 +229,7 @@ class SqliteTables final : public Tables {
 
   SqliteConnection& sql_;
   RecentStreams::ById& recent_;
+  std::string& changes_;
   std::string_view tenant_;
 };
 
@@ -186,8 +244,31 @@ void RecentStreams::Trim() {
 void CreateTables(SqliteConnection& connection) { connection.RunScript(kSchema); }
 
 std::unique_ptr<Tables> TablesOf(SqliteConnection& connection, RecentStreams& recent,
-                                 std::string_view tenant) {
-  return std::make_unique<SqliteTables>(connection, recent, tenant);
+                                 std::string& changes, std::string_view tenant) {
+  return std::make_unique<SqliteTables>(connection, recent, changes, tenant);
+}
+
+void Redo(SqliteConnection& connection, std::string_view changes) {
+  std::vector<Value> values;
+  for (RecordReader reader(changes); !reader.at_end(); values.clear()) {
+    const uint64_t write = reader.Number();
+    for (uint64_t left = reader.Number(); left > 0 && !reader.overran(); --left) {
+      values.push_back(ReadValue(reader));
+    }
+    if (write >= std::size(kWrites) || reader.overran()) {
+      return connection.ReportDamage("its redo log holds an unknown change");
+    }
+    connection.Query(kWrites[write], values).Next();
+  }
+}
+
+uint64_t ReadGeneration(SqliteConnection& connection) {
+  Rows rows = connection.Query("SELECT generation FROM redo");
+  return rows.Next() ? rows.Integer(0) : 0;
+}
+
+void WriteGeneration(SqliteConnection& connection, uint64_t generation) {
+  connection.Run("UPDATE redo SET generation = ?", {generation});
 }
 
 std::vector<NamedStream> ListStreams(SqliteConnection& connection, const ListQuery& query) {

@@ -39,9 +39,17 @@ class RecentStreams {
 
 void CreateTables(SqliteConnection& connection);
 
-// `tenant` must outlive the tables.
+// The tables describe each write in `changes`, until that is too long for the redo log. `tenant`
+// must outlive them.
 std::unique_ptr<Tables> TablesOf(SqliteConnection& connection, RecentStreams& recent,
-                                 std::string_view tenant);
+                                 std::string& changes, std::string_view tenant);
+
+// Makes those writes again, on the rows that they first met.
+void Redo(SqliteConnection& connection, std::string_view changes);
+
+// Of the redo log's records that follow the database's last commit.
+uint64_t ReadGeneration(SqliteConnection& connection);
+void WriteGeneration(SqliteConnection& connection, uint64_t generation);
 
 std::vector<NamedStream> ListStreams(SqliteConnection& connection, const ListQuery& query);
 

@@ -54,6 +54,36 @@ struct SimulatedDisk::Handle : sqlite3_file {
   File* file;
 };
 
+class SimulatedDisk::Durable final : public DurableFile {
+ public:
+  explicit Durable(SimulatedDisk& disk) : disk_(disk) {}
+
+  std::error_code Open(const std::string& path, size_t most_bytes, std::string& bytes) override {
+    file_ = &disk_.files_[path];
+    bytes = file_->content.substr(0, most_bytes);
+    return {};
+  }
+
+  // In two halves, so that a longer write can tear.
+  std::error_code Write(std::string_view bytes, size_t offset) override {
+    const size_t half = std::max<size_t>(bytes.size() / 2, 4096);
+    int result = SQLITE_OK;
+    for (size_t start = 0; start < bytes.size() && result == SQLITE_OK; start += half) {
+      result = disk_.Write(*file_, {offset + start, std::string(bytes.substr(start, half))});
+    }
+    if (result == SQLITE_OK) result = disk_.Sync(*file_);
+    if (result == SQLITE_OK) return {};
+    return std::make_error_code(result == SQLITE_FULL ? std::errc::no_space_on_device
+                                                      : std::errc::io_error);
+  }
+
+ private:
+  SimulatedDisk& disk_;
+  File* file_ = nullptr;
+};
+
+std::unique_ptr<DurableFile> SimulatedDisk::MakeFile() { return std::make_unique<Durable>(*this); }
+
 SimulatedDisk::SimulatedDisk() : vfs_(*sqlite3_vfs_find(nullptr)) {
   vfs_.zName = "simulated";
   vfs_.pAppData = this;

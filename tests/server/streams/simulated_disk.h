@@ -8,10 +8,13 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <memory>
 #include <optional>
 #include <random>
 #include <string>
 #include <vector>
+
+#include "server/streams/durable_file.h"
 
 namespace variate::server {
 
@@ -22,6 +25,8 @@ class SimulatedDisk {
   SimulatedDisk(const SimulatedDisk&) = delete;
   SimulatedDisk& operator=(const SimulatedDisk&) = delete;
   ~SimulatedDisk();
+
+  std::unique_ptr<DurableFile> MakeFile();
 
   // After this many more writes and syncs, they all fail, as if the process had died.
   void StopAfter(uint64_t steps) { steps_left_ = steps; }
@@ -50,6 +55,7 @@ class SimulatedDisk {
   };
 
   struct Handle;
+  class Durable;
 
   bool TakeStep();
   int Write(File& file, Change change);

@@ -1,6 +1,8 @@
+#include <array>
 #include <filesystem>
 #include <fstream>
 #include <random>
+#include <utility>
 
 #include "server/streams/sqlite_connection.h"
 #include "tests/server/streams/simulated_disk.h"
@@ -13,6 +15,7 @@ class SimulatedDiskTest : public StoreFixture {
  protected:
   SimulatedDiskTest() : StoreFixture(/*in_postgres=*/false) {}
 
+  std::unique_ptr<DurableFile> LogFile() override { return disk_.MakeFile(); }
   void TearDown() override { store_.reset(); }
 
   // The process dies, and writes nothing on its way out.
@@ -20,6 +23,13 @@ class SimulatedDiskTest : public StoreFixture {
     disk_.StopAfter(0);
     store_.reset();
     disk_.Resume();
+  }
+
+  // Takes 10 from "a", in a message whose answer is about `bytes` long.
+  Outcome Reserve(uint64_t sequence, size_t bytes) {
+    std::vector<Operation> operations(1 + bytes / 300, op::Get{std::string(256, 'x')});
+    operations.front() = op::Reserve{"a", 10};
+    return Send({"tenant", std::move(operations), RequestId{"client", sequence, sequence}});
   }
 
   SimulatedDisk disk_;
@@ -49,6 +59,56 @@ TEST_F(SimulatedDiskTest, CrashesAndPowerLossesLoseNothingAndRepeatNothing) {
   EXPECT_GT(answered, 2000);
 }
 
+TEST_F(SimulatedDiskTest, CommitsOfAnySizeOutliveFaultsThatPassAndThenACrash) {
+  ASSERT_THAT(Open(), IsOk());
+  ASSERT_THAT(Do(op::Create{.id = "a", .seed = 7}), IsOk());
+  // Bounds the disk, which each power loss copies.
+  policy_.receipt_bytes = 300'000;
+  uint64_t sequence = 0;
+  uint64_t offset = 0;
+  for (int life = 0; life < 300; ++life) {
+    bool in_doubt = false;
+    for (uint64_t left = random_() % 6; left > 0; --left) {
+      // One page of the redo log, several, or a commit of the database.
+      const size_t bytes = std::array{0, 20'000, 200'000}[random_() % 3];
+      if (random_() % 3 == 0) disk_.StopAfter(random_() % 8);
+      const Outcome range = Reserve(++sequence, bytes);
+      disk_.Resume();
+      in_doubt = !range.ok();
+      if (range.ok()) {
+        ASSERT_EQ(*range, At(7, std::exchange(offset, offset + 10))) << life;
+      }
+    }
+    Kill();
+    disk_.LosePower(static_cast<double>(random_() % 3) / 2, random_);
+    ASSERT_THAT(Open(), IsOk());
+    const uint64_t found = Do(op::Get{"a"}).value().next.offset;
+    ASSERT_TRUE(found == offset || (in_doubt && found == offset + 10)) << life;
+    offset = found;
+  }
+}
+
+TEST_F(SimulatedDiskTest, EveryKindOfChangeIsRedone) {
+  policy_.streams = 2;
+  ASSERT_THAT(Open(), IsOk());
+  ASSERT_THAT(DoOnce(1, op::Create{.id = "gone", .seed = 1}), IsOk());
+  now_ += policy_.retry_window * 2;
+  ASSERT_THAT(DoOnce(2, op::Create{.id = "a", .seed = 2}), IsOk());
+  ASSERT_THAT(Do(op::Delete{"gone"}), IsOk());
+  ASSERT_THAT(Do(op::Create{.id = "b", .seed = 3}), IsOk());
+  ASSERT_THAT(Do(op::Reseed{.id = "a", .seed = 4}), IsOk());
+  ASSERT_THAT(DoOnce(3, op::Reserve{"a", 10}), IsOk());
+  Kill();
+  disk_.LosePower(0, random_);
+
+  ASSERT_THAT(Open(), IsOk());
+  EXPECT_THAT(store_->List({.tenant = "tenant", .limit = 9}).value(),
+              testing::ElementsAre(NamedStream{"a", At(4, 10)}, NamedStream{"b", At(3)}));
+  EXPECT_EQ(DoOnce(3, op::Reserve{"a", 10}), Outcome(At(4)));
+  EXPECT_THAT(DoOnce(1, op::Create{.id = "gone", .seed = 1}), FailsWith("REQUEST_ID_EXPIRED", ""));
+  EXPECT_THAT(Do(op::Create{.id = "c"}), FailsWith("TOO_MANY_STREAMS", ""));
+}
+
 TEST_F(SimulatedDiskTest, ACommitThatWasNeverSyncedIsSyncedBeforeItIsShown) {
   ASSERT_THAT(Open(), IsOk());
   ASSERT_THAT(Do(op::Create{.id = "a", .seed = 7}), IsOk());
@@ -72,6 +132,13 @@ TEST_F(SimulatedDiskTest, ASmallCommitIsOneWriteAndOneSync) {
   EXPECT_EQ(DoOnce(1, op::Reserve{"a", 10}), Outcome(At(7)));
   disk_.StopAfter(1);
   EXPECT_THAT(DoOnce(2, op::Reserve{"a", 10}), FailsWith("STORE_FAILED", "I/O error"));
+}
+
+TEST_F(SimulatedDiskTest, ALargeCommitJoinsItsPages) {
+  ASSERT_THAT(Open(), IsOk());
+  ASSERT_THAT(Do(op::Create{.id = "a", .seed = 7}), IsOk());
+  disk_.StopAfter(8);
+  EXPECT_EQ(Reserve(1, 200'000), Outcome(At(7)));
 }
 
 TEST_F(SimulatedDiskTest, AFullDiskIssuesNothingUntilThereIsRoom) {
@@ -104,8 +171,20 @@ class SqliteStoreTest : public StoreFixture {
     ASSERT_THAT(connection.status(), IsOk());
   }
 
-  void Overwrite(std::streamoff offset) {
-    std::fstream file(DatabasePath(), std::ios::in | std::ios::out | std::ios::binary);
+  // Leaves the files as a crash would, with a record in the redo log for each range.
+  void CrashAfterRanges(int count) {
+    ASSERT_THAT(Open(), IsOk());
+    for (int i = 0; i < count; ++i) ASSERT_THAT(Do(op::Reserve{"a", 1}), IsOk());
+    const TemporaryFolder image;
+    std::filesystem::copy(folder_.path(), image.path());
+    store_.reset();
+    std::filesystem::copy(image.path(), folder_.path(),
+                          std::filesystem::copy_options::overwrite_existing |
+                              std::filesystem::copy_options::recursive);
+  }
+
+  void Overwrite(std::streamoff offset, const std::string& suffix = "") {
+    std::fstream file(DatabasePath() + suffix, std::ios::in | std::ios::out | std::ios::binary);
     ASSERT_TRUE(file.seekp(offset) << std::string(64, 'x'));
   }
 };
@@ -129,6 +208,23 @@ TEST_F(SqliteStoreTest, ADamagedHeaderIsRefused) {
 TEST_F(SqliteStoreTest, ADamagedPageIsRefused) {
   Overwrite(4096);
   EXPECT_THAT(Open(), FailsWith("STORE_DAMAGED", "streams.db"));
+}
+
+TEST_F(SqliteStoreTest, AfterACleanStopTheDatabaseHoldsEverything) {
+  ASSERT_TRUE(std::filesystem::remove(DatabasePath() + "-redo"));
+  ASSERT_THAT(Open(), IsOk());
+  EXPECT_EQ(Do(op::Get{"b"}), Outcome(At(8)));
+}
+
+TEST_F(SqliteStoreTest, OnlyTheLastRecordOfTheRedoLogMayBeTorn) {
+  CrashAfterRanges(3);
+  Overwrite(2 * 4096 + 16, "-redo");
+  ASSERT_THAT(Open(), IsOk());
+  EXPECT_EQ(Do(op::Get{"a"}), Outcome(At(7, 2)));
+  CrashAfterRanges(3);
+  Overwrite(4096 + 16, "-redo");
+  EXPECT_THAT(Open(), FailsWith("STORE_DAMAGED", "redo log"));
+  EXPECT_THAT(Open(), FailsWith("STORE_DAMAGED", "redo log"));
 }
 
 TEST_F(SqliteStoreTest, AFileCutShortIsRefused) {

@@ -34,11 +34,14 @@ class StoreFixture : public testing::Test {
   explicit StoreFixture(bool in_postgres = Postgres::IsAvailable())
       : url_(in_postgres ? SharedPostgres().NewUrl() : "") {}
 
+  virtual std::unique_ptr<DurableFile> LogFile() { return MakeSystemFile(); }
+
   absl::Status Open() {
     store_.reset();
     policy_.clock = [this] { return now_; };
     absl::StatusOr<std::unique_ptr<StreamStore>> store =
-        url_.empty() ? OpenSqliteStore(folder_.path(), policy_) : OpenPostgresStore(url_, policy_);
+        url_.empty() ? OpenSqliteStore(folder_.path(), policy_, LogFile())
+                     : OpenPostgresStore(url_, policy_);
     if (!store.ok()) return store.status();
     store_ = *std::move(store);
     return absl::OkStatus();
