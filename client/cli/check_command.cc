@@ -61,6 +61,8 @@ class Examination {
           absl::StrCat(count, " numbers are too few to check: there must be at least ",
                        SampleCheck::kLeastCount));
     }
+    ABSL_RETURN_IF_ERROR(CheckRanges(claim.source.message().distribution())).SetPrepend()
+        << "cannot check against " << claim.text << ": ";
     SampleCheck check(ExactProbabilityBelow(claim.source.message().distribution(), dtype), dtype,
                       count);
     if (check.partition().known()) return Examination(claim, std::move(check), dtype, count);

@@ -11,7 +11,7 @@ namespace variate::exact {
 namespace {
 
 long double Even(long double x, long double low, long double high) {
-  return std::clamp((x - low) / (high - low), 0.0L, 1.0L);
+  return low < high ? std::clamp((x - low) / (high - low), 0.0L, 1.0L) : NAN;
 }
 
 long double Bits(const Parameters& p, long double x) {

@@ -33,6 +33,14 @@ TEST_F(CheckCommand, MovesAStreamOnlyByWhatItChecks) {
   EXPECT_EQ(OffsetOf("s"), 5000);
 }
 
+TEST_F(CheckCommand, RefusesParametersThatNoServerSees) {
+  Shell("seq 200 > numbers.txt");
+  const std::string check = "variate check --input numbers.txt ";
+  EXPECT_THAT(workspace_.Run(check + "binomial n=5 p=2"), FailsWith("p=2: p must"));
+  EXPECT_THAT(workspace_.Run(check + "triangular left=0 mode=5 right=1"), FailsWith("mode must"));
+  EXPECT_THAT(workspace_.Run(check + "integers low=5 high=1"), FailsWith("cannot check"));
+}
+
 TEST_F(CheckCommand, AllowsTheOneThatCurandsUniformsReach) {
   const std::string draw =
       " uniform --engine xorwow --dtype float32 --seed 0 --offset 138e6 -n 1e6 ";
