@@ -2,12 +2,12 @@
 target_sources(variate_kernels PRIVATE
   common_samplers.cu cuda_backend.cc cuda_plan.cc device.cc kernels.cu launcher.cc
   column_reducer.cc cuda_blas.cc
-  sweep/cuda_sweep_plan.cc sweep/offset_kernel.cu sweep/offset_scanner.cc sweep/sweep_launcher.cc
   engine_launcher.cc rebuild_xorwow.cu sampler_kernels.cc
   program/compiler.cc program/emit.cc program/kernel_cache.cc program/program_launcher.cc
   vectors/count_kernels.cu vectors/dirichlet_kernels.cu vectors/normal_kernels.cu
   vectors/order_kernels.cu vectors/pick_kernels.cu
   vectors/vector_launcher.cc)
+add_subdirectory(sweep)
 target_compile_definitions(variate_kernels PUBLIC VARIATE_HAS_CUDA)
 target_link_libraries(variate_kernels
   PRIVATE CUDA::cudart_static absl::cleanup absl::flat_hash_map absl::synchronization)
