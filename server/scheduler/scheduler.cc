@@ -37,11 +37,12 @@ void Scheduler::Submit(std::string_view tenant, Nanoseconds job_cost, std::share
   const auto now = options_.clock();
   const FairQueue::Lane lane = task->runs_program() ? FairQueue::kLong : LaneOf(job_cost);
   std::unique_lock lock(mutex_);
-  const bool was_empty = queue_.empty();
+  const bool wakes = queue_.empty() && !lingering_;
   queue_.Push({std::move(task), queue_.AccountOf(tenant, lane), now});
   lock.unlock();
+  ++submissions_;
   // A thread that leaves tasks in the queue wakes the next one.
-  if (was_empty) work_.notify_one();
+  if (wakes) work_.notify_one();
 }
 
 void Scheduler::Serve() {
@@ -57,6 +58,7 @@ void Scheduler::Serve() {
 
 bool Scheduler::Gather(Launch& launch) {
   std::unique_lock lock(mutex_);
+  if (queue_.empty() && !lingering_ && backend_.info().backend != "cpu") Linger(lock);
   work_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
   if (stopping_) return false;
   // A launch ends as a whole, so a long job's turn never joins that of a smaller job.
@@ -73,6 +75,18 @@ bool Scheduler::Gather(Launch& launch) {
   }
   if (!queue_.empty()) work_.notify_one();
   return true;
+}
+
+// Waking a thread can take three times as long as a launch. So one stays awake for a turn's time,
+// unless the CPUs are the device.
+void Scheduler::Linger(std::unique_lock<std::mutex>& lock) {
+  const uint64_t seen = submissions_;
+  const auto end = std::chrono::steady_clock::now() + kTurnTime;
+  lingering_ = true;
+  lock.unlock();
+  while (submissions_ == seen && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+  lock.lock();
+  lingering_ = false;
 }
 
 void Scheduler::GiveTurn(FairQueue::Entry entry, Launch& launch) {

@@ -2,6 +2,7 @@
 #ifndef VARIATE_SERVER_SCHEDULER_SCHEDULER_H_
 #define VARIATE_SERVER_SCHEDULER_SCHEDULER_H_
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstddef>
@@ -75,6 +76,7 @@ class Scheduler {
   void Serve();
   // Waits for tasks and fills `launch`. False when it is time to stop.
   bool Gather(Launch& launch);
+  void Linger(std::unique_lock<std::mutex>& lock);
   void GiveTurn(FairQueue::Entry entry, Launch& launch);
   void Run(const Launch& launch);
   absl::Status Execute(std::span<const Slice> slices, std::span<const Nanoseconds> queue_waits);
@@ -88,6 +90,9 @@ class Scheduler {
   std::condition_variable work_;
   FairQueue queue_;
   bool stopping_ = false;
+  // Whether an idle thread is watching `submissions_`, and so needs no waking.
+  bool lingering_ = false;
+  std::atomic<uint64_t> submissions_ = 0;
 
   std::vector<std::jthread> threads_;
 };
