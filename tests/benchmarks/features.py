@@ -122,7 +122,7 @@ def print_growth(servers: list[Server], cases: list[Case], options: argparse.Nam
     print_head("A command, and ten times its size", "Time", "Its MB", "The server's MB")
     for server in servers:
         for case in (case for case in cases if 0 < 10 * case.usual <= options.largest):
-            if case.job == "mcmc":  # Each shape of the data is compiled.
+            if case.job == "mcmc" and server.name == "GPU":  # Each shape of data is compiled.
                 server.callers.command(case, 10 * case.usual)(1)
             times, *memories = zip(
                 *(watch(server, case, n * case.usual) for n in (1, 10)), strict=True

@@ -1,5 +1,6 @@
 """Small draws, one or many to a message."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,16 @@ def draw_one(
     return result.address
 
 
+class Order:
+    """What one of many draws asks for, from whichever position."""
+
+    def __init__(self, source: Source, shape: tuple[int, ...], layout: np.dtype[Any]) -> None:
+        self.source, self.shape, self.layout = source, shape, layout
+        self.count = math.prod(shape)
+        self.is_small = is_small(source, layout, self.count)
+        self.response_bytes = -(-self.count * layout.itemsize // _ALIGNMENT) * _ALIGNMENT
+
+
 class Batch:
     """Gathers small draws, and sends them when a message is full and on `flush`."""
 
@@ -56,24 +67,17 @@ class Batch:
         self._request = _REQUEST()
         self._add_draw = self._request.draws.add
         self._sources: dict[bytes, int] = {}
-        self._draws: list[tuple[Position, int, tuple[int, ...], np.dtype[Any]]] = []
+        self._draws: list[tuple[Position, Order]] = []
         # The samples that the message takes from each position.
         self._pending: dict[Position, int] = {}
         self._draws_left: int = self._limits.draws_per_message
         self._request_room: int = self._limits.message_bytes - 2 * _FRAMING_BYTES
         self._response_room: int = min(self._limits.draw_bytes_per_message, _RESPONSE_BYTES)
 
-    def add(
-        self,
-        position: Position,
-        source: bytes,
-        count: int,
-        shape: tuple[int, ...],
-        dtype: np.dtype[Any],
-    ) -> None:
-        """Take the next samples of a serialised source."""
+    def add(self, position: Position, order: Order) -> None:
+        """Take the next samples for a small draw."""
+        source, count, answered = order.source._bytes, order.count, order.response_bytes
         asked = 2 * _FRAMING_BYTES + 4 * len(position.id)
-        answered = count * dtype.itemsize + -count * dtype.itemsize % _ALIGNMENT
         if (
             not self._draws_left
             or asked + len(source) > self._request_room
@@ -88,7 +92,7 @@ class Batch:
         pending = self._pending.get(position, 0)
         self._pending[position] = pending + count
         self._add_draw(source_index=index, origin=position.next_origin(count, pending), count=count)
-        self._draws.append((position, count, shape, dtype))
+        self._draws.append((position, order))
         self._draws_left -= 1
         self._request_room -= asked
         self._response_room -= answered
@@ -102,12 +106,13 @@ class Batch:
         self._begin()
         results, values = _exchange(self._session, request, on_streams)
         failures = []
-        for (position, count, shape, dtype), result in zip(draws, results, strict=True):
+        for (position, order), result in zip(draws, results, strict=True):
             if result.HasField("failure"):
                 failures.append(result.failure)
                 continue
-            self._results.append(np.ndarray(shape, dtype, values, result.values_start).copy())
-            position.note(result.address, count)
+            view = np.ndarray(order.shape, order.layout, values, result.values_start)
+            self._results.append(view.copy())
+            position.note(result.address, order.count)
         if failures:
             raise _error_of(failures[0])
 

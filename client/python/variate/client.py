@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self, TypeAlias, Unpack
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from variate import _api, arrays, mcmc, reductions
-from variate._batch import Batch, is_small
+from variate._batch import Batch, Order
 from variate._jobs import Size, shape_of
 from variate._long_job import follow
 from variate._positions import SeededPosition, StreamPosition
@@ -176,21 +175,24 @@ class Client:
         The sources are checked before any generator moves. If a draw fails all the same, as on a
         deleted stream, its error is raised and the others may keep their ranges.
         """
-        planned = []
+        planned, order = [], None
         for generator, source, size in draws:
             if generator._session is not self._session:
                 raise ValueError(f"{generator!r} belongs to another client")
-            shape = generator._shape(source, size)
-            planned.append((generator, source, shape, generator._layout(source)))
+            # Most draws are like the one before.
+            if not (
+                order and type(size) is int and order.shape == (size,) and order.source is source
+            ):
+                order = Order(source, generator._shape(source, size), generator._layout(source))
+            planned.append((generator, order))
         results: list[NDArray[Any]] = []
         batch = Batch(self._session, results)
-        for generator, source, shape, layout in planned:
-            count = math.prod(shape)
-            if is_small(source, layout, count):
-                batch.add(generator._position, source._bytes, count, shape, layout)
+        for generator, order in planned:
+            if order.is_small:
+                batch.add(generator._position, order)
             else:
                 batch.flush()
-                results.append(generator.draw(source, shape, out=np.empty(shape, layout)))
+                results.append(generator.draw(order.source, order.shape))
         batch.flush()
         return results
 

@@ -26,7 +26,10 @@ _STATISTICS = {"moments": ["--stat=mean,variance"], "median": ["--quantile=0.5"]
 
 
 def _assignments(numbers: dict[str, Any]) -> list[str]:
-    return [f"{name}={','.join(map(str, np.ravel(values)))}" for name, values in numbers.items()]
+    return [
+        f"{name}={np.ravel(value).tolist() if np.ndim(value) else value}".replace(" ", "")
+        for name, value in numbers.items()
+    ]
 
 
 class Callers:
@@ -101,9 +104,10 @@ class Callers:
 
     def python(self, case: Case, size: int) -> Timer:
         """Time calls that return a new array, by NumPy's method where that has the dtype."""
-        return timeit.Timer(self._python_call(case, case.count(size))).timeit
+        return timeit.Timer(self._python_call(case, size)).timeit
 
-    def _python_call(self, case: Case, count: int) -> Callable[[], object]:
+    def _python_call(self, case: Case, size: int) -> Callable[[], object]:
+        count = case.count(size)
         rng = self._stream if case.job == "stream" else self._client.generator(1)
         if case.job == "mcmc":
             model = variate.Model(case.text(), data_of(count))
@@ -119,7 +123,9 @@ class Callers:
             return lambda: rng.reduce(source, count, "quantile", q=0.5)
         if case.is_text or case.dtype.endswith("32") or case.source == "permutation":
             return lambda: rng.draw(source, count)
-        return functools.partial(getattr(rng, case.source), **case.parameters, size=count)
+        return functools.partial(
+            getattr(rng, case.source), **case.parameters, size=case.shape(size)
+        )
 
     def script(self, code: str) -> float:
         """Return the seconds of a whole Python process."""

@@ -25,6 +25,7 @@ class Case:
         parameters: The distribution's.
         dtype: Of the values, or of the model's unknowns.
         width: The values in a sample.
+        cycle: The size of the parameters, if they are arrays with a value for each sample.
         sizes: Numbers of values, or of a model's rows of data.
         usual: The size from which growth is measured, or 0.
     """
@@ -35,6 +36,7 @@ class Case:
     parameters: dict[str, Any] = field(default_factory=dict)
     dtype: str = "float64"
     width: int = 1
+    cycle: int = 1
     sizes: tuple[int, ...] = SIZES
     usual: int = 0
 
@@ -51,7 +53,12 @@ class Case:
 
     def count(self, size: int) -> int:
         """Return the samples that make up so many values."""
-        return max(size // self.width, 1)
+        return max(size // self.width // self.cycle, 1) * self.cycle
+
+    def shape(self, size: int) -> int | tuple[int, int]:
+        """Return NumPy's `size` for that."""
+        count = self.count(size)
+        return count if self.cycle == 1 else (count // self.cycle, self.cycle)
 
     def numpy(self, size: int) -> Callable[[], object] | None:
         """Return the same work in NumPy. A narrow dtype gets NumPy's usual, wide one."""
@@ -62,9 +69,9 @@ class Case:
             return lambda: _ruin(rng, count) if self.job == "draw" else _ruin(rng, count).var()
         if self.source == "permutation":
             return lambda: rng.permuted(np.tile(np.arange(self.width), (count, 1)), axis=1)
-        method = getattr(rng, self.source)
+        method, shape = getattr(rng, self.source), self.shape(size)
         summary: Any = {"moments": np.var, "median": np.median}.get(self.job, np.asarray)
-        return lambda: summary(method(**self.parameters, size=count))
+        return lambda: summary(method(**self.parameters, size=shape))
 
 
 def _ruin(rng: np.random.Generator, count: int) -> NDArray[np.float64]:
@@ -104,6 +111,7 @@ CASES = [
     _narrow(_NORMAL, TO_A_BILLION),
     _POISSON,
     _narrow(_POISSON),
+    Case("laplace with 53 means", "draw", "laplace", {"loc": np.arange(53.0)}, cycle=53),
     _DIRICHLET,
     _narrow(_DIRICHLET),
     Case(

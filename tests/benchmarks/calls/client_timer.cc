@@ -35,7 +35,8 @@ Call Sampling(Client& client, const std::string& path, const std::vector<Argumen
   request.set_chains(kChains);
   for (const Argument& column : arguments) {
     std::vector<double> values;
-    for (const auto number : absl::StrSplit(column.value, ',')) {
+    for (const auto number :
+         absl::StrSplit(column.value, absl::ByAnyChar("[,]"), absl::SkipEmpty())) {
       values.push_back(std::stod(std::string(number)));
     }
     SetData(*request.mutable_model(), column.name, values);
