@@ -2,6 +2,9 @@
 #ifndef VARIATE_CLIENT_CLI_PROGRESS_H_
 #define VARIATE_CLIENT_CLI_PROGRESS_H_
 
+#include <functional>
+#include <string>
+
 #include "variate/client/options.h"
 
 namespace variate::cli {
@@ -13,10 +16,12 @@ struct ProgressStyle {
   bool bar = true;
   // Whether the count is of samples that all take as long, so that their rate means something.
   bool rate = true;
+  // If set, it is asked at each redraw. What it returns takes the place of the rate.
+  std::function<std::string()> estimate = {};
 };
 
 // Options for one call. Destroying them erases the bar.
-client::CallOptions ShowProgress(ProgressStyle style = {});
+client::CallOptions ShowProgress(const ProgressStyle& style = {});
 
 }  // namespace variate::cli
 
