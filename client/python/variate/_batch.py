@@ -1,4 +1,4 @@
-"""Small draws, one or many to a message."""
+"""Many small draws in one message."""
 
 import math
 from typing import Any
@@ -12,7 +12,7 @@ from variate._positions import Position
 from variate._session import Session
 from variate.sources import Distribution, Source
 
-# Beyond this, a streamed call costs little beside the values.
+# Beyond this, a call of its own costs little beside the values.
 _SMALL_DRAW_BYTES = 256 << 10
 _REQUEST, _RESPONSE = _api.CLASSES["DrawRequest"], _api.CLASSES["DrawResponse"]
 _ALIGNMENT = 16
@@ -22,35 +22,15 @@ _FRAMING_BYTES = 64
 _RESPONSE_BYTES = 3 << 20
 
 
-def is_small(source: Source, layout: np.dtype[Any], count: int) -> bool:
-    """Whether `Draw` takes so many samples of the source."""
-    fits = not layout.shape and count * layout.itemsize <= _SMALL_DRAW_BYTES
-    return fits and isinstance(source, Distribution) and source._is_plain
-
-
-def draw_one(
-    session: Session, source: Message, origin: dict[str, Any], out: NDArray[Any]
-) -> Message:
-    """Fill the contiguous `out` with a small draw, and return its address.
-
-    grpcio makes a call with one response in about half the time of a streamed one.
-    """
-    request = _REQUEST(sources=[source], draws=[{"origin": origin, "count": out.size}])
-    (result,), values = _exchange(session, request, "stream" in origin)
-    if result.HasField("failure"):
-        raise _error_of(result.failure)
-    _api.bytes_of(out)[:] = values[: out.nbytes]
-    return result.address
-
-
 class Order:
     """What one of many draws asks for, from whichever position."""
 
     def __init__(self, source: Source, shape: tuple[int, ...], layout: np.dtype[Any]) -> None:
         self.source, self.shape, self.layout = source, shape, layout
         self.count = math.prod(shape)
-        self.is_small = is_small(source, layout, self.count)
         self.response_bytes = -(-self.count * layout.itemsize // _ALIGNMENT) * _ALIGNMENT
+        plain = isinstance(source, Distribution) and source._is_plain and not layout.shape
+        self.is_small = plain and self.response_bytes <= _SMALL_DRAW_BYTES
 
 
 class Batch:
@@ -99,14 +79,22 @@ class Batch:
 
     def flush(self) -> None:
         """Send what has been gathered. A failure is raised once the other draws are noted."""
-        request, draws = self._request, self._draws
+        request, draws, session = self._request, self._draws, self._session
         if not draws:
             return
-        on_streams = any(position.id for position in self._pending)
+        if any(position.id for position in self._pending):
+            session.transport.identify(request)
         self._begin()
-        results, values = _exchange(self._session, request, on_streams)
-        failures = []
-        for (position, order), result in zip(draws, results, strict=True):
+
+        def attempt() -> Message:
+            response = _RESPONSE.FromString(session.exchange("Draw", request))
+            if response.HasField("failure"):
+                raise _error_of(response.failure)
+            return response
+
+        response = session.backoff().run(attempt)
+        values, failures = response.values, []
+        for (position, order), result in zip(draws, response.results, strict=True):
             if result.HasField("failure"):
                 failures.append(result.failure)
                 continue
@@ -115,22 +103,6 @@ class Batch:
             position.note(result.address, order.count)
         if failures:
             raise _error_of(failures[0])
-
-
-def _exchange(
-    session: Session, request: Message, on_streams: bool
-) -> tuple[Message, NDArray[np.uint8]]:
-    """Return the results of a DrawRequest, and its values."""
-    if on_streams:
-        session.transport.identify(request)
-
-    def attempt() -> tuple[Message, NDArray[np.uint8]]:
-        response = _RESPONSE.FromString(session.exchange("Draw", request))
-        if response.HasField("failure"):
-            raise _error_of(response.failure)
-        return response.results, np.frombuffer(response.values, np.uint8)
-
-    return session.backoff().run(attempt)
 
 
 def _error_of(failure: Message) -> errors.Error:

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from variate import mcmc, reductions
 from variate._api import Message
-from variate._batch import draw_one, is_small
 from variate._download import Download
 from variate._long_job import follow
 from variate._positions import Position, SeededPosition
@@ -205,10 +204,6 @@ class Jobs:
                 return values
 
             def into(target: NDArray[Any], origin: dict[str, Any], count: int) -> Message:
-                if is_small(source, layout, count):
-                    address = draw_one(session, message, origin, target)
-                    report(count, count)
-                    return address
                 request = session.request("Sample", source=message, origin=origin, count=count)
                 return staging.run(Download(session, request, target, report).run)
 
