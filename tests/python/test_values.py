@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import variate
 from cases import OTHERS, SCALARS, WITHOUT_METHODS
-from variate import Distribution
+from variate import Distribution, _positions
 from variate._scalars import known
 from variate.sources import PARAMETERS
 
@@ -100,14 +100,19 @@ def test_read_ahead_serves_a_loop(client, rng, calls):
 
 
 def test_read_ahead_serves_large_draws_in_bounded_memory(client, rng, calls):
+    _positions._LARGE_READERS.clear()
     values = [rng.normal(size=10_000) for _ in range(100)]
     assert len(calls) < 10
     assert same_bits(np.concatenate(values), client.generator(1).normal(size=10**6))
     for shape in range(1, 20):
         for _ in range(12):
             rng.gamma(shape, size=20_000)
-    kept = sum(window.values.nbytes for window in rng._position._windows.values())
-    assert 8 << 20 < kept <= 16 << 20
+    children = rng.spawn(20)
+    for child in children * 3:
+        child.normal(size=10_000)
+    kept = [sum(w.values.nbytes for w in g._position._windows.values()) for g in (rng, *children)]
+    assert 8 << 20 < kept[0] <= 16 << 20
+    assert 1 < np.count_nonzero(kept) <= 8
 
 
 @pytest.mark.parametrize("name", ["normal", "uniform", "exponential"])

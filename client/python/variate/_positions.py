@@ -2,6 +2,7 @@
 
 import dataclasses
 import threading
+import weakref
 from collections.abc import Callable, Hashable
 from typing import Any, Protocol
 
@@ -20,6 +21,9 @@ _WINDOW_GROWTH = 8
 # A window holds about so many draws, within these sizes. The larger takes as long as a few calls.
 _DRAWS_IN_A_WINDOW = 64
 _SMALL_WINDOW_BYTES, _LARGE_WINDOW_BYTES = 128 << 10, 2 << 20
+# Only so many generators get more than the small size, so that thousands of them take little memory.
+_MAX_LARGE_READERS = 8
+_LARGE_READERS: weakref.WeakSet["SeededPosition"] = weakref.WeakSet()
 _MAX_WINDOWS = 128
 _MAX_KEPT_BYTES = 16 << 20
 # The children that a stream spawns descend from this child, apart from those of its ranks.
@@ -158,8 +162,7 @@ class SeededPosition:
         fetch: Callable[[dict[str, Any], int], NDArray[Any]],
     ) -> NDArray[Any] | None:
         """Take the next samples, and keep more of them. Return None if that does not pay."""
-        room = max(_DRAWS_IN_A_WINDOW * count * sample_bytes, _SMALL_WINDOW_BYTES)
-        most = min(room, _LARGE_WINDOW_BYTES) // max(sample_bytes, 1)
+        most = self._window_bytes(count * sample_bytes) // max(sample_bytes, 1)
         if not 0 < count <= most // _WINDOW_GROWTH:
             return None
         if (known := self.next_samples(key, count)) is not None:
@@ -180,6 +183,14 @@ class SeededPosition:
 
         self.take(count, job)
         return taken[0]
+
+    def _window_bytes(self, draw_bytes: int) -> int:
+        wanted = _DRAWS_IN_A_WINDOW * draw_bytes
+        if wanted <= _SMALL_WINDOW_BYTES or _WINDOW_GROWTH * draw_bytes > _LARGE_WINDOW_BYTES:
+            return _SMALL_WINDOW_BYTES
+        if len(_LARGE_READERS) < _MAX_LARGE_READERS:
+            _LARGE_READERS.add(self)
+        return min(wanted, _LARGE_WINDOW_BYTES) if self in _LARGE_READERS else _SMALL_WINDOW_BYTES
 
     def _keep(self, key: tuple[Any, ...], offset: int, values: NDArray[Any]) -> None:
         # As keys 0.0 and -0.0 are the same, but a sample that is zero can take their sign.
