@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <span>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -20,6 +23,8 @@
 
 namespace variate::cli {
 namespace {
+
+constexpr std::string_view kMedian = "median";
 
 absl::StatusOr<client::Reduction::Bins> ParseBins(std::string_view text) {
   const std::vector<std::string_view> parts = absl::StrSplit(text, ':');
@@ -47,9 +52,13 @@ absl::StatusOr<std::vector<double>> ParseReals(std::string_view option,
 
 absl::StatusOr<std::vector<v1::Statistic>> ParseStatistics(const ReduceArguments& arguments) {
   std::vector<v1::Statistic> statistics;
+  const auto add = [&](v1::Statistic statistic) {
+    if (std::ranges::count(statistics, statistic) == 0) statistics.push_back(statistic);
+  };
   for (const std::string& name : arguments.statistics) {
-    ABSL_ASSIGN_OR_RETURN(const std::optional<v1::Statistic> statistic, ParseStatistic(name));
-    if (statistic) statistics.push_back(*statistic);
+    ABSL_ASSIGN_OR_RETURN(const std::optional<v1::Statistic> statistic,
+                          ParseStatistic(name == kMedian ? "quantile" : name));
+    if (statistic) add(*statistic);
   }
   const bool stops = arguments.target_stderr || arguments.scrambles;
   if (arguments.statistics.empty() && !arguments.histogram && arguments.edges.empty() &&
@@ -60,9 +69,6 @@ absl::StatusOr<std::vector<v1::Statistic>> ParseStatistics(const ReduceArguments
                      : std::vector{v1::STATISTIC_SUM, v1::STATISTIC_MEAN, v1::STATISTIC_VARIANCE,
                                    v1::STATISTIC_MIN, v1::STATISTIC_MAX};
   }
-  const auto add = [&](v1::Statistic statistic) {
-    if (std::ranges::count(statistics, statistic) == 0) statistics.push_back(statistic);
-  };
   if (!arguments.probabilities.empty()) add(v1::STATISTIC_QUANTILE);
   if (arguments.target_stderr) add(v1::STATISTIC_STDERR);
   return statistics;
@@ -84,6 +90,10 @@ absl::StatusOr<client::Reduction> ParseReduction(const ReduceArguments& argument
   }
   ABSL_ASSIGN_OR_RETURN(reduction.edges, ParseReals("--edges", arguments.edges));
   ABSL_ASSIGN_OR_RETURN(reduction.probabilities, ParseReals("--quantile", arguments.probabilities));
+  if (std::ranges::count(arguments.statistics, kMedian) > 0 &&
+      std::ranges::count(reduction.probabilities, 0.5) == 0) {
+    reduction.probabilities.push_back(0.5);
+  }
   if (arguments.target_stderr) {
     ABSL_ASSIGN_OR_RETURN(const auto target,
                           ParseReals("--target-stderr", {*arguments.target_stderr}));
@@ -181,9 +191,18 @@ absl::Status Reduce(const Context& context, const ReduceArguments& arguments) {
   reduction.dtype = draw.dtype;
   const bool is_random =
       draw.source.message().has_distribution() || draw.source.message().has_program();
-  ABSL_ASSIGN_OR_RETURN(const client::Reduced reduced,
-                        client.Reduce(draw.source, draw.origin, *draw.count, reduction,
-                                      ShowProgress({.address = is_random})));
+  // An estimate is shown once, since a reduction that is split among replicas sends no more.
+  std::string estimate;
+  reduction.on_estimates = [&](std::span<const v1::ReduceResult> so_far) {
+    estimate = EstimatesText(so_far);
+  };
+  ABSL_ASSIGN_OR_RETURN(
+      const client::Reduced reduced,
+      client.Reduce(
+          draw.source, draw.origin, *draw.count, reduction,
+          ShowProgress({.address = is_random, .rate = !reduction.target_stderr, .estimate = [&] {
+                          return std::exchange(estimate, "");
+                        }})));
   if (context.json) {
     Json report = ReductionJson(reduced, columns);
     // A file's array is gone by now.

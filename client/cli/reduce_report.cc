@@ -5,6 +5,7 @@
 #include <span>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/names.h"
 #include "client/cpp/whole_number.h"
 #include "nlohmann/json.hpp"
@@ -172,6 +173,24 @@ void PrintReduction(const client::Reduced& reduced, const std::vector<std::strin
   PrintReport({{"outputs", table}}, /*as_json=*/false);
   PrintSegments(reduced, columns);
   PrintCovariance(reduced, columns);
+}
+
+std::string EstimatesText(std::span<const v1::ReduceResult> estimates) {
+  std::vector<std::string> parts;
+  for (const v1::ReduceResult& column : estimates) {
+    const std::string prefix = estimates.size() > 1 ? column.name() + " " : "";
+    for (const bool leading : {true, false}) {
+      for (const v1::StatisticValue& value : column.statistics()) {
+        const v1::Statistic statistic = value.statistic();
+        if (leading != (statistic == v1::STATISTIC_MEAN || statistic == v1::STATISTIC_STDERR))
+          continue;
+        parts.push_back(
+            absl::StrCat(prefix, NameOf(statistic), " ",
+                         value.has_integer() ? value.integer() : absl::StrCat(value.real())));
+      }
+    }
+  }
+  return absl::StrJoin(parts, ", ");
 }
 
 }  // namespace variate::cli

@@ -2,6 +2,7 @@
 #ifndef VARIATE_CLIENT_CLI_REDUCE_REPORT_H_
 #define VARIATE_CLIENT_CLI_REDUCE_REPORT_H_
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,9 @@ namespace variate::cli {
 Json ReductionJson(const client::Reduced& reduced, const std::vector<std::string>& columns);
 void PrintReduction(const client::Reduced& reduced, const std::vector<std::string>& columns,
                     bool with_bins);
+
+// One short line, with the mean and its error first.
+std::string EstimatesText(std::span<const v1::ReduceResult> estimates);
 
 }  // namespace variate::cli
 

@@ -1,5 +1,10 @@
 // `variate reduce` on users' files.
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
 #include <cmath>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
@@ -51,6 +56,66 @@ TEST_F(ReduceCommand, ATableGivesAResultForEachColumn) {
   workspace_.Write("t.csv", "x,y\n1,2\n3\n");
   EXPECT_THAT(workspace_.Run("variate reduce --input t.csv"),
               FailsWith("t.csv: line 3: the row is ragged"));
+}
+
+TEST_F(ReduceCommand, ASourceEqualsItsDownloadedValues) {
+  const std::string source = "gamma shape=0.5 --seed 2 --offset 5 --count 20001 --dtype float32";
+  const std::string asked =
+      " --stat sum,std,kurtosis,argmax,logsumexp,median,lower_tail_mean --quantile 0.01";
+  Shell("variate sample " + source + " --output x.npy");
+  const json drawn = Json(source + asked);
+  const json read = Json("--input x.npy" + asked);
+  ASSERT_EQ(read.size(), 8);
+  for (const auto& [name, value] : read.items()) EXPECT_EQ(value, drawn[name]) << name;
+}
+
+TEST_F(ReduceCommand, TheMedianIsAQuantile) {
+  workspace_.Write("x.txt", "4\n1\n9\n2\n");
+  EXPECT_EQ(Shell("variate reduce --input x.txt --stat median"), "quantile(0.5)  3.0\n");
+  EXPECT_EQ(Json("--input x.txt --stat median,quantile --quantile 1,0.5")["quantile"],
+            json::parse(R"({"0.5": 3, "1.0": 9})"));
+}
+
+TEST_F(ReduceCommand, KeepsResultsOnTheServerAndMultipliesThem) {
+  Shell(
+      "variate reduce --shape 2,3 --by-row --transform 'row + column' --histogram 1:0:2 --into h");
+  EXPECT_EQ(Shell("variate array download h"), "0 3 0 0\n0 2 1 0\n");
+  Shell("variate array fill a normal loc=0.5 scale=0 --shape 2,8 --seed 1");
+  Shell("variate array multiply a a --transpose-right --into c");
+  EXPECT_EQ(Shell("variate array download c"), "2 2\n2 2\n");
+}
+
+TEST_F(ReduceCommand, StopsAtAStandardError) {
+  const json stopped = Json("normal --seed 1 --count 1e15 --target-stderr 0.002");
+  EXPECT_EQ(stopped["count"], 1 << 18);
+  EXPECT_EQ(stopped["mean"], Json("normal --seed 1 --count 262144")["mean"]);
+}
+
+TEST_F(ReduceCommand, ShowsTheRunningEstimateOnOneLineOfATerminal) {
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+  ASSERT_TRUE(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+  const winsize size = {.ws_row = 24, .ws_col = 90, .ws_xpixel = 0, .ws_ypixel = 0};
+  ASSERT_EQ(ioctl(terminal, TIOCSWINSZ, &size), 0);
+  const Process watched(workspace_,
+                        std::string("exec variate reduce normal loc=7.5 --count 1e15 --stat "
+                                    "sum,min,max,variance,mean,stderr 2>") +
+                            ptsname(terminal));
+  // Each redraw starts by erasing the line.
+  const std::string erase = "\r\033[K";
+  std::string shown;
+  size_t mean = 0;
+  EXPECT_TRUE(Eventually([&] {
+    for (char byte = 0; read(terminal, &byte, 1) == 1;) shown += byte;
+    mean = shown.find("mean ");
+    return shown.find(erase, mean) != std::string::npos;
+  }));
+  close(terminal);
+  ASSERT_NE(mean, std::string::npos) << shown;
+  EXPECT_NEAR(std::stod(shown.substr(mean + 5)), 7.5, 0.1);
+  const size_t start = shown.rfind(erase, mean) + erase.size();
+  const std::string line = shown.substr(start, shown.find('\r', mean) - start);
+  EXPECT_THAT(line, HasSubstr(", stderr "));
+  EXPECT_LT(line.size(), size.ws_col) << line;
 }
 
 TEST_F(ReduceCommand, GivesTheCertifiedValuesOfNist) {
