@@ -57,11 +57,11 @@ class SegmentReduction::Cutter {
         owner_.longest_);
     if (owner_.cuts_columns_) {
       const uint64_t work = region.samples + owner_.words_per_result_;
-      const uint64_t fitting = samples * all_columns / work / kLeastColumns * kLeastColumns;
-      const uint64_t most = owner_.plan_.MostSamples(work);
+      const uint64_t left = batch_.columns - columns_;
+      uint64_t fitting = samples * all_columns / work;
+      if (fitting < left) fitting = std::max(fitting - fitting % kLeastColumns, kLeastColumns);
       region.first_column = batch_.first_column + columns_;
-      region.columns =
-          std::min({std::max(fitting, kLeastColumns), most, batch_.columns - columns_});
+      region.columns = std::min({fitting, owner_.plan_.MostSamples(work), left});
       columns_ += region.columns;
       if (columns_ < batch_.columns) return region;
     }

@@ -8,5 +8,6 @@ add_dependencies(reductions_test variate variate-server)
 
 variate_test(sweeps_test SOURCES sweeps_test.cc LIBRARIES variate_kernels)
 if(VARIATE_CUDA)
-  target_link_libraries(sweeps_test PRIVATE CUDA::cudart_static)
+  target_sources(sweeps_test PRIVATE gpu_sweeps_test.cc)
+  target_link_libraries(sweeps_test PRIVATE kernels_testing CUDA::cudart_static)
 endif()

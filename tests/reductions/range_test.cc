@@ -25,10 +25,11 @@ class Range : public Reducing {
   template <typename T>
   void ExpectEverything(const client::Source& source) {
     Reduction reduction = Everything();
-    reduction.dtype = kDtypeOf<T>;
+    if (!source.message().has_program()) reduction.dtype = kDtypeOf<T>;
     for (const size_t count : {1, 2, 129, 8193, 300'001}) {
       const std::vector<T> values = Draw<T>(source, count);
-      const Reduced drawn = Must(Try(source, FromSeed(1), count, reduction));
+      Reduced drawn = Must(Try(source, FromSeed(1), count, reduction));
+      drawn.result.clear_name();
       ExpectOracle(reduction, NumbersOf(drawn.result),
                    std::vector<double>(values.begin(), values.end()));
       Upload("a", values);
@@ -58,6 +59,23 @@ TEST_F(Range, Float64) { ExpectEverything<double>(Distribution("normal", {{"loc"
 TEST_F(Range, Int32) { ExpectEverything<int32_t>(Distribution("poisson", {{"lam", 3}})); }
 TEST_F(Range, Int64) {
   ExpectEverything<int64_t>(Distribution("integers", {{"low", -500}, {"high", 900}}));
+}
+
+TEST_F(Range, Program) {
+  ExpectEverything<double>(client::Program("output double y; y = 1 + 0.01 * max(normal(), 0.0);"));
+}
+
+TEST_F(Range, LongVectorsAreSwept) {
+  constexpr size_t kLength = 3000, kCount = 5;
+  const client::Source source = Distribution("permutation", {{"x", kLength}});
+  const std::vector<int64_t> values = Draw<int64_t>(source, kLength * kCount);
+  const Reduced reduced = Must(Try(source, FromSeed(1), kCount, {{STATISTIC_SUM}}));
+  ASSERT_EQ(reduced.columns.size(), kLength);
+  for (size_t column = 0; column < kLength; ++column) {
+    int64_t sum = 0;
+    for (size_t i = 0; i < kCount; ++i) sum += values[i * kLength + column];
+    ASSERT_THAT(NumbersOf(reduced.columns[column]), ElementsAre(sum)) << column;
+  }
 }
 
 TEST_F(Range, NanInfinityAndNoValuesBehaveAsInNumpy) {

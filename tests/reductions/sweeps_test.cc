@@ -1,7 +1,10 @@
 // Sweeps without a server: under any slicing, and through the GPU's compiler.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <deque>
 #include <memory>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -11,6 +14,7 @@
 #ifdef VARIATE_HAS_CUDA
 #include "kernels/cuda/program/compiler.h"
 #include "kernels/cuda/sweep/cuda_sweep_plan.h"
+#include "kernels/cuda/sweep/sweep_batch.h"
 #endif
 
 namespace variate {
@@ -62,7 +66,62 @@ TEST_F(Sweeps, NoSlicingChangesABit) {
   }
 }
 
+TEST_F(Sweeps, BetweenTwoMarksLiesOneSegmentOrLessThanATile) {
+  constexpr uint64_t kSegments = 5000, kStride = 100;
+  const std::unique_ptr<Buffer> buffer =
+      backend_->Allocate((kSegments + 1) * sizeof(uint64_t), Memory::kDevice).value();
+  auto* offsets = reinterpret_cast<uint64_t*>(buffer->bytes().data());
+  std::mt19937 random(1);
+  std::vector<uint64_t> long_ones;
+  offsets[0] = 7;
+  for (uint64_t i = 0; i < kSegments; ++i) {
+    offsets[i + 1] = offsets[i] + (i % 200 == 9 ? kTileSize - 1 + random() % 4 : random() % 400);
+    if (offsets[i + 1] - offsets[i] > kTileSize) long_ones.push_back(i);
+  }
+  const std::shared_ptr<const Survey> survey =
+      Survey::Of(*backend_, *buffer, kSegments, kStride).value();
+  EXPECT_EQ(survey->marks.front().segment, 0);
+  EXPECT_EQ(survey->marks.back().segment, kSegments);
+  for (size_t i = 1; i < survey->marks.size(); ++i) {
+    const Mark before = survey->marks[i - 1], mark = survey->marks[i];
+    ASSERT_EQ(mark.sample, offsets[mark.segment]);
+    ASSERT_LT(mark.segment - before.segment - 1, kStride);
+    ASSERT_TRUE(mark.segment == before.segment + 1 || mark.sample - before.sample < kTileSize);
+  }
+  EXPECT_TRUE(std::ranges::equal(survey->stretches, long_ones, {}, &Stretch::segment));
+}
+
 #ifdef VARIATE_HAS_CUDA
+TEST_F(Sweeps, SmallOnesTakeAsManyLaunchesAsOne) {
+  constexpr size_t kClients = 100;
+  // Any distinct addresses can stand for the kernels, and for the device's memory.
+  cuda::FieldKernels kernels;
+  for (cuda::ProgramKernel& kernel : kernels.kernels) kernel.function = &kernel;
+  std::vector<std::byte> memory(16 << 20);
+  const cuda::SweepBatch::Places places = {{memory.data(), memory.data(), memory.data()}};
+  const Operand values = {memory.data()};
+
+  std::vector<std::shared_ptr<const SweepPlan>> plans;
+  std::deque<Sweep> sweeps;
+  std::vector<cuda::ReadyStep> steps;
+  for (size_t i = 0; i < kClients; ++i) {
+    const uint64_t length = 9000 + 100 * i;
+    plans.push_back(PlanFor({1, length}, /*covariance=*/true));
+    Sweep& sweep = sweeps.emplace_back(Sweep{
+        {}, {.samples = length}, {{Step::kStatistics}, {Step::kTailMean}, {Step::kHistogram}}});
+    for (Step& step : sweep.steps)
+      steps.push_back({plans.back().get(), &kernels, &sweep.region, &step, {&values, 1}});
+  }
+  const cuda::SweepBatch one(std::span(steps).first(3), places, 132);
+  const cuda::SweepBatch all(steps, places, 132);
+  ASSERT_EQ(all.steps(), steps.size());
+  // Adding and merging; selecting, adding and merging; counting.
+  EXPECT_EQ(one.launches().size(), 6);
+  EXPECT_EQ(all.launches().size(), 6);
+  for (const auto& launch : all.launches()) EXPECT_EQ(launch.works, kClients);
+  EXPECT_EQ(all.counts().size(), 1);
+}
+
 TEST_F(Sweeps, EachKernelCompiles) {
   for (int i = 0; i < cuda::kSweepKernels; ++i) {
     const bool crosses = i == cuda::kAddCrossTiles || i == cuda::kMergeCrossTiles;

@@ -1,6 +1,7 @@
 #include "kernels/cuda/sweep/cuda_sweep_plan.h"
 
 #include <algorithm>
+#include <bit>
 #include <format>
 #include <future>
 #include <string_view>
@@ -17,6 +18,7 @@ namespace {
 // Rough times, to size slices by.
 constexpr double kNanosecondsPerValueOnOneMultiprocessor = 0.2;
 constexpr double kNanosecondsPerByteToHost = 0.02;
+constexpr double kNanosecondsPerSweep = 2000;
 
 constexpr uint32_t BitOf(Statistic statistic) { return 1u << static_cast<uint32_t>(statistic); }
 
@@ -52,7 +54,36 @@ bool IsUsed(const SweepPlan& plan, SweepKernel kernel) {
   }
 }
 
+bool IsRagged(const SweepPlan& plan) {
+  return plan.input().segments && plan.input().segments->offsets() != nullptr;
+}
+
+// Of a piece, as far as a kernel can count on it.
+uint64_t LengthOf(const SweepPlan& plan) {
+  return HasParts(plan) || IsRagged(plan) ? kTileSize : plan.input().segments->longest();
+}
+
+// A window names its column, as a pair does.
+bool IsWide(const SweepPlan& plan, size_t field, SweepKernel kernel) {
+  return kernel == kAddCrossTiles || kernel == kCountWindows ||
+         plan.fields()[field].numbers() > 1 || kernel == kMergeTiles || kernel == kMergeTailTiles ||
+         kernel == kMergeCrossTiles;
+}
+
 }  // namespace
+
+Crew CrewOf(const SweepPlan& plan, size_t field, SweepKernel kernel) {
+  // Of floats, so many fill a sector of the cache, and so many a line.
+  constexpr uint32_t kSector = 8;
+  constexpr uint32_t kLine = 32;
+  const uint32_t lanes = LanesFor(LengthOf(plan));
+  const auto columns = static_cast<uint32_t>(std::bit_floor(plan.fields()[field].numbers()));
+  const bool adds = kernel == kAddTiles || kernel == kAddTailTiles || kernel == kAddCrossTiles;
+  if (adds && IsWide(plan, field, kernel) && !IsRagged(plan) && kWarpThreads / lanes < kSector) {
+    return {kBlockThreads, std::clamp(columns, kBlockThreads / lanes, kLine)};
+  }
+  return {kWarpThreads, std::max(kWarpThreads / lanes, std::min(columns, kSector))};
+}
 
 std::string SweepSource(const SweepPlan& plan, size_t field, SweepKernel kernel) {
   if (!IsUsed(plan, kernel)) return "";
@@ -74,20 +105,27 @@ std::string SweepSource(const SweepPlan& plan, size_t field, SweepKernel kernel)
   } else if (crosses) {
     needs = kNeedSum | kNeedSquares | kNeedCross;
   }
-  const bool ragged = input.segments && input.segments->offsets() != nullptr;
-  // As far as the kernel can count on it.
-  const uint64_t length = HasParts(plan) || ragged ? kTileSize : input.segments->longest();
+  const bool ragged = IsRagged(plan);
+  const uint64_t length = LengthOf(plan);
+  const bool is_short = length > 0 && length <= kShortLength;
+  const uint32_t rows = is_short && length > kTileColumns ? 2 : 1;
+  const Crew crew = CrewOf(plan, field, kernel);
   const bool transforms = input.transform && !merges;
   const auto type = [&](Dtype dtype) {
     return CppName(static_cast<program::Type>(crosses ? Dtype::kFloat64 : dtype));
   };
   const Dtype value = plan.fields()[field].dtype;
+  const Dtype stored = transforms && input.values ? input.values->dtype() : value;
+  // Left to itself, the compiler may save registers by waiting for each load of a plain sum.
+  const bool streams = kernel == kAddTiles && needs == kNeedSum && SizeOf(stored) == 4;
+  const std::string bounds = std::format(
+      "{}{}", kernel == kSelectQuantiles ? kSelectThreads : kBlockThreads, streams ? ", 8" : "");
   const EmittedRun run = transforms ? EmitRun(input.transform->program()) : EmittedRun();
   const auto [header, function] = kernel == kSelectQuantiles
                                       ? std::pair("select", "SelectQuantiles")
                                   : kernel == kCountBins    ? std::pair("count", "CountBins")
                                   : kernel == kCountWindows ? std::pair("count", "CountWindows")
-                                  : merges                  ? std::pair("tiles", "MergeTiles")
+                                  : merges                  ? std::pair("merge", "MergeTiles")
                                                             : std::pair("tiles", "AddTiles");
   return std::format(
       R"(#include "kernels/cuda/sweep/{}.cuh"
@@ -95,26 +133,32 @@ namespace variate::cuda {{
 struct Form {{
 using Stored = {};
 using Value = {};
-static constexpr uint32_t kNeeds = {}, kStatistics = {}, kLanes = {};
+static constexpr uint32_t kNeeds = {}, kStatistics = {}, kLanes = {}, kRows = {}, kCrew = {}, kAcross = {};
 static constexpr bool kShort = {}, kFull = {};
-static constexpr bool kWide = {}, kRagged = {}, kReads = {}, kTransforms = {};
+static constexpr bool kWide = {}, kRagged = {}, kReads = {}, kTransforms = {}, kLone = false;
 static constexpr auto kCoordinates = static_cast<Coordinates>({});
 {}static __device__ __forceinline__ void Transform(TransformRun<Value>& work, int run) {{
 {}}}
 }};
-extern "C" __global__ __launch_bounds__({}) void {}(const __grid_constant__ GridWork work) {{
-  {}<Form>(work);
+struct LoneForm : Form {{
+static constexpr bool kLone = true;
+}};
+extern "C" __global__ __launch_bounds__({}) void {}(const __grid_constant__ GridWork lone,
+                                                        const GridWork* table) {{
+  if constexpr ({}) {{
+    if (table == nullptr) return {}<LoneForm>(lone);
+  }}
+  {}<Form>(table != nullptr ? table[blockIdx.y] : lone);
 }}
 }}
 )",
-      header, type(transforms && input.values ? input.values->dtype() : value), type(value), needs,
-      statistics, LanesFor(length), length > 0 && length <= kTileColumns,
-      length == kLaneColumns * LanesFor(length),
-      // A window names its column, as a pair does.
-      merges || crosses || kernel == kCountWindows || plan.fields()[field].numbers() > 1,
-      ragged && !merges, merges || input.values != nullptr, transforms,
+      header, type(stored), type(value), needs, statistics, LanesFor(length), rows, crew.threads,
+      crew.across, is_short, length == rows * kLaneColumns * LanesFor(length),
+      IsWide(plan, field, kernel), ragged && !merges, merges || input.values != nullptr, transforms,
       static_cast<int>(transforms ? plan.coordinates() : Coordinates()), run.functions, run.body,
-      kernel == kSelectQuantiles ? kSelectThreads : kBlockThreads, kProgramKernel, function);
+      bounds, kProgramKernel,
+      // A second copy for a lone work reads it as constants.
+      !merges && IsCheap(needs), function, function);
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> CudaSweepPlan::Make(const Job& job, int multiprocessors,
@@ -122,10 +166,10 @@ absl::StatusOr<std::shared_ptr<const Plan>> CudaSweepPlan::Make(const Job& job, 
                                                                 Effort effort) {
   ABSL_ASSIGN_OR_RETURN(Checked checked,
                         Check(job, {kNanosecondsPerValueOnOneMultiprocessor / multiprocessors,
-                                    kNanosecondsPerByteToHost}));
+                                    kNanosecondsPerByteToHost, kNanosecondsPerSweep}));
   auto plan = std::make_shared<CudaSweepPlan>(std::move(checked));
   for (size_t field = 0; field < plan->fields().size(); ++field) {
-    OfField& of_field = plan->of_fields_.emplace_back();
+    FieldKernels& of_field = plan->of_fields_.emplace_back();
     // Each compiler is a process of its own.
     std::future<absl::StatusOr<ProgramKernel>> kernels[kSweepKernels];
     for (int i = 0; i < kSweepKernels; ++i) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "kernels/cuda/block_shape.h"
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/program/kernel_cache.h"
 #include "kernels/reduce/sweep_plan.h"
@@ -32,6 +33,23 @@ enum SweepKernel {
 // Empty if the job has no use for the kernel.
 std::string SweepSource(const SweepPlan& plan, size_t field, SweepKernel kernel);
 
+// How a kernel that adds or selects deals pieces to threads.
+struct Crew {
+  uint32_t threads = kWarpThreads;
+  // The pieces that it takes side by side. Of short ragged ones it may take more.
+  uint32_t across = 1;
+};
+Crew CrewOf(const SweepPlan& plan, size_t field, SweepKernel kernel);
+
+// What the steps over one field need on the device.
+struct FieldKernels {
+  const void* operator[](SweepKernel kernel) const { return kernels[kernel].function; }
+
+  std::array<ProgramKernel, kSweepKernels> kernels;
+  // Null without a histogram.
+  std::unique_ptr<Buffer> thresholds;
+};
+
 class CudaSweepPlan final : public SweepPlan {
  public:
   static absl::StatusOr<std::shared_ptr<const Plan>> Make(const Job& job, int multiprocessors,
@@ -39,21 +57,10 @@ class CudaSweepPlan final : public SweepPlan {
                                                           Effort effort);
   explicit CudaSweepPlan(Checked checked) : SweepPlan(std::move(checked)) {}
 
-  const void* Kernel(size_t field, SweepKernel kernel) const {
-    return of_fields_[field].kernels[kernel].function;
-  }
-  const void* Thresholds(size_t field) const {
-    const std::unique_ptr<Buffer>& buffer = of_fields_[field].thresholds;
-    return buffer ? buffer->bytes().data() : nullptr;
-  }
+  const FieldKernels& kernels(size_t field) const { return of_fields_[field]; }
 
  private:
-  struct OfField {
-    std::array<ProgramKernel, kSweepKernels> kernels;
-    std::unique_ptr<Buffer> thresholds;
-  };
-
-  std::vector<OfField> of_fields_;
+  std::vector<FieldKernels> of_fields_;
 };
 
 }  // namespace variate::cuda

@@ -16,14 +16,19 @@ VARIATE_INLINE constexpr uint32_t LanesFor(uint64_t length) {
   return lanes;
 }
 
-// A lane reads so many segments of one row before it adds up any, to keep enough loads in flight.
+// Whether a tally of these `Need`s takes so few instructions that the loads set the pace.
+VARIATE_INLINE constexpr bool IsCheap(uint32_t needs) {
+  return (needs & ~(kSummaryNeeds | kNeedTail)) == 0;
+}
+
+// A *short* segment has at most two rows. A lane reads so many of those before it adds up any, to
+// keep enough loads in flight.
+inline constexpr uint32_t kShortLength = 2 * kTileColumns;
 inline constexpr uint32_t kShortRounds = 4;
 
-// The columns that a warp takes side by side, if there are as many. Eight floats fill a sector.
-inline constexpr uint32_t kAcross = 8;
-
-// One warp merges so many states.
-inline constexpr uint32_t kMergedStates = 2 * kWarpThreads;
+// One lane merges so many states, and one warp so many.
+inline constexpr uint32_t kLaneStates = 8;
+inline constexpr uint32_t kMergedStates = kLaneStates * kWarpThreads;
 
 // A segment of more than a tile finds a quantile with a whole block of this size.
 inline constexpr uint32_t kSelectThreads = 1024;
@@ -56,9 +61,8 @@ struct GridWork {
   // Of each segment, or of the longest.
   uint32_t tiles;
   uint32_t pieces;
-  uint32_t pieces_per_warp;
-  // The lanes that share a piece are 32 / across.
-  uint32_t across;
+  // A *crew* is a warp, or a block if the kernel adds up columns of some length.
+  uint32_t pieces_per_crew;
   // One for each piece, if they have to be merged.
   State* tile_states;
   // For merging: how many tiles each state already covers.

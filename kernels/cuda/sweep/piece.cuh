@@ -66,6 +66,7 @@ __device__ __forceinline__ double ReadAsDouble(const Operand& operand, uint64_t 
 template <typename Form>
 class Piece {
  public:
+  using Stored = typename Form::Stored;
   using Value = typename Form::Value;
 
   // It is a whole segment if `whole`. Past the last piece, and for a segment that another launch
@@ -90,32 +91,45 @@ class Piece {
       segment_ = unit / work.tiles;
       tile = unit % work.tiles;
     }
-    uint64_t length = Form::kFull ? kLaneColumns * Form::kLanes : sweep.length;
-    start_ = uint64_t{segment_} * static_cast<uint32_t>(length);
+    uint32_t length = Form::kFull ? kLaneColumns * Form::kLanes * Form::kRows : sweep.length;
+    start_ = segment_ * length;
     if (Form::kRagged && sweep.offsets != nullptr) {
       start_ = sweep.StartOf(segment_);
       length = sweep.StartOf(segment_ + 1) - start_;
       wanted &= work.long_count > 0 || length <= kTileSize;
     }
     place_ = tile * kTileSize;
-    const uint32_t left = static_cast<uint32_t>(length) - place_;
+    const uint32_t left = length - place_;
     count = !wanted && !Form::kShort ? 0 : whole || Form::kShort ? left : min(left, kTileSize);
     result = segment_ * columns + number % columns;
     if constexpr (Form::kWide) {
       column_ = sweep.windows ? sweep.windows[result].column
                               : sweep.region.first_column + number % columns;
+      width_ = sweep.operand.width;
     }
+    stored_ = FirstStored();
   }
 
-  // The values at `first`, `first + step` and so on. Unless `kInside`, places past the end give the
-  // last value. The piece is not empty.
+  // A segment of one column and one tile, whose bounds are known.
+  __device__ __forceinline__ Piece(const GridWork& work, uint32_t segment, uint32_t start,
+                                   uint32_t length)
+      : wanted(true),
+        count(length),
+        result(segment),
+        work_(work),
+        segment_(segment),
+        start_(start) {
+    stored_ = FirstStored();
+  }
+
+  // The values at `first`, `first + step` and so on. Unless `kInside`, places may lie past the end,
+  // and their values mean nothing.
   template <bool kInside, int kCount>
   __device__ __forceinline__ void Read(uint32_t first, uint32_t step,
                                        Value (&values)[kCount]) const {
-    if (!TryRead<kInside>(first, step, values)) {
+    if (TryRead<kInside>(first, step, values)) return;
 #pragma unroll 1
-      for (int i = 0; i < kCount; ++i) Report(min(first + i * step, count - 1));
-    }
+    for (int i = 0; i < kCount && first + i * step < count; ++i) Report(first + i * step);
   }
 
   // The same with no branch. If the transform fails it returns false, and reports nothing.
@@ -125,11 +139,37 @@ class Piece {
     bool failed = false;
     VARIATE_UNROLL
     for (int i = 0; i < kCount; ++i) {
-      const uint32_t place = first + i * step;
-      failed |= (kInside ? At(first, i * step, values[i]) : At(min(place, count - 1), 0, values[i]))
-                    .failed;
+      const bool inside = kInside || first + i * step < count;
+      const Stored x = inside ? Load(first, i * step) : 0;
+      failed |= Transform(x, first + i * step, values[i]).failed && inside;
     }
     return !failed;
+  }
+
+  // For a caller that has loaded the value at `place` itself.
+  __device__ __forceinline__ TransformRun<Value> Transform(Stored x, uint32_t place,
+                                                           Value& value) const {
+    TransformRun<Value> run = {{{ToBits(x)}, work_.inputs, {&value}}};
+    if constexpr (Form::kTransforms) {
+      work_.sweep.Locate(Form::kCoordinates, segment_, start_, place_ + place, column_,
+                         run.bindings.parameters);
+      Form::Transform(run, 0);
+    } else {
+      value = x;
+    }
+    return run;
+  }
+
+  // Raises the alarm if the transform fails there. The lowest index stays, but its cause is sure to
+  // stay too only if the kernel runs again.
+  __device__ __forceinline__ void Report(uint32_t place) const {
+    Value ignored;
+    const TransformRun<Value> run = Transform(Load(place, 0), place, ignored);
+    const uint64_t index = run.bindings.parameters[kIndexParameter];
+    if (!run.failed || index > *static_cast<volatile uint64_t*>(&work_.failure->index)) return;
+    atomicMin(reinterpret_cast<unsigned long long*>(&work_.failure->index), index);
+    work_.failure->cause = run.cause;
+    work_.alarms->failed = 1;
   }
 
   __device__ __forceinline__ double OtherAt(uint32_t place) const {
@@ -145,77 +185,80 @@ class Piece {
 
  private:
   __device__ __forceinline__ uint64_t SampleAt(uint32_t place) const {
-    return start_ + place_ + place;
+    return uint64_t{start_} + place_ + place;
+  }
+
+  __device__ __forceinline__ const Stored* FirstStored() const {
+    return static_cast<const Stored*>(work_.sweep.operand.values) + SampleAt(0) * width_ + column_;
   }
 
   // The place is `first + more`. Kept apart, a constant `more` goes into the load's instruction.
-  __device__ __forceinline__ TransformRun<Value> At(uint32_t first, uint32_t more,
-                                                    Value& value) const {
-    const SweepWork& sweep = work_.sweep;
-    const uint32_t width = Form::kWide ? sweep.operand.width : 1;
-    const uint64_t row = SampleAt(first) * width + uint64_t{more} * width;
-    typename Form::Stored x = 0;
+  __device__ __forceinline__ Stored Load(uint32_t first, uint32_t more) const {
     if constexpr (Form::kNeeds & kNeedCross) {
-      x = ReadAsDouble(sweep.operand, row + column_ / sweep.other.width);
+      const SweepWork& sweep = work_.sweep;
+      return ReadAsDouble(sweep.operand,
+                          SampleAt(first + more) * width_ + column_ / sweep.other.width);
     } else if constexpr (Form::kReads) {
-      x = __ldg(static_cast<const typename Form::Stored*>(sweep.operand.values) + row + column_);
-    }
-    TransformRun<Value> run = {{{ToBits(x)}, work_.inputs, {&value}}};
-    if constexpr (Form::kTransforms) {
-      sweep.Locate(Form::kCoordinates, segment_, start_, uint64_t{place_} + first + more, column_,
-                   run.bindings.parameters);
-      Form::Transform(run, 0);
+      return __ldg(stored_ + uint64_t{first} * width_ + uint64_t{more} * width_);
     } else {
-      value = x;
+      return 0;
     }
-    return run;
-  }
-
-  // The lowest index stays. Its cause is sure to stay too only if the kernel runs again.
-  __device__ __forceinline__ void Report(uint32_t place) const {
-    Value ignored;
-    const TransformRun<Value> run = At(place, 0, ignored);
-    const uint64_t index = run.bindings.parameters[kIndexParameter];
-    if (!run.failed || index > *static_cast<volatile uint64_t*>(&work_.failure->index)) return;
-    atomicMin(reinterpret_cast<unsigned long long*>(&work_.failure->index), index);
-    work_.failure->cause = run.cause;
-    work_.alarms->failed = 1;
   }
 
   const GridWork& work_;
   uint32_t segment_ = 0;
   // Of the segment in the region, and of the piece in the segment.
-  uint64_t start_ = 0;
+  uint32_t start_ = 0;
   uint32_t place_ = 0;
   uint64_t column_ = 0;
+  uint32_t width_ = 1;
+  const Stored* stored_ = nullptr;
 };
 
-// How a warp's lanes share short pieces: `across` pieces side by side, each with 32 / across lanes.
-// A piece's tile is as wide as `lanes` lanes would hold.
+// The whole warp calls it.
+__device__ __forceinline__ uint32_t GreatestInWarp(uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(kWholeWarp, value);
+#else
+  VARIATE_UNROLL
+  for (int distance = kWarpThreads / 2; distance > 0; distance /= 2) {
+    value = max(value, __shfl_xor_sync(kWholeWarp, value, distance));
+  }
+  return value;
+#endif
+}
+
+// How the threads of a crew share pieces: `across` pieces side by side, each with a team. A piece's
+// tile is as wide as `lanes` lanes would hold.
 template <typename Form>
 struct Deal {
+  // A whole warp takes one piece.
+  Deal() = default;
+
+  // For the crew's pieces from `first` on.
   __device__ __forceinline__ Deal(const GridWork& work, uint32_t first) {
     if constexpr (Form::kRagged) {
-      uint32_t longest =
-          Lane() < work.pieces_per_warp ? Piece<Form>(work, first + Lane()).count : 0;
-      VARIATE_UNROLL
-      for (int distance = kWarpThreads / 2; distance > 0; distance /= 2) {
-        longest = max(longest, __shfl_xor_sync(kWholeWarp, longest, distance));
-      }
-      lanes = LanesFor(longest);
+      lanes = LanesFor(GreatestInWarp(
+          Lane() < work.pieces_per_crew ? Piece<Form>(work, first + Lane()).count : 0));
+      across = min(max(kWarpThreads / lanes, Form::kAcross), work.pieces_per_crew);
+      lanes = max(lanes, team());
+    } else {
+      across = Form::kAcross;
     }
-    across = kWarpThreads / lanes;
-    if constexpr (Form::kWide) across = max(across, work.across);
-    if constexpr (Form::kRagged) across = min(across, work.pieces_per_warp);
-    if constexpr (Form::kRagged) lanes = max(lanes, team());
   }
 
-  __device__ __forceinline__ uint32_t piece() const { return Lane() & (across - 1); }
-  __device__ __forceinline__ uint32_t rank() const { return Lane() >> (__ffs(across) - 1); }
-  __device__ __forceinline__ uint32_t team() const { return kWarpThreads >> (__ffs(across) - 1); }
+  __device__ __forceinline__ static uint32_t FirstPiece(const GridWork& work) {
+    return (Form::kCrew == kWarpThreads ? WarpOfGrid() : blockIdx.x) * work.pieces_per_crew;
+  }
+
+  __device__ __forceinline__ uint32_t piece() const { return threadIdx.x & (across - 1); }
+  __device__ __forceinline__ uint32_t rank() const {
+    return threadIdx.x % Form::kCrew >> (__ffs(across) - 1);
+  }
+  __device__ __forceinline__ uint32_t team() const { return Form::kCrew >> (__ffs(across) - 1); }
 
   uint32_t lanes = Form::kLanes;
-  uint32_t across;
+  uint32_t across = 1;
 };
 
 }  // namespace variate::cuda

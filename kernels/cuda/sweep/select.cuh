@@ -49,9 +49,9 @@ __device__ __forceinline__ Split<Key> SplitAt(const Piece<Form>& piece, Team tea
     VARIATE_UNROLL
     for (int i = 0; i < kAtOnce; ++i) {
       const Key key = OrderKey(values[i]);
-      const bool below = key <= middle;
-      split.Merge(
-          {below && first + i * team.size < piece.count, below ? key : 0, below ? ~Key{0} : key});
+      const bool inside = first + i * team.size < piece.count;
+      const bool below = inside && key <= middle;
+      split.Merge({below, below ? key : 0, inside && !below ? key : ~Key{0}});
     }
   }
   split.Share(team.across);
@@ -99,14 +99,15 @@ __device__ __forceinline__ void SelectIn(const GridWork& work, const Piece<Form>
 template <typename Form>
 __device__ __forceinline__ void SelectQuantiles(const GridWork& work) {
   if (blockDim.x == kSelectThreads) {
+    if (blockIdx.x >= work.pieces) return;
     return SelectIn(work, Piece<Form>(work, blockIdx.x, /*whole=*/true),
                     {threadIdx.x, kSelectThreads, 1});
   }
-  const uint32_t first = WarpOfGrid() * work.pieces_per_warp;
+  const uint32_t first = Deal<Form>::FirstPiece(work);
   if (first >= work.pieces) return;
   const Deal<Form> deal(work, first);
 #pragma unroll 1
-  for (uint32_t i = deal.piece(); i < work.pieces_per_warp; i += deal.across) {
+  for (uint32_t i = deal.piece(); i < work.pieces_per_crew; i += deal.across) {
     SelectIn(work, Piece<Form>(work, first + i), {deal.rank(), deal.team(), deal.across});
   }
 }

@@ -7,56 +7,52 @@
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "kernels/cuda/sweep/cuda_sweep_plan.h"
-#include "kernels/cuda/sweep/grid_work.h"
+#include "kernels/cuda/sweep/sweep_batch.h"
 
 namespace variate::cuda {
 
 // It takes its memory at the first sweep. Not thread-safe.
 class SweepLauncher {
  public:
+  // Launches slices of values.
+  using Make = absl::FunctionRef<absl::Status(std::span<const Slice>)>;
+
   SweepLauncher(Device& device, cudaStream_t stream, int multiprocessors)
       : device_(device), stream_(stream), multiprocessors_(multiprocessors) {}
 
-  // `make` launches a slice of values.
-  absl::Status Launch(std::span<const Slice> slices,
-                      absl::FunctionRef<absl::Status(std::span<const Slice>)> make) {
-    absl::Status status;
-    for (const Slice& slice : slices) {
-      if (status.ok())
-        status = Launch(slice, [&](const Slice& values) { return make({&values, 1}); });
-    }
-    return status;
-  }
+  // Small sweeps share the launches that make their values, and those that go over them.
+  absl::Status Launch(std::span<const Slice> slices, Make make);
 
  private:
-  absl::Status Launch(const Slice& slice, SweepPlan::Launch make);
+  // A sweep whose values are in memory.
+  struct Fetched {
+    const CudaSweepPlan* plan = nullptr;
+    Sweep* sweep = nullptr;
+    std::vector<Operand> operands;
+  };
 
-  // Device memory that grows as it is needed, for what only one sweep uses.
-  enum Room { kValues, kResults, kTable, kLongSegments, kTileStates, kFailure, kRooms };
-
-  absl::StatusOr<std::byte*> Reserve(Room room, size_t bytes);
-  absl::StatusOr<std::unique_ptr<Buffer>> RoomForValues(const Plan& plan, size_t bytes);
-  absl::StatusOr<std::byte*> Upload(Room room, std::span<const std::byte> bytes);
-
-  absl::Status RunSteps(const CudaSweepPlan& plan, Sweep& sweep, std::span<const Operand> operands);
-  absl::Status Enqueue(const CudaSweepPlan& plan, const Region& region, Step& step,
-                       std::span<const Operand> operands);
-  // For the segments that `work` lists, or else for all the others. They have so many tiles in all.
-  absl::Status EnqueueKernels(const CudaSweepPlan& plan, const Step& step, GridWork work,
-                              uint32_t tiles);
-  absl::Status AddAndMerge(const void* add, const void* merge, GridWork work, uint32_t tiles);
-  // Deals so many pieces to warps.
-  void Deal(GridWork& work, uint32_t pieces) const;
-  absl::Status Start(const void* kernel, const GridWork& work, uint32_t blocks, uint32_t threads);
-  absl::Status StartWarps(const void* kernel, const GridWork& work);
+  // Their values fit `values_` together.
+  absl::Status LaunchRound(std::span<const Slice> slices, Make make);
+  // Runs a sweep that may have raised an alarm, and gives it its fault.
+  absl::Status FindFault(const Fetched& fetched);
+  absl::Status ClearFailure();
+  absl::StatusOr<Alarms> Run(std::span<const Fetched> sweeps);
+  absl::StatusOr<SweepBatch> Plan(std::span<const ReadyStep> steps);
+  absl::Status Enqueue(const SweepBatch& batch);
+  // Returns whether the buffer is a new one. The stream is idle.
+  absl::StatusOr<bool> Reserve(std::unique_ptr<Buffer>& buffer, size_t bytes, Memory memory);
   absl::Status Check(cudaError_t error) { return device_.Check(error, "reduce values"); }
 
   Device& device_;
   cudaStream_t stream_;
   const int multiprocessors_;
-  std::unique_ptr<Buffer> rooms_[kRooms];
+  std::unique_ptr<Buffer> values_;
+  std::unique_ptr<Buffer> rooms_[SweepBatch::kRooms];
+  std::unique_ptr<Buffer> failure_;
+  // In pinned memory.
+  std::unique_ptr<Buffer> results_;
   std::unique_ptr<Buffer> alarms_;
 };
 

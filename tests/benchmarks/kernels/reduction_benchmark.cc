@@ -1,6 +1,7 @@
 // Times reductions on the GPU as the server runs them, through the scheduler but without gRPC.
 // reductions.py runs it beside the peers.
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -21,33 +22,48 @@ constexpr uint64_t kElements = uint64_t{1} << 28;
 class Rows {
  public:
   void AddAll() {
-    const Array matrix = Normals({kElements});
     for (const uint64_t columns :
-         {4, 8, 16, 50, 64, 128, 256, 1000, 4096, 16384, 1 << 20, 1 << 26}) {
-      const uint64_t rows = kElements / columns;
-      const Transform weighted =
-          Transform::Of("x * b[row]", Dtype::kFloat32, {{"b", Normals({rows})}}).value();
-      AddSegments(absl::StrCat("rows of ", columns), matrix,
-                  {nullptr, Segments(rows, columns), columns, false, weighted});
+         {4, 8, 16, 32, 50, 64, 128, 200, 256, 300, 1000, 4096, 16384, 1 << 20, 1 << 26}) {
+      Add(absl::StrCat("rows of ", columns),
+          [=, this] { return WeightedRows(Segments(kElements / columns, columns), columns); });
     }
-    for (const uint64_t columns : {4, 16384, 1 << 26}) {
-      AddSegments(absl::StrCat(columns, " columns"), matrix,
-                  {nullptr, Segments(1, kElements / columns), columns, true});
+    for (const uint64_t columns : {4, 100, 16384, 1 << 22, 1 << 26}) {
+      Add(absl::StrCat(columns, " columns"), [=, this] {
+        return OfSegments({nullptr, Segments(1, kElements / columns), columns, true});
+      });
     }
-    AddRagged("ragged up to 31", matrix, 32, 0);
-    AddRagged("ragged up to 2047", matrix, 2048, 0);
-    AddRagged("ragged with a giant", matrix, 32, kElements / 2);
-    AddSegments("medians of 1024", matrix, {nullptr, Segments(kElements / 1024, 1024)},
-                {.statistics = {Statistic::kQuantile}, .bins = {}, .probabilities = {0.5}});
-    AddRange("dot product", ArraySource{matrix}, kElements, {{Statistic::kSum}, {}},
-             Transform::Times(Dtype::kFloat32, Normals({kElements})).value());
-    AddRange("quantile of 1e11 normals", kNormal, 100'000'000'000,
-             {.statistics = {Statistic::kQuantile}, .bins = {}, .probabilities = {0.999}});
-    AddRange("kurtosis of normals", kNormal, 16 * kElements, {{Statistic::kKurtosis}, {}});
-    AddProduct();
+    AddRagged("ragged up to 31", 32, 0);
+    AddRagged("ragged up to 255", 256, 0);
+    AddRagged("ragged up to 2047", 2048, 0);
+    AddRagged("ragged with a giant", 32, kElements / 2);
+    Add("medians of 1024", [this] {
+      return OfSegments({nullptr, Segments(kElements / 1024, 1024)},
+                        {.statistics = {Statistic::kQuantile}, .bins = {}, .probabilities = {0.5}});
+    });
+    Add("dot product", [this] {
+      return OfRange(ArraySource{matrix_}, kElements, {{Statistic::kSum}, {}},
+                     Transform::Times(Dtype::kFloat32, Normals({kElements})).value());
+    });
+    Add("quantile of 1e11 normals", [this] {
+      return OfRange(kNormal, 100'000'000'000,
+                     {.statistics = {Statistic::kQuantile}, .bins = {}, .probabilities = {0.999}});
+    });
+    Add("kurtosis of normals",
+        [this] { return OfRange(kNormal, 16 * kElements, {{Statistic::kKurtosis}, {}}); });
+    Add("matrix product", [this] { return OfProduct(); });
   }
 
  private:
+  using Call = std::function<bool()>;
+
+  // Only the rows that run compile their kernels, and not while they are timed.
+  static void Add(const std::string& name, const std::function<Call()>& make) {
+    AddRow(name, kElements, [make, call = Call()]() mutable {
+      if (!call) call = make();
+      return call();
+    });
+  }
+
   std::shared_ptr<Buffer> Allocate(uint64_t bytes) {
     return backend_->Allocate(bytes, Memory::kDevice).value();
   }
@@ -83,55 +99,69 @@ class Rows {
     return Prepare({source, std::move(sink)});
   }
 
-  void AddSegments(const std::string& name, const Array& array, const SweepInput& input,
-                   const StatisticsSink& sink = {{Statistic::kSum}, {}}) {
+  Call OfSegments(const SweepInput& input, const StatisticsSink& sink = {{Statistic::kSum}, {}}) {
     const auto plan =
-        std::static_pointer_cast<const SweepPlan>(PrepareSweeps(ArraySource{array}, input, sink));
+        std::static_pointer_cast<const SweepPlan>(PrepareSweeps(ArraySource{matrix_}, input, sink));
     const std::shared_ptr<Buffer> results =
         Allocate(input.segments->count() * plan->columns() * sizeof(double));
-    AddRow(name, kElements, [=, this] {
+    return [=, this] {
       SegmentReduction reduction(*backend_, *plan, server::SamplesIn(*plan, server::kTurnTime));
       return Run(reduction.Run({}, {reinterpret_cast<uint64_t*>(results->bytes().data())}));
-    });
+    };
+  }
+
+  Call WeightedRows(const Segments& rows, uint64_t row_length) {
+    return OfSegments(
+        {nullptr, rows, row_length, false,
+         Transform::Of("x * b[row]", Dtype::kFloat32, {{"b", Normals({rows.count()})}}).value()});
   }
 
   // The lengths are those of reductions.py.
-  void AddRagged(const std::string& name, const Array& array, uint64_t period, uint64_t giant) {
+  std::shared_ptr<Buffer> Offsets(uint64_t period, uint64_t giant) {
     std::vector<uint64_t> offsets = {0, giant};
     for (uint64_t i = 0; offsets.back() < kElements; ++i) {
       offsets.push_back(std::min(kElements, offsets.back() + i * 7919 % period));
     }
     const std::shared_ptr<Buffer> stored = Allocate(offsets.size() * sizeof(uint64_t));
     backend_->Write(std::as_bytes(std::span(offsets)), stored->bytes().data()).IgnoreError();
-    const auto survey = [=, this, count = offsets.size() - 1] {
-      return Survey::Of(*backend_, *stored, count, 4096);
-    };
-    AddSegments(name, array, {nullptr, Segments(stored, survey().value())});
-    AddRow(name + ", reading new offsets", kElements, [=] { return survey().ok(); });
+    return stored;
   }
 
-  void AddRange(const std::string& name, const AnySource& source, uint64_t count,
-                const StatisticsSink& sink, std::optional<Transform> transform = {}) {
+  void AddRagged(const std::string& name, uint64_t period, uint64_t giant) {
+    const auto survey = [this](const Buffer& offsets) {
+      return Survey::Of(*backend_, offsets, offsets.bytes().size() / sizeof(uint64_t) - 1, 4096);
+    };
+    Add(name, [=, this] {
+      const std::shared_ptr<Buffer> offsets = Offsets(period, giant);
+      return WeightedRows(Segments(offsets, survey(*offsets).value()), 1);
+    });
+    Add(name + ", reading new offsets", [=, this] {
+      return [=, offsets = Offsets(period, giant)] { return survey(*offsets).ok(); };
+    });
+  }
+
+  Call OfRange(const AnySource& source, uint64_t count, const StatisticsSink& sink,
+               std::optional<Transform> transform = {}) {
     const auto plan =
         PrepareSweeps(source, {.values = nullptr, .transform = std::move(transform)}, sink);
-    AddRow(name, count,
-           [=, this] { return Run(RangeReduction(*plan, {.samples = count}, {}).Run({})); });
+    return [=, this] { return Run(RangeReduction(*plan, {.samples = count}, {}).Run({})); };
   }
 
-  void AddProduct() {
+  Call OfProduct() {
     const Array left = Normals({1000, 100'000});
     const auto plan = std::static_pointer_cast<const ProductPlan>(
         Prepare({ArraySource{left, RightFactor{left, false, true}}, ValuesSink()}));
     const std::shared_ptr<Buffer> result = Allocate(sizeof(float) * 1000 * 1000);
-    AddRow("matrix product", 200'000'000'000, [=, this] {
+    return [=, this] {
       double progress = 0;
       return Run(plan->Run(result->bytes().data(), progress));
-    });
+    };
   }
 
   const DistributionSource kNormal = {"normal", {{"loc", 0.0}, {"scale", 1.0}}, Dtype::kFloat32};
   const std::unique_ptr<Backend> backend_ = OpenBackend({.choice = BackendChoice::kCuda}).value();
   server::Scheduler scheduler_{*backend_, {}};
+  const Array matrix_ = Normals({kElements});
 };
 
 }  // namespace

@@ -21,9 +21,16 @@ import numpy as np
 ELEMENTS = 2**28
 RAGGED = {
     "ragged up to 31": (32, 0),
+    "ragged up to 255": (256, 0),
     "ragged up to 2047": (2048, 0),
     "ragged with a giant": (32, ELEMENTS // 2),
 }
+
+# The share of a copy's bandwidth for row sums, seconds for the quantile, and the share of cuBLAS's
+# speed for the matrix product.
+BANDWIDTH_TARGET = 0.9
+QUANTILE_TARGET = 1.0
+PRODUCT_TARGET = 0.95
 
 Calls = dict[str, Callable[[], object]]
 
@@ -38,6 +45,21 @@ def run_program(program: str) -> dict[str, float]:
         if row.get("aggregate_name") == "median":
             seconds[row["run_name"].split("/")[0]] = row["real_time"] * 1e-9
     return seconds
+
+
+def ragged_offsets(period: int, giant: int) -> Any:
+    ends = giant + np.cumsum(np.arange(4 * ELEMENTS // period) * 7919 % period)
+    ends = np.minimum(ends[: np.searchsorted(ends, ELEMENTS) + 1], ELEMENTS)
+    return np.concatenate([[0, giant], ends])
+
+
+def bytes_moved(name: str) -> float | None:
+    """By weighted row sums: the values, and each row's weight, float64 and offset, if it has one."""
+    if name.startswith("rows of"):
+        return ELEMENTS * (4 + 12 / int(name.split()[-1]))
+    if name in RAGGED:
+        return 4 * ELEMENTS + 20 * len(ragged_offsets(*RAGGED[name]))
+    return None
 
 
 class Peers:
@@ -86,9 +108,7 @@ class Peers:
         return {"JAX": lambda: fused(for_jax), "PyTorch": lambda: a.sum(0)}
 
     def ragged(self, period: int, giant: int) -> Calls:
-        ends = giant + np.cumsum(np.arange(4 * ELEMENTS // period) * 7919 % period)
-        ends = np.minimum(ends[: np.searchsorted(ends, ELEMENTS) + 1], ELEMENTS)
-        offsets = self.torch.as_tensor(np.concatenate([[0, giant], ends]), device="cuda")
+        offsets = self.torch.as_tensor(ragged_offsets(period, giant), device="cuda")
         reduce = self.torch.segment_reduce
         return {"CUB": lambda: reduce(self.values, "sum", offsets=offsets, unsafe=True)}
 
@@ -117,18 +137,22 @@ def main() -> None:
     peers = Peers()
     bandwidth = peers.bandwidth()
     print(f"A copy moves {bandwidth / 1e9:.0f} GB/s.\n")
-    print("| Work | Variate, ms | Share of that | Peers, ms | Speed over the best peer |")
-    print("|---|---|---|---|---|")
+    print("| Work | Variate, ms | Of a copy | Peers, ms | Speed over the best peer | Of target |")
+    print("|---|--:|--:|---|--:|--:|")
     for name, seconds in ours.items():
         times = {peer: peers.time(call) for peer, call in peers.calls(name).items()}
-        share = ""
-        if name.startswith("rows of"):
-            # The matrix, a weight for each row, and each row's float64.
-            moved = ELEMENTS * (4 + 12 / int(name.split()[-1]))
+        share = reached = ""
+        if moved := bytes_moved(name):
             share = f"{moved / seconds / bandwidth:.0%}"
+            reached = f"{moved / seconds / bandwidth / BANDWIDTH_TARGET:.0%}"
+        elif name.startswith("quantile"):
+            reached = f"{QUANTILE_TARGET / seconds:.0%}"
+        elif name == "matrix product":
+            reached = f"{times['cuBLAS'] / seconds / PRODUCT_TARGET:.0%}"
         listed = ", ".join(f"{peer} {time * 1e3:.3f}" for peer, time in times.items())
         ratio = f"{min(times.values()) / seconds:.2f}" if times else ""
-        print(f"| {name} | {seconds * 1e3:.3f} | {share} | {listed} | {ratio} |", flush=True)
+        cells = [name, f"{seconds * 1e3:.3f}", share, listed, ratio, reached]
+        print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":
