@@ -16,7 +16,7 @@ inline void AddMcmcOptions(CLI::App& command, McmcArguments& mcmc) {
   command.add_option("parameters", mcmc.parameters, "Each of its params as NAME=VALUE");
   command
       .add_option("--data", mcmc.data,
-                  "A table or .json file, read by name; or NAME=FILE for one array")
+                  "A table or .json file, read by name; or NAME=FILE[:COLUMN] for one array")
       ->allow_extra_args(false);
   command.add_option("--sampler", mcmc.sampler, "Default: hmc")
       ->check(CLI::IsMember({"hmc", "ensemble"}));

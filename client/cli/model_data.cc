@@ -14,6 +14,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/draw_arguments.h"
 #include "client/cli/text_rows.h"
 #include "nlohmann/json.hpp"
@@ -95,6 +96,11 @@ absl::Status ReadColumns(const std::string& path, TableOptions options, const Na
     if (const auto rows = TextRows::Split(text.view(), options.decimal_mark); rows.ok()) {
       std::ranges::copy_if(rows->names(), std::back_inserter(options.columns),
                            [&](const std::string& name) { return names.contains(name); });
+      if (options.columns.empty() && !rows->names().empty()) {
+        return absl::InvalidArgumentError(absl::StrCat(
+            "no column of ", path, " (", absl::StrJoin(rows->names(), ", ").substr(0, 300),
+            ") has the name of an input: give --data NAME=", path, ":COLUMN"));
+      }
     }
   }
   ABSL_ASSIGN_OR_RETURN(const Table table, ReadTable(path, options));

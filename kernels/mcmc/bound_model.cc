@@ -71,10 +71,10 @@ absl::StatusOr<BoundModel> BoundModel::Bind(const ModelSource& source, program::
 }
 
 absl::StatusOr<std::shared_ptr<const program::Program>> BoundModel::Link(
-    std::string_view text, const program::Program& callee) const {
-  if (callee.expected_steps > step_budget_ && model_.counts_all_loops()) {
+    std::string_view text, const program::Program* callee) const {
+  if (callee != nullptr && callee->expected_steps > step_budget_ && model_.counts_all_loops()) {
     return absl::InvalidArgumentError(
-        absl::StrCat("one evaluation of the model takes ", callee.expected_steps,
+        absl::StrCat("one evaluation of the model takes ", callee->expected_steps,
                      " steps or more, and the limit is ", step_budget_, ", which is ", kBudgets,
                      " times the server's --max-program-steps"));
   }
@@ -84,7 +84,7 @@ absl::StatusOr<std::shared_ptr<const program::Program>> BoundModel::Link(
   auto linked =
       program::Compile(absl::StrCat("const int D = ", model_.dimensions(), ";\n",
                                     absl::StrReplaceAll(text, {{"real", NameOf(model_.type())}})),
-                       {.linked = &callee,
+                       {.linked = callee,
                         .counts_steps = !model_.counts_all_loops(),
                         .max_instructions = kMaxLinkedInstructions,
                         .max_local_bytes = program::kMaxModelBytes});
@@ -96,6 +96,9 @@ absl::StatusOr<std::shared_ptr<const program::Program>> BoundModel::Link(
 ProgramSource BoundModel::SourceOf(std::shared_ptr<const program::Program> program, Arrays inputs,
                                    std::vector<std::string> outputs) const {
   inputs.insert(data_.begin(), data_.end());
+  std::erase_if(inputs, [&](const auto& each) {
+    return std::ranges::count(program->inputs, each.first, &program::Input::name) == 0;
+  });
   return {.program = std::move(program),
           .inputs = std::move(inputs),
           .outputs = std::move(outputs),

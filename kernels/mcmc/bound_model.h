@@ -40,12 +40,12 @@ class BoundModel {
   const program::Model& model() const { return model_; }
   Dtype dtype() const { return DtypeOf(model_.type()); }
 
-  // Compiles a text that calls `callee`, one of the model's programs. In the text, `real` is the
-  // type of the unknowns and `D` their number.
+  // Compiles a text that calls `callee`, one of the model's programs, if there is one. In the text,
+  // `real` is the type of the unknowns and `D` their number.
   absl::StatusOr<std::shared_ptr<const program::Program>> Link(
-      std::string_view text, const program::Program& callee) const;
+      std::string_view text, const program::Program* callee) const;
 
-  // A source for such a program, with the data beside `inputs`.
+  // A source for such a program, with those of the data and of `inputs` that it reads.
   ProgramSource SourceOf(std::shared_ptr<const program::Program> program, Arrays inputs,
                          std::vector<std::string> outputs = {}) const;
 

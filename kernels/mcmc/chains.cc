@@ -1,6 +1,7 @@
 #include "kernels/mcmc/chains.h"
 
 #include <algorithm>
+#include <future>
 #include <limits>
 #include <utility>
 
@@ -15,19 +16,28 @@ namespace {
 constexpr double kLaunchSteps = 1e6;
 // Of a proposal, for each unknown.
 constexpr double kMoveSteps = 100;
-// Beyond this, a dense mass matrix costs more than most models, and its estimate is poor.
-constexpr uint32_t kMaxDenseDimensions = 128;
 // The ensemble's halves take turns this often while they still have to find their shape.
 constexpr uint64_t kWarmingStint = 8;
 
 // Each is in the order of its numbers: `Note`, and the controls that `Advance` writes.
-constexpr std::string_view kNames[][9] = {
-    {"kDensity", "kPace", "kChances", "kDivergences", "kWalls", "kOwnStep", "kEnergy", "kDiverged",
-     "kNotes"},
-    {"kEvaluations", "kDone", "kThin", "kLength", "kStep", "kExplores", "kClears", "kControls"}};
-constexpr uint64_t kControls = 7;
+constexpr std::string_view kNames[][9] = {{"kDensity", "kPace", "kChances", "kDivergences",
+                                           "kWalls", "kOwnStep", "kEnergy", "kDiverged", "kNotes"},
+                                          {"kEvaluations", "kDone", "kThin", "kLength", "kStep",
+                                           "kExplores", "kClears", "kProposes", "kControls"}};
+constexpr uint64_t kControls = 8;
 
-absl::Status Nothing() { return absl::OkStatus(); }
+// What follows a place in another buffer.
+class Tail final : public Buffer {
+ public:
+  Tail(std::shared_ptr<const Buffer> whole, size_t first)
+      : whole_(std::move(whole)), first_(first) {}
+
+  std::span<std::byte> bytes() const override { return whole_->bytes().subspan(first_); }
+
+ private:
+  std::shared_ptr<const Buffer> whole_;
+  size_t first_;
+};
 
 }  // namespace
 
@@ -38,27 +48,36 @@ double Population::Sum(Note note) const {
 }
 
 absl::StatusOr<Chains> Chains::Create(Runner& runner, const BoundModel& model,
-                                      const program::Program& density, Shape shape) {
-  Chains chains(runner, shape);
-  const uint32_t size = chains.dimensions_ = model.model().dimensions();
+                                      program::Work density, Shape shape) {
   const bool is_ensemble = shape.sampler == Sampler::kEnsemble;
+  ABSL_ASSIGN_OR_RETURN(Target target,
+                        is_ensemble
+                            ? Target::Whole(runner, model, std::move(density))
+                            : Target::Sharded(runner, model, std::move(density), shape.chains));
+  Chains chains(runner, shape, std::move(target));
+  const uint32_t size = chains.dimensions_ = model.model().dimensions();
   chains.is_dense_ = !is_ensemble && size <= kMaxDenseDimensions && shape.chains >= 4 * size;
   const double steps =
-      density.expected_steps + size * (kMoveSteps + (chains.is_dense_ ? 20 * size : 0));
-  chains.stint_ = static_cast<uint64_t>(std::max(kLaunchSteps / steps, 1.0));
+      chains.target_.steps() + size * (kMoveSteps + (chains.is_dense_ ? 20 * size : 0));
+  chains.stint_ =
+      static_cast<uint64_t>(chains.target_.is_sharded() ? 1 : std::max(kLaunchSteps / steps, 1.0));
 
-  std::string text = absl::StrCat("const int K = ", shape.batch, ", kDense = ", +chains.is_dense_);
+  std::string text = absl::StrCat("const int K = ", shape.batch, ", kDense = ", +chains.is_dense_,
+                                  ", kSharded = ", +chains.target_.is_sharded());
   for (const auto& names : kNames) {
     for (size_t i = 0; i < std::size(names) && !names[i].empty(); ++i) {
       absl::StrAppend(&text, ", ", names[i], " = ", i);
     }
   }
   absl::StrAppend(&text, ";", kChainState, is_ensemble ? kStretchMove : kHamiltonianMove);
-  ABSL_ASSIGN_OR_RETURN(chains.program_, model.Link(text, density));
+  ABSL_ASSIGN_OR_RETURN(chains.program_, chains.target_.Link(model, text));
 
   ABSL_ASSIGN_OR_RETURN(chains.control_, runner.Allocate(Dtype::kFloat64, {kControls}));
   ABSL_ASSIGN_OR_RETURN(chains.root_,
                         runner.Allocate(model.dtype(), {size, chains.is_dense_ ? size : 1}));
+  ABSL_ASSIGN_OR_RETURN(
+      chains.history_,
+      runner.Allocate(model.dtype(), {uint64_t{shape.slots} * shape.chains * shape.batch, size}));
   for (Arrays& side : chains.state_) {
     for (const program::Output& output : chains.program_->outputs) {
       ABSL_ASSIGN_OR_RETURN(side[output.name],
@@ -69,9 +88,14 @@ absl::StatusOr<Chains> Chains::Create(Runner& runner, const BoundModel& model,
 }
 
 absl::Status Chains::Prepare(const BoundModel& model) {
+  auto beside = std::async(std::launch::async, [&] {
+    if (!target_.is_sharded()) return target_.Prepare(model);
+    return target_.Prepare(model, std::array{state_[0].at("x"), state_[1].at("x")});
+  });
   for (int side = 0; side < 2; ++side) {
     for (int part = 0; part < parts(); ++part) {
-      Arrays inputs = {{"control", control_}};
+      Arrays inputs = target_.inputs();
+      inputs["control"] = control_;
       for (const auto& [name, array] : state_[side]) inputs["last_" + name] = array;
       if (shape_.sampler == Sampler::kEnsemble) {
         // The second half sees where the first has just gone.
@@ -84,10 +108,11 @@ absl::Status Chains::Prepare(const BoundModel& model) {
           runner_->backend().Prepare({model.SourceOf(program_, std::move(inputs)), ValuesSink()}));
     }
   }
-  return absl::OkStatus();
+  return beside.get();
 }
 
 absl::Status Chains::Start(const Address& address) {
+  ABSL_RETURN_IF_ERROR(target_.Start());
   next_ = address;
   Population all;
   all.positions.resize(size_t{shape_.chains} * dimensions_);
@@ -95,15 +120,8 @@ absl::Status Chains::Start(const Address& address) {
   all.notes.resize(size_t{shape_.chains} * kNotes);
   for (size_t first = 0; first < all.notes.size(); first += kNotes) {
     all.notes[first + kDensity] = -std::numeric_limits<double>::infinity();
-    all.notes[first + kPace] = 1;
   }
   return Write(all);
-}
-
-Array Chains::Kept(int side) const {
-  Array kept = state_[side].at("kept");
-  kept.shape = {uint64_t{shape_.chains} * shape_.batch, dimensions_};
-  return kept;
 }
 
 Address Chains::Take(uint64_t count) {
@@ -129,6 +147,12 @@ absl::StatusOr<Population> Chains::Read(uint32_t chains) {
   return some;
 }
 
+absl::StatusOr<Population> Chains::ReadNotes() {
+  Population all;
+  ABSL_ASSIGN_OR_RETURN(all.notes, Read("notes", shape_.chains));
+  return all;
+}
+
 absl::Status Chains::Write(const Population& all) {
   const Arrays& state = state_[side_];
   if (state.contains("gradient")) {
@@ -140,38 +164,62 @@ absl::Status Chains::Write(const Population& all) {
 
 absl::Status Chains::Move(const Motion& motion, uint64_t proposals) {
   return Advance(motion, proposals, std::numeric_limits<int32_t>::max(),
-                 parts() == 2 ? std::min(stint_, kWarmingStint) : stint_, Nothing);
+                 parts() == 2 ? std::min(stint_, kWarmingStint) : stint_, nullptr);
 }
 
-absl::Status Chains::Keep(const Motion& motion, uint32_t thin,
-                          absl::FunctionRef<absl::Status()> meanwhile) {
-  return Advance(motion, uint64_t{thin} * shape_.batch, thin, stint_, meanwhile);
+absl::Status Chains::Keep(const Motion& motion, uint32_t thin, uint32_t slot) {
+  Array kept = state_[0].at("kept");
+  kept.buffer = std::make_shared<Tail>(history_.buffer,
+                                       slot * kept.shape[0] * kept.shape[1] * SizeOf(kept.dtype));
+  return Advance(motion, uint64_t{thin} * shape_.batch, thin, stint_, &kept);
 }
 
 absl::Status Chains::Advance(const Motion& motion, uint64_t proposals, uint32_t thin,
-                             uint64_t stint, absl::FunctionRef<absl::Status()> meanwhile) {
+                             uint64_t stint, const Array* kept) {
   const uint64_t evaluations = proposals * motion.length;
-  const uint64_t moving = shape_.chains / parts();
-  for (uint64_t done = 0; done < evaluations; done += stint, side_ ^= 1) {
-    const double controls[kControls] = {static_cast<double>(std::min(stint, evaluations - done)),
+  const auto launch = [&](uint64_t done, uint64_t count, bool is_first) {
+    const bool is_last = done + count == evaluations;
+    const double controls[kControls] = {static_cast<double>(count),
                                         static_cast<double>(done),
                                         static_cast<double>(thin),
                                         static_cast<double>(motion.length),
                                         motion.step,
                                         motion.explores ? 1.0 : 0.0,
-                                        motion.clears && done == 0 ? 1.0 : 0.0};
-    ABSL_RETURN_IF_ERROR(WriteNumbers(*runner_, controls, control_));
-    std::vector<Array> outputs;
-    for (const program::Output& output : program_->outputs) {
-      outputs.push_back(state_[side_ ^ 1].at(output.name));
+                                        motion.clears && is_first ? 1.0 : 0.0,
+                                        is_last ? 0.0 : 1.0};
+    return Launch(controls, is_last ? kept : nullptr);
+  };
+  // Launches of even length.
+  stint = (evaluations - 1) / ((evaluations - 1) / stint + 1) + 1;
+  const bool is_sharded = target_.is_sharded();
+  if (is_sharded) {
+    ABSL_RETURN_IF_ERROR(launch(0, 0, /*is_first=*/true));
+  }
+  for (uint64_t done = 0; done < evaluations; done += stint) {
+    if (is_sharded) {
+      ABSL_RETURN_IF_ERROR(target_.Evaluate(side_));
     }
-    for (int part = 0; part < parts(); ++part) {
-      const Runs runs = {plans_[side_][part], Take(moving), moving, part * moving};
-      ABSL_RETURN_IF_ERROR(runner_->Fill(
-          runs, outputs, [&] { return done == 0 && part == 0 ? meanwhile() : Nothing(); }));
-    }
+    ABSL_RETURN_IF_ERROR(
+        launch(done, std::min(stint, evaluations - done), done == 0 && !is_sharded));
   }
   proposals_ += proposals * shape_.chains;
+  return absl::OkStatus();
+}
+
+absl::Status Chains::Launch(std::span<const double> controls, const Array* kept) {
+  ABSL_RETURN_IF_ERROR(WriteNumbers(*runner_, controls, control_));
+  std::vector<Array> outputs;
+  outputs.reserve(program_->outputs.size());
+  for (const program::Output& output : program_->outputs) {
+    outputs.push_back(kept != nullptr && output.name == "kept" ? *kept
+                                                               : state_[side_ ^ 1].at(output.name));
+  }
+  const uint64_t moving = shape_.chains / parts();
+  for (int part = 0; part < parts(); ++part) {
+    const Runs runs = {plans_[side_][part], Take(moving), moving, part * moving};
+    ABSL_RETURN_IF_ERROR(runner_->Fill(runs, outputs));
+  }
+  side_ ^= 1;
   return absl::OkStatus();
 }
 

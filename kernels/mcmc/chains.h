@@ -7,19 +7,23 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "kernels/mcmc/bound_model.h"
 #include "kernels/mcmc/posterior.h"
+#include "kernels/mcmc/target.h"
 
 namespace variate::mcmc {
+
+// Beyond this, a dense mass matrix costs more than most models, and its estimate is poor.
+inline constexpr uint32_t kMaxDenseDimensions = 128;
 
 // What each chain keeps beside its position.
 enum Note {
   kDensity,
-  kPace,  // Its own multiple of the step.
+  kPace,  // Its own multiple of the step, which `Motion::clears` sets to 1.
   // Since the last `Motion::clears`: the sum of its chances of acceptance, and its trajectories
   // that diverged, or ended where the density is not finite.
   kChances,
@@ -59,11 +63,13 @@ class Chains {
     uint32_t chains = 0;
     // The draws that each chain keeps in one batch.
     uint32_t batch = 1;
+    // The batches that `history` holds.
+    uint32_t slots = 1;
   };
 
   // Takes the memory. `density` has a gradient unless the sampler is the ensemble.
   static absl::StatusOr<Chains> Create(Runner& runner, const BoundModel& model,
-                                       const program::Program& density, Shape shape);
+                                       program::Work density, Shape shape);
   // Compiles for the device. It may run beside another's `Prepare`.
   absl::Status Prepare(const BoundModel& model);
   // The chains then have no finite density.
@@ -74,33 +80,37 @@ class Chains {
   bool is_dense() const { return is_dense_; }
   uint64_t proposals() const { return proposals_; }
 
-  // The last batch is in one of two arrays, as [chain * batch + draw][dimension].
-  Array Kept(int side) const;
-  int side() const { return side_; }
+  // A row for each draw, by slot, chain and place in the batch.
+  const Array& history() const { return history_; }
   // Hands out offsets that nothing else in the run uses.
   Address Take(uint64_t count);
 
   // As `Metric::root`.
   absl::Status SetRoot(std::span<const double> root);
   absl::StatusOr<Population> Read(uint32_t chains);
+  // Only the notes, of all chains.
+  absl::StatusOr<Population> ReadNotes();
   absl::Status Write(const Population& all);
 
   // Makes so many proposals with each chain, and keeps none.
   absl::Status Move(const Motion& motion, uint64_t proposals);
-  // Makes a batch. `meanwhile` may still read the one before.
-  absl::Status Keep(const Motion& motion, uint32_t thin,
-                    absl::FunctionRef<absl::Status()> meanwhile);
+  // Makes a batch, for one slot of the history.
+  absl::Status Keep(const Motion& motion, uint32_t thin, uint32_t slot);
 
  private:
-  Chains(Runner& runner, Shape shape) : runner_(&runner), shape_(shape) {}
+  Chains(Runner& runner, Shape shape, Target target)
+      : runner_(&runner), shape_(shape), target_(std::move(target)) {}
 
   int parts() const { return shape_.sampler == Sampler::kEnsemble ? 2 : 1; }
   absl::Status Advance(const Motion& motion, uint64_t proposals, uint32_t thin, uint64_t stint,
-                       absl::FunctionRef<absl::Status()> meanwhile);
+                       const Array* kept);
+  // One run of each chain. `kept`, if any, takes the place of that output.
+  absl::Status Launch(std::span<const double> controls, const Array* kept);
   absl::StatusOr<std::vector<double>> Read(const std::string& name, uint32_t chains);
 
   Runner* runner_;
   Shape shape_;
+  Target target_;
   uint32_t dimensions_ = 0;
   bool is_dense_ = false;
   // The most evaluations in one launch.
@@ -109,6 +119,7 @@ class Chains {
 
   Array control_;
   Array root_;
+  Array history_;
   // A launch reads one side and writes the other, so that running it twice does no harm.
   std::array<Arrays, 2> state_;
   // By the side that is read, and the part of the chains that moves.

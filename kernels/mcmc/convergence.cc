@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "absl/status/status_macros.h"
 #include "variate/distributions/gaussian.h"
 #include "variate/math/functions.h"
 
@@ -17,6 +18,8 @@ using Series = std::vector<double>;
 
 // Further lags come all at once, from a Fourier transform.
 constexpr size_t kDirectLags = 48;
+// So many are sorted in some milliseconds.
+constexpr size_t kSortedAtOnce = size_t{1} << 17;
 
 double MeanOf(std::span<const double> values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
@@ -96,7 +99,7 @@ class Deviations {
     double sum = lag >= kDirectLags ? all_lags_[lag] : 0;
     for (size_t first = 0; first < values_.size() && lag < kDirectLags; first += draws_) {
       const double* chain = &values_[first];
-      sum += std::inner_product(chain + lag, chain + draws_, chain, 0.0);
+      sum += DotProduct({chain + lag, chain + draws_}, chain);
     }
     return sum / static_cast<double>(values_.size());
   }
@@ -139,7 +142,32 @@ Series Mapped(Series values, auto function) {
   return values;
 }
 
+template <typename Item>
+absl::Status Sort(std::span<Item> items, absl::FunctionRef<absl::Status()> go_on) {
+  if (items.size() <= kSortedAtOnce) {
+    std::sort(items.begin(), items.end());
+    return go_on();
+  }
+  const std::span first = items.first(items.size() / 2);
+  ABSL_RETURN_IF_ERROR(Sort(first, go_on));
+  ABSL_RETURN_IF_ERROR(Sort(items.subspan(first.size()), go_on));
+  std::inplace_merge(items.begin(), first.end(), items.end());
+  return go_on();
+}
+
 }  // namespace
+
+double DotProduct(std::span<const double> a, const double* b) {
+  constexpr size_t kSums = 8;
+  double sums[kSums] = {};
+  size_t i = 0;
+  for (; i + kSums <= a.size(); i += kSums) {
+#pragma GCC unroll 8
+    for (size_t j = 0; j < kSums; ++j) sums[j] += a[i + j] * b[i + j];
+  }
+  for (; i < a.size(); ++i) sums[0] += a[i] * b[i];
+  return std::accumulate(sums, sums + kSums, 0.0);
+}
 
 double QuantileOf(std::span<const double> sorted, double probability) {
   const double place = probability * static_cast<double>(sorted.size() - 1);
@@ -169,33 +197,43 @@ Series Diagnoser::Split(std::span<const double> values) const {
   return halves;
 }
 
-Series Diagnoser::NormalScores(const Series& values) const {
-  std::vector<std::pair<double, size_t>> ranked(values.size());
-  for (size_t i = 0; i < values.size(); ++i) ranked[i] = {values[i], i};
-  std::ranges::sort(ranked, {}, &std::pair<double, size_t>::first);
-  Series scores(values.size());
-  for (size_t first = 0, end = 0; first < ranked.size(); first = end) {
-    for (++end; end < ranked.size() && ranked[end].first == ranked[first].first;) ++end;
-    for (size_t i = first; i < end; ++i) scores[ranked[i].second] = scores_[first + end - 1];
+Series Diagnoser::NormalScores(std::vector<Ranked> ranked) const {
+  Series scores(ranked.size());
+  if (draws_ % 2 != 0) {
+    std::erase_if(ranked, [&](const Ranked& each) { return each.place % draws_ == draws_ / 2; });
   }
-  return scores;
+  for (size_t first = 0, end = 0; first < ranked.size(); first = end) {
+    for (++end; end < ranked.size() && ranked[end].value == ranked[first].value;) ++end;
+    for (size_t i = first; i < end; ++i) scores[ranked[i].place] = scores_[first + end - 1];
+  }
+  return Split(scores);
 }
 
-Convergence Diagnoser::Diagnose(std::span<const double> values) const {
+absl::StatusOr<Convergence> Diagnoser::Diagnose(std::span<const double> values,
+                                                absl::FunctionRef<absl::Status()> go_on) const {
+  std::vector<Ranked> ranked(values.size());
+  for (size_t i = 0; i < values.size(); ++i) ranked[i] = {values[i], i};
+  ABSL_RETURN_IF_ERROR(Sort(std::span(ranked), go_on));
   Convergence found;
-  found.sorted.assign(values.begin(), values.end());
-  std::ranges::sort(found.sorted);
+  found.sorted.resize(values.size());
+  std::ranges::transform(ranked, found.sorted.begin(), &Ranked::value);
   const Series split = Split(values);
   const size_t half = draws_ / 2;
+  Deviations bulk(NormalScores(ranked), half);
+  ABSL_RETURN_IF_ERROR(go_on());
 
-  Deviations bulk(NormalScores(split), half);
+  // The distances from the median rise on each side of it.
   const double median = QuantileOf(found.sorted, 0.5);
-  const Deviations folded(
-      NormalScores(Mapped(split, [&](double x) { return std::abs(x - median); })), half);
+  const auto middle = std::ranges::lower_bound(ranked, median, {}, &Ranked::value);
+  for (Ranked& each : ranked) each.value = std::abs(each.value - median);
+  std::reverse(ranked.begin(), middle);
+  std::inplace_merge(ranked.begin(), middle, ranked.end());
+  const Deviations folded(NormalScores(std::move(ranked)), half);
   const bool is_constant = found.sorted.front() == found.sorted.back();
   found.r_hat = is_constant ? std::numeric_limits<double>::quiet_NaN()
                             : std::fmax(bulk.RHat(), folded.RHat());
   found.ess_bulk = bulk.EffectiveSize();
+  ABSL_RETURN_IF_ERROR(go_on());
 
   const auto of_tail = [&](double probability) {
     const double bound = QuantileOf(found.sorted, probability);
@@ -203,11 +241,13 @@ Convergence Diagnoser::Diagnose(std::span<const double> values) const {
         .EffectiveSize();
   };
   found.ess_tail = std::min(of_tail(0.05), of_tail(0.95));
+  ABSL_RETURN_IF_ERROR(go_on());
 
   Deviations plain(Mapped(split, [&](double x) { return x - median; }), half);
   found.plain_r_hat = plain.RHat();
   found.ess_mean = plain.EffectiveSize();
   if (is_constant) return found;
+  ABSL_RETURN_IF_ERROR(go_on());
 
   const double mean = MeanOf(values);
   const Series squares = Mapped(split, [&](double x) { return (x - mean) * (x - mean); });

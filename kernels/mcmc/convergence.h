@@ -6,6 +6,9 @@
 #include <span>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+
 namespace variate::mcmc {
 
 // Vehtari, Gelman, Simpson, Carpenter and Buerkner, "Rank-normalization, folding, and localization"
@@ -28,17 +31,30 @@ class Diagnoser {
   // At least 8 draws in each chain.
   Diagnoser(size_t chains, size_t draws);
 
-  // Of finite values, one chain after another.
-  Convergence Diagnose(std::span<const double> values) const;
+  // Of finite values, one chain after another. It often asks `go_on`, and stops at its first error.
+  absl::StatusOr<Convergence> Diagnose(std::span<const double> values,
+                                       absl::FunctionRef<absl::Status()> go_on) const;
 
  private:
+  // A value, and its place among the draws.
+  struct Ranked {
+    bool operator<(const Ranked& other) const { return value < other.value; }
+
+    double value;
+    size_t place;
+  };
+
   std::vector<double> Split(std::span<const double> values) const;
-  std::vector<double> NormalScores(const std::vector<double>& values) const;
+  // Of the split chains, from all their draws in rising order.
+  std::vector<double> NormalScores(std::vector<Ranked> ranked) const;
 
   size_t draws_;
   // Of each rank, and of each halfway between two.
   std::vector<double> scores_;
 };
+
+// Of as many numbers as `a` has, in a fixed order that lets the sums overlap.
+double DotProduct(std::span<const double> a, const double* b);
 
 // By linear interpolation, as NumPy's.
 double QuantileOf(std::span<const double> sorted, double probability);

@@ -1,6 +1,7 @@
 #include "kernels/mcmc/density.h"
 
 #include <string_view>
+#include <utility>
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
@@ -28,22 +29,31 @@ absl::StatusOr<Evaluation> PrepareEvaluation(Runner& runner, const ModelSource& 
         absl::StrCat("points has ", points.size(), " numbers: it must have one or more points of ",
                      model.dimensions(), ", the number of the model's unknowns"));
   }
-  Evaluation evaluation;
-  evaluation.unknowns = FieldsOf(model.Quantities());
+  ABSL_ASSIGN_OR_RETURN(
+      Target target, Target::Whole(runner, bound, gradient ? model.Gradient() : model.Density()));
+  Evaluation evaluation = {FieldsOf(model.Quantities()), std::move(target), {}};
   evaluation.unknowns.resize(model.unknowns());
   evaluation.runs.count = points.size() / model.dimensions();
   ABSL_ASSIGN_OR_RETURN(
       const auto program,
-      bound.Link(absl::StrCat(kText, gradient ? "output real slope[D]; model(point, value, slope);"
-                                              : "model(point, value);"),
-                 gradient ? model.Gradient() : model.Density()));
+      evaluation.target.Link(
+          bound, absl::StrCat(kText, gradient ? "output real slope[D]; model(point, value, slope);"
+                                              : "model(point, value);")));
   ABSL_ASSIGN_OR_RETURN(const Array array, runner.Allocate(bound.dtype(), {evaluation.runs.count,
                                                                            model.dimensions()}));
   ABSL_RETURN_IF_ERROR(WriteNumbers(runner, points, array));
+  ABSL_RETURN_IF_ERROR(evaluation.target.Prepare(bound));
+  Arrays inputs = evaluation.target.inputs();
+  inputs["points"] = array;
   ABSL_ASSIGN_OR_RETURN(
       evaluation.runs.plan,
-      runner.backend().Prepare({bound.SourceOf(program, {{"points", array}}), ValuesSink()}));
+      runner.backend().Prepare({bound.SourceOf(program, std::move(inputs)), ValuesSink()}));
   return evaluation;
+}
+
+absl::StatusOr<std::vector<double>> Evaluation::Run(Runner& runner) const {
+  ABSL_RETURN_IF_ERROR(target.Start());
+  return ReadNumbers(runner, runs);
 }
 
 }  // namespace variate::mcmc

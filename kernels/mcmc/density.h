@@ -6,13 +6,16 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "kernels/mcmc/bound_model.h"
+#include "kernels/mcmc/target.h"
 
 namespace variate::mcmc {
 
 struct Evaluation {
+  // For each point its log density, and then its gradient if that was asked for.
+  absl::StatusOr<std::vector<double>> Run(Runner& runner) const;
+
   std::vector<Field> unknowns;
-  // A sample is a point's log density, and then its gradient if that was asked for.
+  Target target;
   Runs runs;
 };
 

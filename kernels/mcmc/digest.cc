@@ -8,6 +8,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
+#include "kernels/job/field_name.h"
 #include "kernels/mcmc/convergence.h"
 #include "kernels/program/typed_tree.h"
 
@@ -29,15 +30,6 @@ model(point$2);
 $3
 for (int i = 0; i < P; ++i) framed[i] = (values[i] - frame[0][i]) * frame[1][i];
 )";
-
-// Such as "beta[3]".
-std::string NameOf(const Field& field, size_t number) {
-  std::string name = field.name;
-  size_t stride = field.numbers();
-  for (const uint32_t size : field.shape)
-    absl::StrAppend(&name, "[", number / (stride /= size) % size, "]");
-  return name;
-}
 
 // Half as far again as the values reach on each side, but heavy tails may not make the bins coarse.
 std::pair<double, double> RangeFor(std::vector<double> values) {
@@ -83,7 +75,7 @@ absl::StatusOr<Digest> Digest::Create(Runner& runner, const BoundModel& model) {
         is_array ? "for (int i = 0; i < $2; ++i) values[$0 + i] = q$1[i];" : "values[$0] = q$1;",
         digest.quantities(), i, field.numbers());
     for (size_t number = 0; number < field.numbers(); ++number) {
-      digest.blank_.push_back({NameOf(field, number), i < model.model().unknowns()});
+      digest.blank_.push_back({NameOfNumber(field, number), i < model.model().unknowns()});
     }
   }
   if (digest.quantities() > kMaxQuantities) {
@@ -94,7 +86,7 @@ absl::StatusOr<Digest> Digest::Create(Runner& runner, const BoundModel& model) {
   ABSL_ASSIGN_OR_RETURN(
       digest.program_,
       model.Link(absl::Substitute(kText, digest.quantities(), declarations, arguments, copies),
-                 quantities));
+                 &quantities));
   ABSL_ASSIGN_OR_RETURN(digest.frame_array_,
                         runner.Allocate(Dtype::kFloat64, {2, digest.quantities()}));
   return digest;
@@ -106,15 +98,12 @@ absl::Status Digest::Prepare(const BoundModel& model, const Chains& chains) {
   StatisticsSink sink;
   sink.statistics = {Statistic::kMean, Statistic::kVariance};
   sink.bins = EvenBins{bins, -1, 1};
-  for (int side = 0; side < 2; ++side) {
-    const Arrays inputs = {{"kept", chains.Kept(side)}, {"frame", frame_array_}};
-    Backend& backend = runner_->backend();
-    ABSL_ASSIGN_OR_RETURN(
-        values_[side],
-        backend.Prepare({model.SourceOf(program_, inputs, {"values"}), ValuesSink()}));
-    ABSL_ASSIGN_OR_RETURN(statistics_[side],
-                          backend.Prepare({model.SourceOf(program_, inputs, {"framed"}), sink}));
-  }
+  const Arrays inputs = {{"kept", chains.history()}, {"frame", frame_array_}};
+  Backend& backend = runner_->backend();
+  ABSL_ASSIGN_OR_RETURN(
+      values_, backend.Prepare({model.SourceOf(program_, inputs, {"values"}), ValuesSink()}));
+  ABSL_ASSIGN_OR_RETURN(statistics_,
+                        backend.Prepare({model.SourceOf(program_, inputs, {"framed"}), sink}));
   for (Tally& tally : blank_) tally.histogram.counts.resize(bins);
   return absl::OkStatus();
 }
@@ -123,7 +112,7 @@ absl::Status Digest::Begin(Chains& chains, uint32_t monitored_chains, uint32_t d
   const uint64_t count =
       std::min(kPilotDraws, uint64_t{chains.shape().chains} * chains.shape().batch);
   ABSL_ASSIGN_OR_RETURN(const std::vector<double> pilot,
-                        ReadNumbers(*runner_, {values_[chains.side()], chains.Take(count), count}));
+                        ReadNumbers(*runner_, {values_, chains.Take(count), count}));
   tallies_ = blank_;
   monitored_chains_ = monitored_chains;
   draws_ = draws;
@@ -141,22 +130,29 @@ absl::Status Digest::Begin(Chains& chains, uint32_t monitored_chains, uint32_t d
   return WriteNumbers(*runner_, frame_, frame_array_);
 }
 
-absl::Status Digest::Add(Chains& chains, int side) {
+absl::Status Digest::Add(Chains& chains, uint32_t slots) {
   const uint64_t batch = chains.shape().batch;
-  const uint64_t count = chains.shape().chains * batch;
+  const uint64_t rows = chains.shape().chains * batch;
+  const uint64_t count = rows * slots;
   const uint64_t earlier = tallies_[0].count / chains.shape().chains;
-  // Both see the same draws in a model's outputs.
+  // The reduction and the monitored chains see the same draws in a model's outputs.
   const Address address = chains.Take(count);
+  for (uint64_t slot = 0; slot < slots; ++slot) {
+    ABSL_ASSIGN_OR_RETURN(const std::vector<double> values,
+                          ReadNumbers(*runner_, {values_, Advance(address, slot * rows),
+                                                 monitored_chains_ * batch, slot * rows}));
+    auto value = values.begin();
+    for (size_t chain = 0; chain < monitored_chains_; ++chain) {
+      const size_t first = chain * draws_ + earlier + slot * batch;
+      for (size_t draw = first; draw < first + batch; ++draw) {
+        for (Tally& tally : tallies_) tally.monitored[draw] = *value++;
+      }
+    }
+  }
   ABSL_ASSIGN_OR_RETURN(const std::vector<ReductionResult> results,
-                        runner_->Reduce({statistics_[side], address, count}));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<double> values,
-                        ReadNumbers(*runner_, {values_[side], address, monitored_chains_ * batch}));
+                        runner_->Reduce({statistics_, address, count}));
   for (size_t j = 0; j < quantities(); ++j) {
     Tally& tally = tallies_[j];
-    for (size_t row = 0; row < monitored_chains_ * batch; ++row) {
-      tally.monitored[row / batch * draws_ + earlier + row % batch] =
-          values[row * quantities() + j];
-    }
     const double share = static_cast<double>(count) / static_cast<double>(tally.count += count);
     const double shift = std::get<double>(results[j].statistics[0]) - tally.mean;
     tally.mean += share * shift;

@@ -39,10 +39,10 @@ class Digest {
   const std::vector<Field>& fields() const { return fields_; }
   size_t quantities() const { return blank_.size(); }
 
-  // Starts again, with histograms that fit the chains' last batch.
+  // Starts again, with histograms that fit the first batch of the chains' history.
   absl::Status Begin(Chains& chains, uint32_t monitored_chains, uint32_t draws);
-  // Takes the batch on one side of the chains' state.
-  absl::Status Add(Chains& chains, int side);
+  // Takes so many batches of the history.
+  absl::Status Add(Chains& chains, uint32_t slots);
   std::vector<Tally> Finish();
 
  private:
@@ -52,9 +52,8 @@ class Digest {
   std::shared_ptr<const program::Program> program_;
   std::vector<Field> fields_;
   std::vector<Tally> blank_;
-  // By the side.
-  std::shared_ptr<const Plan> values_[2];
-  std::shared_ptr<const Plan> statistics_[2];
+  std::shared_ptr<const Plan> values_;
+  std::shared_ptr<const Plan> statistics_;
   // Each quantity's centre, and then the inverse of each one's reach. All share bins from -1 to 1.
   Array frame_array_;
   std::vector<double> frame_;

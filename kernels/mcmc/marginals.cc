@@ -70,8 +70,8 @@ bool MeetsTheEnds(const std::vector<double>& sorted) {
          sorted[pile] == sorted.front() || sorted[sorted.size() - 1 - pile] == sorted.back();
 }
 
-Marginal Describe(const Tally& tally, const Diagnoser& diagnoser, const Settings& settings,
-                  Problems& problems) {
+absl::StatusOr<Marginal> Describe(Runner& runner, const Tally& tally, const Diagnoser& diagnoser,
+                                  const Settings& settings, Problems& problems) {
   Marginal marginal;
   marginal.name = tally.name;
   marginal.histogram = tally.histogram;
@@ -85,7 +85,8 @@ Marginal Describe(const Tally& tally, const Diagnoser& diagnoser, const Settings
     marginal.autocorrelation_time = marginal.mcse_mean = marginal.mcse_sd = kNan;
     return marginal;
   }
-  const Convergence found = diagnoser.Diagnose(tally.monitored);
+  ABSL_ASSIGN_OR_RETURN(const Convergence found,
+                        diagnoser.Diagnose(tally.monitored, [&] { return runner.Report(0); }));
   const auto count = static_cast<double>(tally.count);
   const auto monitored = static_cast<double>(tally.monitored.size());
   const double scale = count / monitored;
@@ -140,14 +141,12 @@ absl::Status Correlate(Runner& runner, std::vector<Tally>& tallies,
     const double mean =
         std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
     for (double& value : values) value -= mean;
-    const double norm =
-        std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+    const double norm = std::sqrt(DotProduct(values, values.data()));
     for (double& value : values) value /= norm;
     tallies[i].monitored = values;
     marginals[i].correlations.resize(size);
     for (size_t j = 0; j <= i; ++j) {
-      const double sum =
-          std::inner_product(values.begin(), values.end(), tallies[j].monitored.begin(), 0.0);
+      const double sum = DotProduct(values, tallies[j].monitored.data());
       const double correlation = !std::isfinite(sum) || marginals[i].sd == 0 || marginals[j].sd == 0
                                      ? kNan
                                  : i == j ? 1
@@ -166,8 +165,8 @@ absl::Status Summarize(Runner& runner, std::vector<Tally> tallies, const Setting
   Problems problems;
   posterior.effective_samples = std::numeric_limits<double>::infinity();
   for (const Tally& tally : tallies) {
-    ABSL_RETURN_IF_ERROR(runner.Report(0));
-    posterior.marginals.push_back(Describe(tally, diagnoser, settings, problems));
+    ABSL_ASSIGN_OR_RETURN(posterior.marginals.emplace_back(),
+                          Describe(runner, tally, diagnoser, settings, problems));
     posterior.effective_samples =
         std::min(posterior.effective_samples, posterior.marginals.back().ess_bulk);
   }

@@ -20,10 +20,13 @@ const int length = int(control[kLength]);
 const long done = long(control[kDone]);
 int until_kept = thin - int(done / length % thin), filled = int(done / length / thin);
 for (int i = 0; i < kNotes; ++i) notes[i] = last_notes[row][i];
-if (control[kClears] != 0) notes[kChances] = notes[kDivergences] = notes[kWalls] = 0;
+if (control[kClears] != 0) {
+  notes[kChances] = notes[kDivergences] = notes[kWalls] = 0;
+  notes[kPace] = 1;
+}
 for (int j = 0; j < D; ++j) position[j] = last_position[row][j];
 for (int i = 0; i < filled * D; ++i) kept[i] = last_kept[row][i];
-real x[D], value;
+real value;
 
 // A chain that has no finite density yet proposes fresh starts. Most are near the origin, and a
 // quarter from 10^-4 to 10^2 times as far.
@@ -44,17 +47,18 @@ void count(real chance) {
 
 // The mass matrix is the inverse of root root', where `root` is lower triangular, and the momentum
 // is kept as root' times the usual one. Each trajectory has its own step, which prevents resonance.
+// With shards, the model is evaluated between runs: each run ends with the next point in `x`.
 inline constexpr std::string_view kHamiltonianMove = R"(
-input real root[D][kDense ? D : 1], last_gradient[][D], last_flight[][2 * D];
-output real gradient[D], flight[2 * D];
+input real root[D][kDense ? D : 1], last_gradient[][D], last_x[][D], last_p[][D];
+output real gradient[D], x[D], p[D];
 
-real p[D], force[D];
+real force[D];
 int leap = int(done % length);
 for (int j = 0; j < D; ++j) gradient[j] = last_gradient[row][j];
-if (leap > 0) {
+if (kSharded || leap > 0) {
   for (int j = 0; j < D; ++j) {
-    x[j] = last_flight[row][j];
-    p[j] = last_flight[row][D + j];
+    x[j] = last_x[row][j];
+    p[j] = last_p[row][j];
   }
 }
 
@@ -87,8 +91,9 @@ double kinetic() {
 real step = notes[kOwnStep];
 double energy = notes[kEnergy];
 bool diverged = notes[kDiverged] != 0;
-for (int n = 0; n < evaluations; ++n) {
-  if (leap == 0) {
+for (int n = 0; n < evaluations + (kSharded && control[kProposes] != 0); ++n) {
+  const bool is_proposed = kSharded && n < evaluations;
+  if (leap == 0 && !is_proposed) {
     const bool lost = notes[kDensity] == -inf;
     const real far = radius();
     step = control[kStep] * notes[kPace] * uniformf(0.7, 1.3);
@@ -101,7 +106,8 @@ for (int n = 0; n < evaluations; ++n) {
     diverged = false;
     kick(gradient, 0.5 * step);
   }
-  drift(step);
+  if (!is_proposed) drift(step);
+  if (kSharded && !is_proposed) break;
   model(x, value, force);
   ++leap;
   kick(force, leap == length ? 0.5 * step : step);
@@ -132,10 +138,6 @@ for (int n = 0; n < evaluations; ++n) {
 notes[kOwnStep] = step;
 notes[kEnergy] = energy;
 notes[kDiverged] = diverged;
-for (int j = 0; j < D; ++j) {
-  flight[j] = x[j];
-  flight[D + j] = p[j];
-}
 )";
 
 // Goodman and Weare, "Ensemble samplers with affine invariance" (2010). Half of the chains move
@@ -144,6 +146,7 @@ for (int j = 0; j < D; ++j) {
 inline constexpr std::string_view kStretchMove = R"(
 input real partners[][D];
 
+real x[D];
 const real reach = 1 + min(1.0, 2.5 / sqrt(D));
 const int half = int(len(partners) / 2);
 const int others = row < half ? half : 0;

@@ -15,14 +15,18 @@
 namespace variate::mcmc {
 namespace {
 
-constexpr uint32_t kUsualChains = 1024;
-constexpr uint32_t kFewChains = 256;
-constexpr double kCostlySteps = 1e5;
+// By default, as many chains as take about so many steps for one gradient each.
+constexpr double kRoundSteps = 6.4e7;
+constexpr double kFewestChains = 64;
+constexpr double kMostChains = 1024;
+constexpr uint32_t kEnsembleChains = 256;
 constexpr uint32_t kFirstDraws = 256;
 constexpr uint32_t kMostDraws = 4096;
 constexpr uint32_t kStretchesPerDraw = 8;
 constexpr uint32_t kMaxBatch = 8;
 constexpr uint32_t kMaxBatchNumbers = 128;
+// Draws wait on the device, since each reduction costs the host all its histograms.
+constexpr size_t kHistoryNumbers = size_t{1} << 24;
 
 // The host ranks all that it monitors. It takes more only to have the fewest chains, or to return
 // them.
@@ -60,12 +64,13 @@ absl::StatusOr<Run> Run::Prepare(Runner& runner, const ModelSource& source, Sett
                         BoundModel::Bind(source, program::Scale::kUnconstrained, runner));
   const uint32_t size = model.model().dimensions();
   const bool is_ensemble = settings.sampler == Sampler::kEnsemble;
-  const program::Program density = is_ensemble ? model.model().Density() : model.model().Gradient();
+  program::Work density = is_ensemble ? model.model().Density() : model.model().Gradient();
 
-  const uint32_t usual =
-      is_ensemble || density.expected_steps > kCostlySteps ? kFewChains : kUsualChains;
+  const auto affordable = static_cast<uint32_t>(
+      std::clamp(kRoundSteps / density.each.expected_steps, kFewestChains, kMostChains));
+  const uint32_t needed = is_ensemble || size <= kMaxDenseDimensions ? std::bit_ceil(4 * size) : 0;
   const uint32_t chains = settings.chains.value_or(
-      std::max(usual, std::bit_ceil(4 * (is_ensemble ? size : std::min(size, 128u)))));
+      std::max(is_ensemble ? kEnsembleChains : std::bit_floor(affordable), needed));
   if ((is_ensemble && chains < 4 * size) || size_t{chains} * size > kMaxChainNumbers) {
     return absl::InvalidArgumentError(
         absl::StrCat("chains = ", chains, " is not allowed: for ", size, " unknowns it must be ",
@@ -76,10 +81,12 @@ absl::StatusOr<Run> Run::Prepare(Runner& runner, const ModelSource& source, Sett
   const uint32_t batch =
       std::gcd(settings.draws.value_or(kFirstDraws),
                std::bit_floor(std::clamp(kMaxBatchNumbers / size, 1u, kMaxBatch)));
+  const auto slots = static_cast<uint32_t>(std::clamp<size_t>(
+      kHistoryNumbers / size / chains / batch, 1, settings.draws.value_or(kFirstDraws) / batch));
 
   ABSL_ASSIGN_OR_RETURN(Digest digest, Digest::Create(runner, model));
-  ABSL_ASSIGN_OR_RETURN(Chains moving,
-                        Chains::Create(runner, model, density, {settings.sampler, chains, batch}));
+  ABSL_ASSIGN_OR_RETURN(Chains moving, Chains::Create(runner, model, std::move(density),
+                                                      {settings.sampler, chains, batch, slots}));
   Run run(runner, std::move(settings), std::move(moving), std::move(digest));
   const uint32_t draws = run.settings_.draws.value_or(kFirstDraws);
   if (run.MonitoredNumbers(draws) > kMaxMonitoredNumbers) {
@@ -160,23 +167,22 @@ absl::StatusOr<Posterior> Run::Draw(Motion motion, uint32_t draws, double from, 
   posterior.draws = draws;
   posterior.thin = *settings_.thin;
   posterior.monitored_chains = MonitoredChains(draws);
-  const auto nothing = [] { return absl::OkStatus(); };
-  ABSL_RETURN_IF_ERROR(chains_.Keep(motion, std::min(posterior.thin, 8u), nothing));
+  ABSL_RETURN_IF_ERROR(chains_.Keep(motion, std::min(posterior.thin, 8u), 0));
   ABSL_RETURN_IF_ERROR(digest_.Begin(chains_, posterior.monitored_chains, draws));
   posterior.warmup_proposals = chains_.proposals();
 
   const auto start = std::chrono::steady_clock::now();
-  for (uint32_t kept = 0; kept < draws; kept += chains_.shape().batch) {
+  for (uint32_t kept = 0, slot = 0; kept < draws;) {
     ABSL_RETURN_IF_ERROR(runner_->Report(from + (to - from) * kept / draws));
     motion.clears = kept == 0;
-    ABSL_RETURN_IF_ERROR(chains_.Keep(motion, posterior.thin, [&] {
-      return kept == 0 ? nothing() : digest_.Add(chains_, chains_.side());
-    }));
+    ABSL_RETURN_IF_ERROR(chains_.Keep(motion, posterior.thin, slot++));
+    kept += chains_.shape().batch;
+    if (slot < chains_.shape().slots && kept < draws) continue;
+    ABSL_RETURN_IF_ERROR(digest_.Add(chains_, std::exchange(slot, 0)));
   }
-  ABSL_RETURN_IF_ERROR(digest_.Add(chains_, chains_.side()));
   posterior.sampling_seconds = SecondsSince(start);
 
-  ABSL_ASSIGN_OR_RETURN(const Population all, chains_.Read(posterior.chains));
+  ABSL_ASSIGN_OR_RETURN(const Population all, chains_.ReadNotes());
   posterior.proposals = chains_.proposals() - posterior.warmup_proposals;
   posterior.acceptance = all.Sum(kChances) / static_cast<double>(posterior.proposals);
   posterior.divergences = static_cast<uint64_t>(all.Sum(kDivergences));

@@ -8,7 +8,6 @@
 #include <span>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "kernels/job/backend.h"
 #include "kernels/job/reduction.h"
@@ -33,10 +32,8 @@ class Runner {
   virtual uint32_t step_budget() const = 0;
   virtual absl::StatusOr<Array> Allocate(Dtype dtype, std::vector<uint64_t> shape) = 0;
 
-  // Writes each field to the runs' rows of its array, and calls `meanwhile` while that is under
-  // way.
-  virtual absl::Status Fill(const Runs& runs, std::vector<Array> arrays,
-                            absl::FunctionRef<absl::Status()> meanwhile) = 0;
+  // Writes each field to the runs' rows of its array.
+  virtual absl::Status Fill(const Runs& runs, std::vector<Array> arrays) = 0;
   virtual absl::Status Read(const Runs& runs, std::span<std::byte> to) = 0;
   virtual absl::StatusOr<std::vector<ReductionResult>> Reduce(const Runs& runs) = 0;
 

@@ -35,6 +35,12 @@ void AppendRow(std::vector<double>& to, const std::vector<double>& from, size_t 
   to.insert(to.end(), from.data() + row * size, from.data() + (row + 1) * size);
 }
 
+// The one that so many others are above.
+double Highest(std::vector<double> values, size_t rank) {
+  std::ranges::nth_element(values, values.begin() + static_cast<ptrdiff_t>(rank), std::greater());
+  return values[rank];
+}
+
 // One less the correlation of `a` and `b`, which have the same distribution. It is found from their
 // differences, which keeps it precise where it is small.
 double Decorrelation(const std::vector<double>& a, const std::vector<double>& b) {
@@ -69,16 +75,10 @@ absl::Status Warmup::Explore() {
     ABSL_RETURN_IF_ERROR(
         is_ensemble() ? chains_.Move({}, kExploringStretches * (size + 2))
                       : chains_.Move({kExploringLength, first_step_, true}, kExploringProposals));
-    ABSL_ASSIGN_OR_RETURN(Population all, chains_.Read(chains_.shape().chains));
-    std::vector<uint32_t> order;
-    std::vector<double> densities;
-    for (uint32_t chain = 0; chain < all.size(); ++chain) {
-      order.push_back(chain);
-      densities.push_back(all.Of(chain, kDensity));
-      all.notes[size_t{chain} * kNotes + kPace] = 1;
-    }
-    std::ranges::stable_sort(order, std::greater(), [&](uint32_t i) { return densities[i]; });
-    if (densities[order[0]] == -kInfinity) {
+    ABSL_ASSIGN_OR_RETURN(const Population all, chains_.ReadNotes());
+    std::vector<double> densities(all.size());
+    for (size_t chain = 0; chain < all.size(); ++chain) densities[chain] = all.Of(chain, kDensity);
+    if (std::ranges::max(densities) == -kInfinity) {
       if (round < kLeastRounds) continue;
       return absl::FailedPreconditionError(absl::StrCat(
           "the log density or its gradient is not finite at any of ", chains_.proposals(),
@@ -88,23 +88,26 @@ absl::Status Warmup::Explore() {
 
     // Chains that are still far out would set the scales, so only the better half does.
     Population better;
-    const double median = densities[order[order.size() / 2]];
+    const double median = Highest(densities, all.size() / 2);
+    ABSL_ASSIGN_OR_RETURN(const Population some, chains_.Read(watched_));
     for (uint32_t chain = 0; chain < watched_ && !is_ensemble(); ++chain) {
       if (densities[chain] < median || densities[chain] == -kInfinity) continue;
-      AppendRow(better.positions, all.positions, chain, size);
-      AppendRow(better.gradients, all.gradients, chain, size);
+      AppendRow(better.positions, some.positions, chain, size);
+      AppendRow(better.gradients, some.gradients, chain, size);
     }
     if (better.positions.size() > (chains_.is_dense() ? size : 1) * size) {
       ABSL_RETURN_IF_ERROR(Fit(better, 10));
     }
 
     // At rest, the log density varies by about the square root of half the dimensions.
-    const double level = densities[order[order.size() / 4]];
+    const double level = Highest(densities, all.size() / 4);
     const bool has_settled =
         std::abs(level - std::exchange(last_level, level)) <
         std::sqrt(size) * (0.05 + 3 / std::sqrt(static_cast<double>(all.size())));
-    const size_t restarted = has_settled || round % 4 == 0 ? RestartStragglers(all, order) : 0;
-    ABSL_RETURN_IF_ERROR(chains_.Write(all));
+    size_t restarted = 0;
+    if (has_settled || round % 4 == 0) {
+      ABSL_ASSIGN_OR_RETURN(restarted, RestartStragglers(densities));
+    }
     if (has_settled && restarted <= all.size() / 16 && round >= kLeastRounds * multiple_) break;
   }
   return absl::OkStatus();
@@ -112,17 +115,22 @@ absl::Status Warmup::Explore() {
 
 // Only a chain far below the best is restarted, so that every mode with any weight keeps its chains
 // and shows in R-hat.
-size_t Warmup::RestartStragglers(Population& all, std::span<const uint32_t> order) const {
+absl::StatusOr<size_t> Warmup::RestartStragglers(std::span<const double> densities) {
   const size_t size = chains_.dimensions();
-  const double least = all.Of(order[0], kDensity) - (15 + 3.0 * size);
+  const double least = std::ranges::max(densities) - (15 + 3.0 * size);
+  if (std::ranges::min(densities) > least) return 0;
+  std::vector<uint32_t> order(densities.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](uint32_t i) { return densities[i]; });
   // An ensemble never leaves the span of its chains.
   const size_t fewest = std::max(order.size() / 16, is_ensemble() ? 2 * size : 2);
   size_t donors = 1;
   while (donors < order.size() &&
-         all.Of(order[donors], kDensity) > (donors < fewest ? -kInfinity : least)) {
+         densities[order[donors]] > (donors < fewest ? -kInfinity : least)) {
     ++donors;
   }
   if (is_ensemble() && donors < fewest) return 0;
+  ABSL_ASSIGN_OR_RETURN(Population all, chains_.Read(order.size()));
   for (size_t rank = donors; rank < order.size(); ++rank) {
     for (std::vector<double>* rows : {&all.positions, &all.gradients, &all.notes}) {
       const size_t width = rows->size() / order.size();
@@ -130,6 +138,7 @@ size_t Warmup::RestartStragglers(Population& all, std::span<const uint32_t> orde
                   rows->data() + order[rank] * width);
     }
   }
+  ABSL_RETURN_IF_ERROR(chains_.Write(all));
   return order.size() - donors;
 }
 

@@ -26,8 +26,8 @@ class Warmup {
  private:
   bool is_ensemble() const { return chains_.shape().sampler == Sampler::kEnsemble; }
   Motion MotionFor(double time) const;
-  // Gives how many chains it restarted. `order` lists them by falling density.
-  size_t RestartStragglers(Population& all, std::span<const uint32_t> order) const;
+  // Gives how many chains it restarted. `densities` are those of all chains.
+  absl::StatusOr<size_t> RestartStragglers(std::span<const double> densities);
   absl::Status Fit(const Population& sample, double most_growth);
   // Moves the chains, and adapts the step to what happened.
   absl::StatusOr<Population> TuneStep(bool may_grow);

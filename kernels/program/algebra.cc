@@ -7,9 +7,6 @@
 namespace variate::program {
 namespace {
 
-// Of one sum. More would cost registers, and the recursion its stack.
-constexpr size_t kMaxTerms = 24;
-
 Instruction Assignment(Register variable, Register value) {
   return {Kind::kAssign, variable, {value}};
 }
@@ -31,14 +28,18 @@ bool Algebra::IsOperation(Register value, Op op) const {
 }
 
 Register Algebra::NewVariable(Type type) {
-  definitions_.push_back({.depth = depth()});
+  definitions_.push_back({.depth = depth(), .varies = Has(kReals, type)});
   return AddRegister(program_, type);
 }
 
 Register Algebra::Share(Type type, Definition definition, size_t least_depth) {
-  const auto& [kind, operands, index, bits, home, uses] = definition;
+  const auto& [kind, operands, index, bits, home, uses, varies] = definition;
   definition.depth = least_depth;
-  for (const Register each : operands) definition.depth = std::max(home, definitions_[each].depth);
+  definition.varies = kind == Kind::kLoadLocal || (kind == Kind::kLoadInput && index == 0);
+  for (const Register each : operands) {
+    definition.depth = std::max(home, definitions_[each].depth);
+    definition.varies |= definitions_[each].varies;
+  }
   Key key = {kind, type, index, bits, operands};
   for (const Scope& scope : scopes_) {
     if (const auto found = scope.known.find(key); found != scope.known.end()) return found->second;
@@ -90,6 +91,8 @@ Register Algebra::Operate(Op op, std::vector<Register> operands) {
   if (op == Op::kSubtract) return Add(a, Multiply(Number(type, -1), b));
   if (op == Op::kMultiply) return Multiply(a, b);
   if (op == Op::kDivide) return Divide(a, b);
+  if (op == Op::kLess && IsOperation(a, Op::kMagnitude) && Is(b, 0))
+    return Constant(Type::kBool, 0);
   if (op == Op::kPow && Is(b, 2)) return Multiply(a, a);
   return Plain(op, std::move(operands));
 }
@@ -204,87 +207,6 @@ void Algebra::DropChecksOfLast() {
       if (each.kind != Kind::kRequire) kept.push_back(std::move(each));
     });
   }
-}
-
-// A sum that is needed anyway stays whole: its parts may be far larger than it, as in a residual.
-void Algebra::Split(Register value, Register factor, std::vector<Factors>& terms) {
-  const auto [outer, inner] = Factor(value, depth());
-  factor = Multiply(factor, outer);
-  const Definition sum = definitions_[inner];
-  if (!IsOperation(inner, Op::kAdd) || sum.uses > 1 || terms.size() >= kMaxTerms) {
-    return terms.push_back({factor, inner});
-  }
-  // The last term goes first, so that a long chain meets the limit.
-  Split(sum.operands[1], factor, terms);
-  Split(sum.operands[0], factor, terms);
-}
-
-Register Algebra::Accumulator(Type type, double first, std::vector<Carried>& starts) {
-  const Register start = Number(type, first);
-  return starts.emplace_back(NewVariable(type), start).variable;
-}
-
-Algebra::Values Algebra::CloseLoop(uint32_t label, const std::vector<Carried>& carried,
-                                   const Values& increments, std::optional<double> passes) {
-  std::map<uint32_t, std::vector<Factors>> sums;
-  for (const auto& [key, increment] : increments) {
-    const Register one = Number(TypeOf(increment), 1);
-    passes ? Split(increment, one, sums[key]) : sums[key].push_back({one, increment});
-  }
-
-  // The variables that hold each term's sum, and for a logarithm a product that is not in it yet.
-  std::map<Register, std::pair<Register, std::optional<Register>>> totals;
-  std::vector<Carried> starts = carried;
-  for (const auto& [key, terms] : sums) {
-    for (const auto& [factor, term] : terms) {
-      if (totals.contains(term) || (passes && Is(term, 1))) continue;
-      const Type type = TypeOf(term);
-      const Register sum = Accumulator(type, 0, starts);
-      totals[term].first = sum;
-      if (!IsOperation(term, Op::kLog) || definitions_[term].depth < depth()) {
-        Assign(sum, Plain(Op::kAdd, {Read(sum), term}));
-        continue;
-      }
-      // One logarithm serves as many passes as keep the product far from the type's ends.
-      const Register product = totals[term].second.emplace(Accumulator(type, 1, starts));
-      const Register x = definitions_[term].operands[0];
-      const Register grown = Plain(Op::kMultiply, {Read(product), x});
-      const double reach = type == Type::kFloat32 ? 0x1p100 : 0x1p900;
-      const Register fits = Plain(Op::kAnd, {Plain(Op::kLess, {Number(type, 1 / reach), grown}),
-                                             Plain(Op::kLess, {grown, Number(type, reach)})});
-      Open();
-      const auto log = [&](Register of) {
-        return Pin(Kind::kOperation, type, {of}, static_cast<uint32_t>(Op::kLog));
-      };
-      const Register before = Plain(Op::kAdd, {Read(sum), log(Read(product))});
-      Assign(sum, Plain(Op::kAdd, {before, log(x)}));
-      Assign(product, Number(type, 1));
-      Instructions flush = Close();
-      Branch(fits, {{Assignment(product, grown)}, {}}, {std::move(flush), {}});
-    }
-  }
-  for (const Carried& each : carried) Assign(each.variable, each.next);
-  Instructions body = Close();
-  for (const Carried& each : starts) Assign(each.variable, each.first);
-  scopes_.back().list.push_back({.kind = Kind::kLoop, .index = label, .body = std::move(body)});
-
-  Values read;
-  for (const auto& [term, variables] : totals) {
-    const auto& [sum, product] = variables;
-    read[term] = Read(sum);
-    if (product) read[term] = Add(read[term], Plain(Op::kLog, {Read(*product)}));
-  }
-  Values results;
-  for (const auto& [key, terms] : sums) {
-    const Type type = TypeOf(increments.at(key));
-    Register result = Number(type, 0);
-    for (const auto& [factor, term] : terms) {
-      result =
-          Add(result, Multiply(factor, read.contains(term) ? read[term] : Number(type, *passes)));
-    }
-    results[key] = result;
-  }
-  return results;
 }
 
 }  // namespace variate::program

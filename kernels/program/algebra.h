@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -28,6 +29,8 @@ class Algebra final : public Arithmetic {
     // The scopes around it.
     size_t depth = 0;
     int uses = 0;
+    // False if it is sure to be the same at every point.
+    bool varies = false;
   };
 
   // Values under keys of the caller's choice.
@@ -84,6 +87,8 @@ class Algebra final : public Arithmetic {
   // is known, which is at least 1, whatever does not vary is taken out of the sums.
   Values CloseLoop(uint32_t label, const std::vector<Carried>& carried, const Values& increments,
                    std::optional<double> passes);
+  // For the logarithms in what a pass adds to a sum, finds several derivatives with one division.
+  void ShareDivisions(Register increment);
   // Removes the checks from the last branch or loop, whose results must not be used.
   void DropChecksOfLast();
 
@@ -101,6 +106,24 @@ class Algebra final : public Arithmetic {
     Register inner;
   };
 
+  // By their terms, what they are multiplied by in each sum.
+  using Weights = std::map<Register, Values>;
+
+  // Terms that have the same weights, and so one sum.
+  struct Group {
+    Values weights;
+    std::vector<Register> terms;
+    bool are_logs = false;
+  };
+
+  // The variables in which a group is summed. That of logarithms stands for
+  // sum + log(product * 2^doublings).
+  struct Total {
+    Register sum = 0;
+    Register product = 0;
+    Register doublings = 0;
+  };
+
   bool Is(Register value, double number) const;
   bool IsOperation(Register value, Op op) const;
   Register Plain(Op op, std::vector<Register> operands);
@@ -108,8 +131,15 @@ class Algebra final : public Arithmetic {
   Register Multiply(Register a, Register b);
   Register Divide(Register a, Register b);
   Register Add(Register a, Register b);
-  void Split(Register value, Register factor, std::vector<Factors>& terms);
-  Register Accumulator(Type type, double first, std::vector<Carried>& starts);
+
+  // These are in loop_sums.cc.
+  void Split(Register value, uint32_t key, Register factor, Weights& weights, int& splits);
+  std::vector<Group> GroupsOf(const Values& increments, bool is_counted);
+  std::vector<std::vector<Register>> ArgumentsOf(const Group& logs) const;
+  Register ProductOf(std::span<const Register> factors);
+  Register IsModerate(std::span<const Register> factors);
+  void Invert(std::span<const Register> factors, Register inverse, Values& inverses);
+  void AddLogs(const Total& total, std::span<const Register> factors);
 
   Program& program_;
   std::vector<Definition> definitions_;

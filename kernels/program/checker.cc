@@ -52,6 +52,9 @@ class Checker {
         scopes_.Declare(tree_.Linked(*setting_.linked));
       }
       for (const Statement* statement : text->top_level) {
+        if (statement->kind == Statement::kFunction) scopes_.Announce(statement->declarations[0]);
+      }
+      for (const Statement* statement : text->top_level) {
         if (statement->kind == Statement::kFunction) {
           Define(*statement);
         } else if (statement->kind == Statement::kDeclarations) {

@@ -90,7 +90,9 @@ class RangeAnalysis {
     Register variable;
     // Of the values that pass the test.
     Range range;
-    int128 passes;
+    // Absent unless it starts and ends at constants.
+    std::optional<int128> passes;
+    int128 step;
     const Instruction* exit;
   };
 
@@ -100,7 +102,10 @@ class RangeAnalysis {
       Instruction& instruction = list[i];
       if (instruction.kind == Kind::kLoop) {
         const std::optional<Counter> inner = FindCounter({list.data(), i}, instruction);
-        if (inner) passes[instruction.index] = static_cast<double>(inner->passes + 1);
+        if (inner && inner->passes) {
+          passes[instruction.index] = static_cast<double>(*inner->passes + 1);
+          strides[instruction.index] = {inner->variable, static_cast<int64_t>(inner->step)};
+        }
         Visit(instruction.body, inner);
       } else if (IsControl(instruction.kind)) {
         Visit(instruction.body);
@@ -120,6 +125,7 @@ class RangeAnalysis {
   }
 
   PassCounts passes;
+  std::map<uint32_t, Stride> strides;
 
  private:
   std::optional<Range> Infer(const Instruction& instruction) const {
@@ -142,9 +148,9 @@ class RangeAnalysis {
     return ranges_[value].least;
   }
 
-  std::optional<int128> FindStart(std::span<const Instruction> before, Register variable) const {
+  std::optional<Range> FindStart(std::span<const Instruction> before, Register variable) const {
     for (auto last = before.rbegin(); last != before.rend() && !IsControl(last->kind); ++last) {
-      if (Assigns(*last, variable)) return ConstantOf(last->operands[0]);
+      if (Assigns(*last, variable)) return ranges_[last->operands[0]];
     }
     return std::nullopt;
   }
@@ -184,21 +190,33 @@ class RangeAnalysis {
         casts > 0 && body[0].result == compared ? body[0].operands[0] : compared;
     if (!Has(kIntegers, types_[compared]) || !Has(kIntegers, types_[variable])) return std::nullopt;
 
-    const std::optional<int128> bound = ConstantOf(test.operands[!is_mirrored]);
-    const std::optional<int128> first = FindStart(before, variable);
+    const Range& bounds = ranges_[test.operands[!is_mirrored]];
+    const std::optional<Range> starts = FindStart(before, variable);
     const std::optional<int128> step = FindStep(body, variable);
-    if (!bound || !first || !step) return std::nullopt;
-    const std::optional<int128> count =
-        CountPasses(*first, *step, static_cast<Op>(test.index), is_mirrored, *bound);
+    if (!starts || !step) return std::nullopt;
+    const auto holds = [&](const Range& range) {
+      return RangeOf(types_[variable]).Contains(range) && RangeOf(types_[compared]).Contains(range);
+    };
+    const auto op = static_cast<Op>(test.index);
+    if (!starts->IsPoint() || !bounds.IsPoint()) {
+      // As in a loop over a triangle.
+      const Range range = {starts->least, bounds.most - int{op == Op::kLess}};
+      if (is_mirrored || *step <= 0 || (op != Op::kLess && op != Op::kLessOrEqual) ||
+          range.most < range.least ||
+          !holds({range.least, std::max(range.most + *step, starts->most)})) {
+        return std::nullopt;
+      }
+      return Counter{variable, range, std::nullopt, *step, &exit};
+    }
+    const int128 first = starts->least;
+    const std::optional<int128> count = CountPasses(first, *step, op, is_mirrored, bounds.least);
     if (!count) return std::nullopt;
     const auto up_to = [&](int128 steps) {
-      const int128 last = *first + steps * *step;
-      return Range{std::min(*first, last), std::max(*first, last)};
+      const int128 last = first + steps * *step;
+      return Range{std::min(first, last), std::max(first, last)};
     };
-    for (const Register holder : {variable, compared}) {
-      if (!RangeOf(types_[holder]).Contains(up_to(*count))) return std::nullopt;
-    }
-    return Counter{variable, up_to(std::max<int128>(*count - 1, 0)), *count, &exit};
+    if (!holds(up_to(*count))) return std::nullopt;
+    return Counter{variable, up_to(std::max<int128>(*count - 1, 0)), *count, *step, &exit};
   }
 
   const std::vector<Type>& types_;
@@ -211,6 +229,12 @@ PassCounts ExploitCountedLoops(Program& program) {
   RangeAnalysis analysis(program);
   analysis.Visit(program.body);
   return std::move(analysis.passes);
+}
+
+std::map<uint32_t, Stride> StridesOf(Program program) {
+  RangeAnalysis analysis(program);
+  analysis.Visit(program.body);
+  return std::move(analysis.strides);
 }
 
 }  // namespace variate::program

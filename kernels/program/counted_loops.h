@@ -17,6 +17,14 @@ using PassCounts = std::map<uint32_t, double>;
 // `kRequire` that the ranges of such counters and of constants prove.
 PassCounts ExploitCountedLoops(Program& program);
 
+struct Stride {
+  Register counter = 0;
+  int64_t step = 0;
+};
+
+// Of each counted loop, by its label.
+std::map<uint32_t, Stride> StridesOf(Program program);
+
 }  // namespace variate::program
 
 #endif  // VARIATE_KERNELS_PROGRAM_COUNTED_LOOPS_H_

@@ -239,6 +239,7 @@ const Node* ExpressionChecker::Assignment(const Expression& expression) {
 }
 
 const Node* ExpressionChecker::Call(const Expression& call) {
+  scopes_.RefuseEarlyCall(call);
   Symbol* symbol = scopes_.Find(call.text);
   if (symbol != nullptr && symbol->kind == Symbol::kFunction) return CallDefined(call, *symbol);
   if (call.text == "len") return Length(call);

@@ -93,7 +93,7 @@ class Tangents {
 
 }  // namespace
 
-Program ForwardGradient(const Program& source) {
+Program ForwardGradient(const Program& source, uint32_t shards) {
   Program program = source;
   Builder builder(program);
   const Output value = source.outputs[0];
@@ -108,14 +108,22 @@ Program ForwardGradient(const Program& source) {
 
   builder.EmitEffect(Kind::kClearLocal, gradient);
   builder.Assign(value.holder, builder.Constant(value.type, 0));
-  builder.Assign(element, builder.Constant(Type::kInt64, 0));
+  const auto number = [&](uint64_t bits) { return builder.Constant(Type::kInt64, bits); };
+  const Register turn = builder.NewVariable(Type::kInt64);
+  builder.Assign(turn, number(0));
   builder.Open();
-  builder.If(builder.Operate(Op::kLess, {element, builder.Constant(Type::kInt64, size)}), {},
+  builder.If(builder.Operate(Op::kLess, {turn, number(size)}), {},
              {{.kind = Kind::kLeave, .index = label}});
+  // A shard that has none left repeats its first.
+  const Register shard = shards > 1 ? builder.Leaf(Kind::kRow, Type::kInt64) : number(0);
+  const Register next = builder.Operate(Op::kAdd, {turn, shard});
+  builder.Assign(element,
+                 builder.Select(builder.Operate(Op::kLess, {next, number(size)}), next, shard));
   tangents.Copy(source.body);
-  builder.EmitEffect(Kind::kStoreLocal, gradient,
-                     {builder.Cast(Type::kUint32, element), tangents.Of(value.holder)});
-  builder.Assign(element, builder.Operate(Op::kAdd, {element, builder.Constant(Type::kInt64, 1)}));
+  const Register slope = builder.Operate(
+      Op::kMultiply, {tangents.Of(value.holder), builder.Number(value.type, shards)});
+  builder.EmitEffect(Kind::kStoreLocal, gradient, {builder.Cast(Type::kUint32, element), slope});
+  builder.Assign(turn, builder.Operate(Op::kAdd, {turn, number(shards)}));
   builder.Enclose(Kind::kLoop, label);
   builder.Finish();
   return program;

@@ -6,6 +6,7 @@
 #ifndef VARIATE_KERNELS_PROGRAM_GRADIENT_H_
 #define VARIATE_KERNELS_PROGRAM_GRADIENT_H_
 
+#include <cstdint>
 #include <optional>
 
 #include "kernels/program/counted_loops.h"
@@ -13,13 +14,16 @@
 
 namespace variate::program {
 
-// Reverse mode, at a small multiple of the source's cost. It keeps no tape, but runs each loop
-// again with its adjoints. So it is absent if a loop passes a real from one pass to the next other
-// than as a sum, or if an array is changed after it was read. The source is as `Rewriter` takes it.
+// Reverse mode, at a small multiple of the source's cost. It runs each loop again with its
+// adjoints, so a sum needs no tape. A recurrence is recorded, and run again backwards. The result
+// is absent if such a loop is long, is not counted, or reads an array after storing to it in the
+// same pass, or if an array is changed in another way after it was read. The source is as
+// `Rewriter` takes it.
 std::optional<Program> ReverseGradient(const Program& source, const PassCounts& passes);
 
-// Forward mode. It takes any source, and runs it once for each element of the gradient.
-Program ForwardGradient(const Program& source);
+// Forward mode. It takes any source, and runs it once for each element of the gradient. The run
+// `row` takes one in `shards` of the elements, so that the gradient is the mean over those runs.
+Program ForwardGradient(const Program& source, uint32_t shards);
 
 }  // namespace variate::program
 

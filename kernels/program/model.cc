@@ -8,6 +8,8 @@
 #include "kernels/program/checker.h"
 #include "kernels/program/gradient.h"
 #include "kernels/program/lexer.h"
+#include "kernels/program/local_bytes.h"
+#include "kernels/program/long_loops.h"
 #include "kernels/program/model_prelude.h"
 #include "kernels/program/parser.h"
 #include "kernels/program/rewriter.h"
@@ -22,6 +24,13 @@ namespace {
 constexpr uint64_t kMaxModelOutputs = 256;
 // For estimating the time of a loop that is not counted.
 constexpr double kLikelyPasses = 100;
+// Tapes must leave room for about so many points, and bytes besides.
+constexpr size_t kSamplerArrays = 5;
+constexpr size_t kSamplerBytes = 1200;
+// A gradient holds more registers for each pass.
+constexpr int kDensityBlock = 8;
+constexpr int kGradientBlock = 4;
+constexpr double kWorthwhileShare = 0.99;
 
 std::string_view TypeOfUnknowns(const SyntaxTree& syntax) {
   std::string_view type;
@@ -99,10 +108,14 @@ Program Tidy(Program program) {
   return program;
 }
 
-Program Optimize(const Program& program, const PassCounts& passes,
-                 std::optional<Register> ignored = std::nullopt) {
-  const std::optional<Program> regular = WithoutJumps(program);
-  return Tidy(regular ? Rewriter(*regular, passes, ignored).Rewrite() : program);
+// Only if that saves enough to be worth another kernel.
+Work Parted(Program program, uint32_t shards) {
+  Work work = TakeDataWork(program, shards);
+  work.each = Tidy(std::move(work.each));
+  if (work.each.expected_steps > kWorthwhileShare * program.expected_steps) {
+    return {std::move(program)};
+  }
+  return {std::move(work.each), Tidy(*std::move(work.once))};
 }
 
 }  // namespace
@@ -145,19 +158,41 @@ Program Model::WithOnlyDensity() const {
   return program;
 }
 
-Program Model::Density() const { return Optimize(WithOnlyDensity(), passes_); }
+Program Model::OptimizedDensity() const {
+  std::optional<Program> regular = WithoutJumps(WithOnlyDensity());
+  if (!regular) return Tidy(WithOnlyDensity());
+  PassCounts passes = passes_;
+  BlockLoops(*regular, passes, kDensityBlock);
+  return Tidy(Rewriter(*regular, passes, std::nullopt).Rewrite());
+}
 
-Program Model::Gradient() const {
+Work Model::Density() const { return Parted(OptimizedDensity(), 1); }
+
+Work Model::Gradient(uint32_t shards) const {
   std::optional<Program> gradient = WithoutJumps(WithOnlyDensity());
-  if (gradient) gradient = ReverseGradient(*gradient, passes_);
-  return Tidy(gradient ? *std::move(gradient) : ForwardGradient(Density()));
+  if (gradient) {
+    PassCounts passes = passes_;
+    if (shards > 1) ShardLoops(*gradient, passes, shards);
+    BlockLoops(*gradient, passes, kGradientBlock);
+    gradient = ReverseGradient(*gradient, passes);
+  }
+  if (gradient) {
+    gradient = Tidy(*std::move(gradient));
+    const size_t others = kSamplerArrays * dimensions() * SizeOf(DtypeOf(type())) + kSamplerBytes;
+    if (LocalBytes(*gradient) + others <= kMaxModelBytes)
+      return Parted(*std::move(gradient), shards);
+  }
+  Work work = Density();
+  work.each = Tidy(ForwardGradient(work.each, shards));
+  return work;
 }
 
 Program Model::Quantities() const {
   Program program = source_;
   const Register total = program.outputs[0].holder;
   program.outputs.erase(program.outputs.begin());
-  return Optimize(program, passes_, total);
+  const std::optional<Program> regular = WithoutJumps(program);
+  return Tidy(regular ? Rewriter(*regular, passes_, total).Rewrite() : program);
 }
 
 }  // namespace variate::program

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "kernels/program/counted_loops.h"
+#include "kernels/program/data_work.h"
 #include "kernels/program/setting.h"
 
 namespace variate::program {
@@ -41,9 +42,10 @@ class Model {
   bool counts_all_loops() const { return counts_all_loops_; }
 
   // Its output is the log density.
-  Program Density() const;
-  // Its outputs are the log density and the gradient.
-  Program Gradient() const;
+  Work Density() const;
+  // Its outputs are the log density and the gradient, or their mean over the rows below `shards`
+  // is. Not every model's work can be divided so.
+  Work Gradient(uint32_t shards = 1) const;
   // Its outputs are the `unknowns()`, and then the model's outputs.
   Program Quantities() const;
 
@@ -51,6 +53,7 @@ class Model {
   Model() = default;
 
   Program WithOnlyDensity() const;
+  Program OptimizedDensity() const;
 
   Program source_;
   PassCounts passes_;

@@ -86,9 +86,8 @@ inline constexpr std::string_view kDensities = R"(
 real square(real x) { return x * x; }
 real logit(real p) { return log(p / (1 - p)); }
 real log_sum_exp(real a, real b) {
-  const real most = max(a, b);
   // The bound keeps two infinities from giving NaN.
-  return most + log(1 + exp(min(a, b) - max(most, -3e38)));
+  return max(a, b) + log(1 + exp(-abs(a - max(b, -3e38))));
 }
 real log1p_exp(real x) { return log_sum_exp(x, 0); }
 real inv_logit(real x) { return 1 / (1 + exp(min(-x, 80))); }
@@ -102,9 +101,17 @@ real dot(real a[], real b[]) {
 
 // Zero times an infinite logarithm is zero.
 real __times(real count, real logarithm) { return count == 0 ? real(0) : count * logarithm; }
+// For what is refused anyway unless it is positive. Its derivative needs no reflection.
+real __lgamma(real x) { return lgamma(abs(x)); }
+// The same as __times(exponent, log(abs(x))), but the logarithms of data are summed only once.
+real __power(real x, real exponent) {
+  const real at_zero = exponent == 0 ? real(0) : exponent > 0 ? real(-inf) : real(inf);
+  return exponent * log(x == 0 ? 1 : abs(x)) + (x == 0 ? at_zero : real(0));
+}
 real __counts(real y) { return __unless(y >= 0 && y == floor(y)); }
 real __choose(real n, real k) {
-  return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) + __counts(k) + __unless(k <= n);
+  return __lgamma(n + 1) - __lgamma(k + 1) - __lgamma(n - k + 1) + __counts(k) +
+         __unless(k <= n);
 }
 real __probability(real p) { return __unless(p >= 0 && p <= 1); }
 
@@ -117,7 +124,7 @@ real uniform_lpdf(real y, real low, real high) {
 real exponential_lpdf(real y, real scale) { return __unless(y >= 0) - y / scale - log(scale); }
 real student_t_lpdf(real y, real df, real loc, real scale) {
   const real power = 0.5 * (df + 1);
-  return lgamma(power) - lgamma(0.5 * df) - 0.5 * log(pi * df) - log(scale) -
+  return __lgamma(power) - __lgamma(0.5 * df) - 0.5 * log(pi * df) - log(scale) -
          power * log(1 + square((y - loc) / scale) / df);
 }
 real cauchy_lpdf(real y, real loc, real scale) {
@@ -133,8 +140,8 @@ real lognormal_lpdf(real y, real mean, real sigma) {
   return normal_lpdf(x, mean, sigma) - x + __unless(y > 0);
 }
 real gamma_lpdf(real y, real shape, real scale) {
-  return __times(shape - 1, log(abs(y))) - y / scale + __unless(y >= 0) +
-         (__unless(shape > 0) - lgamma(shape) - shape * log(scale));
+  return __power(y, shape - 1) - y / scale + __unless(y >= 0) +
+         (__unless(shape > 0) - __lgamma(shape) - shape * log(scale));
 }
 real erlang_lpdf(real y, real shape, real scale) {
   return gamma_lpdf(y, shape, scale) + __counts(shape);
@@ -142,24 +149,24 @@ real erlang_lpdf(real y, real shape, real scale) {
 real inverse_gamma_lpdf(real y, real shape, real scale) {
   const real x = y > 0 ? y : 1;
   return -(shape + 1) * log(x) - scale / x + __unless(y > 0) +
-         (__unless(shape > 0) + shape * log(scale) - lgamma(shape));
+         (__unless(shape > 0) + shape * log(scale) - __lgamma(shape));
 }
 real weibull_lpdf(real y, real shape, real scale) {
   const real x = log(y > 0 ? y : 1) - log(scale);
   return (shape - 1) * x - exp(shape * x) + __unless(y > 0) + (log(shape) - log(scale));
 }
 real beta_lpdf(real y, real a, real b) {
-  return __times(a - 1, log(abs(y))) + __times(b - 1, log(abs(1 - y))) + __probability(y) +
-         (__unless(a > 0 && b > 0) + lgamma(a + b) - lgamma(a) - lgamma(b));
+  return __power(y, a - 1) + __power(1 - y, b - 1) + __probability(y) +
+         (__unless(a > 0 && b > 0) + __lgamma(a + b) - __lgamma(a) - __lgamma(b));
 }
 real dirichlet_lpdf(real y[], real alpha[]) {
   assert(len(y) == len(alpha));
   real sum = 0, terms = 0;
   for (int i = 0; i < len(y); ++i) {
     sum += alpha[i];
-    terms += __times(alpha[i] - 1, log(y[i])) - lgamma(alpha[i]) + __unless(alpha[i] > 0);
+    terms += __times(alpha[i] - 1, log(y[i])) - __lgamma(alpha[i]) + __unless(alpha[i] > 0);
   }
-  return terms + lgamma(sum);
+  return terms + __lgamma(sum);
 }
 
 real bernoulli_lpdf(real y, real p) {
@@ -175,14 +182,14 @@ real binomial_logit_lpdf(real y, real n, real odds) {
   return y * odds - n * log1p_exp(odds) + __choose(n, y);
 }
 real poisson_lpdf(real y, real lam) {
-  return __times(y, log(lam)) - lam + (__counts(y) - lgamma(y + 1)) + __unless(lam >= 0);
+  return __times(y, log(lam)) - lam + (__counts(y) - __lgamma(y + 1)) + __unless(lam >= 0);
 }
 real poisson_log_lpdf(real y, real log_lam) {
-  return y * log_lam - exp(log_lam) + (__counts(y) - lgamma(y + 1));
+  return y * log_lam - exp(log_lam) + (__counts(y) - __lgamma(y + 1));
 }
 real negative_binomial_lpdf(real y, real n, real p) {
-  return lgamma(y + n) + __times(y, log1p(-p)) + (__counts(y) - lgamma(y + 1)) +
-         (n * log(p) - lgamma(n) + __unless(n > 0) + __probability(p));
+  return __lgamma(y + n) + __times(y, log1p(-p)) + (__counts(y) - __lgamma(y + 1)) +
+         (n * log(p) - __lgamma(n) + __unless(n > 0) + __probability(p));
 }
 real negative_binomial_mean_lpdf(real y, real mean, real n) {
   return negative_binomial_lpdf(y, n, n / (n + mean));

@@ -284,10 +284,23 @@ VARIATE_OUTLINE T FarExp(T x) {
   return variate::Exp(x);
 }
 
+// The bits of `variate::Exp`, with its scaling done in integers. It has no branch, so a GPU
+// overlaps the long polynomials of several.
+VARIATE_INLINE double StraightExp(double x) {
+  using F = Format<double>;
+  const ExpParts parts(Abs(x) > F::kBias ? (BitCast<int64_t>(x) < 0 ? -F::kBias : F::kBias) : x);
+  const uint32_t biased = static_cast<uint32_t>(BitCast<uint64_t>(parts.shifted)) + 2 * F::kBias;
+  const double first = BitCast<double>(uint64_t{biased / 2} << F::kFractionBits);
+  const double second = BitCast<double>(uint64_t{biased - biased / 2} << F::kFractionBits);
+  return Mul(Mul(parts.near_one, first), second);
+}
+
 template <typename V>
 VARIATE_INLINE V Exp(V x) {
-  if constexpr (Real<V>) {
-    return Abs(x) <= (sizeof(V) == 4 ? 86 : 707) ? ModerateExp(x) : FarExp(x);
+  if constexpr (kSame<V, double>) {
+    return StraightExp(x);
+  } else if constexpr (kSame<V, float>) {
+    return Abs(x) <= 86 ? ModerateExp(x) : FarExp(x);
   } else {
     return variate::Exp(x);
   }

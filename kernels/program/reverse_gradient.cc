@@ -1,16 +1,21 @@
+#include <algorithm>
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "kernels/program/gradient.h"
 #include "kernels/program/rewriter.h"
+#include "kernels/program/tape.h"
 
 namespace variate::program {
 namespace {
 
-struct NeedsTape {};
+// Each is found by a further attempt.
+constexpr size_t kMaxTapes = 8;
 
 // Among a scope's adjoints, the key of what it adds to the output.
 constexpr Register kTerms = ~Register{0};
@@ -20,14 +25,18 @@ constexpr Register kTerms = ~Register{0};
 // the data is not needed, and one loop gives the value and the gradient.
 class Reverser final : public Rewriter {
  public:
-  Reverser(const Program& source, const PassCounts& passes)
-      : Rewriter(source, passes, source.outputs[0].holder), type_(source.outputs[0].type) {}
+  // `taped` has the labels of the loops to record.
+  Reverser(const Program& source, const PassCounts& passes, const std::set<uint32_t>& taped)
+      : Rewriter(source, passes, source.outputs[0].holder),
+        type_(source.outputs[0].type),
+        taped_(taped),
+        strides_(StridesOf(source)) {}
 
   Program Differentiate() {
     const auto size = static_cast<uint32_t>(*source_.inputs[0].shape[0]);
     gradient_ = NewLocal({type_, size});
     algebra_.Effect(Kind::kClearLocal, gradient_);
-    const Register value = Sweep(source_.body, [] {}).at(kTerms);
+    const Register value = Sweep(source_.body, /*is_pass=*/false, [] {}).outer.at(kTerms);
     const Register output = algebra_.NewVariable(type_);
     algebra_.Assign(output, value);
     program_.outputs = {{"value", type_, {}, output}, {"gradient", type_, {size}, gradient_}};
@@ -46,14 +55,15 @@ class Reverser final : public Rewriter {
     Values results = {};
   };
 
-  // Gives the adjoints of values from outside. `seed` adds those of the list's results.
-  Values Sweep(std::span<const Instruction> list, absl::FunctionRef<void()> seed) {
+  // `seed` adds the adjoints of the list's results.
+  Scope Sweep(std::span<const Instruction> list, bool is_pass, absl::FunctionRef<void()> seed) {
     Scope scope = {algebra_.depth()};
     Scope* const around = std::exchange(scope_, &scope);
     state_.values[*ignored_] = algebra_.Number(type_, 0);
     Copy(list);
     scope.outer[kTerms] = ValueOf(*ignored_);
     Push(ValueOf(*ignored_), algebra_.Number(type_, 1));
+    if (is_pass) algebra_.ShareDivisions(ValueOf(*ignored_));
     seed();
     const State after = state_;
     while (!scope.inner.empty() || !scope.events.empty()) {
@@ -67,11 +77,11 @@ class Reverser final : public Rewriter {
       }
     }
     state_ = after;
-    for (const Register value : carried_) {
-      if (scope.results.contains(value)) throw NeedsTape();
+    for (const auto& [value, loop] : carried_) {
+      if (scope.results.contains(value)) throw NeedsTape{loop};
     }
     scope_ = around;
-    return std::move(scope.outer);
+    return scope;
   }
 
   void Accumulate(Values& sums, Register key, Register term) {
@@ -152,16 +162,20 @@ class Reverser final : public Rewriter {
     algebra_.Effect(Kind::kClearLocal, adjoint_arrays_[memory.local]);
   }
 
-  // Replays see each array as it is at the end.
+  // Replays see each array as it is at the end, or as the tapes of later loops have left it.
   Register Load(const Instruction& load, const Memory& memory, Register position) override {
-    if (changing_.contains(memory.local)) throw NeedsTape();
+    if (changing_.contains(memory.local)) throw NeedsTape{changing_.at(memory.local)};
+    if (const Tape* tape = TapeOf(memory.local)) tape->BeforeLoad(memory.local);
     loaded_.insert(memory.local);
     return Rewriter::Load(load, memory, position);
   }
 
   void Store(const Memory& memory, Register position, Register value) override {
     const uint32_t local = memory.local;
+    if (Tape* tape = TapeOf(local)) return StoreOnTape(*tape, memory, position, value);
     if (memory.depth >= scope_->depth) {
+      if (changing_.contains(local) && loaded_.contains(local))
+        throw NeedsTape{changing_.at(local)};
       if (loaded_.contains(local)) throw NeedsTape();
       Rewriter::Store(memory, position, value);
     }
@@ -177,19 +191,75 @@ class Reverser final : public Rewriter {
     });
   }
 
+  Tape* TapeOf(uint32_t local) const {
+    const auto found =
+        std::ranges::find_if(tapes_, [&](const Tape* each) { return each->Keeps(local); });
+    return found == tapes_.end() ? nullptr : *found;
+  }
+
+  void StoreOnTape(Tape& tape, const Memory& memory, Register position, Register value) {
+    const uint32_t local = memory.local;
+    if (tape.is_rewound()) {
+      return Later(algebra_.NewVariable(Type::kBool), [=, this] {
+        if (!Has(kReals, algebra_.TypeOf(value))) return;
+        Push(value, Element(adjoint_arrays_.at(local), position));
+        algebra_.Effect(Kind::kStoreLocal, adjoint_arrays_.at(local),
+                        {position, algebra_.Number(algebra_.TypeOf(value), 0)});
+      });
+    }
+    tape.BeforeStore(local, position);
+    Rewriter::Store(memory, position, value);
+    loaded_.insert(local);
+  }
+
+  bool IsRecorded(const Instruction& construct) const override {
+    return construct.kind == Kind::kLoop && taped_.contains(construct.index);
+  }
+
+  Tape NewTape(const Instruction& loop, const Region& region) {
+    if (!strides_.contains(loop.index)) throw NeedsTape();
+    Tape tape(program_, algebra_, PassesOf(loop).value());
+    for (const Register variable : region.assigned) {
+      const Type type = source_.registers[variable];
+      if (state_.values[variable] && variable != strides_.at(loop.index).counter &&
+          !(Has(kReals, type) && region.OnlySums(variable))) {
+        tape.KeepVariable(variable, type);
+      }
+    }
+    for (const auto& [index, memory] : state_.arrays) {
+      if (!region.stored.contains(index)) continue;
+      if (memory.depth != algebra_.depth()) throw NeedsTape();
+      tape.KeepArray(memory.local);
+    }
+    return tape;
+  }
+
+  Pass OpenLoop(const Instruction& loop) override {
+    Pass pass = Rewriter::OpenLoop(loop);
+    if (!IsRecorded(loop)) return pass;
+    Values variables;
+    for (const auto& [variable, each] : pass.carried) variables[variable] = ValueOf(variable);
+    tapes_.back()->Record(variables);
+    return pass;
+  }
+
   Values Construct(const Instruction& construct) override {
     const Register mark = algebra_.NewVariable(Type::kBool);
     const State before = state_;
-    const std::set<uint32_t> changing = changing_;
-    for (const uint32_t index : Region({&construct, 1}).stored) {
-      if (construct.kind == Kind::kLoop && before.arrays.contains(index)) {
-        changing_.insert(before.arrays.at(index).local);
+    const std::map<uint32_t, uint32_t> changing = changing_;
+    const Region region({&construct, 1});
+    std::optional<Tape> tape;
+    if (IsRecorded(construct)) tapes_.push_back(&tape.emplace(NewTape(construct, region)));
+    for (const uint32_t index : region.stored) {
+      if (construct.kind == Kind::kLoop && !tape && before.arrays.contains(index)) {
+        changing_.try_emplace(before.arrays.at(index).local, construct.index);
       }
     }
     // A loop's sums are made after it from values that no replay would know.
     Values results = Rewriter::Construct(construct);
     for (auto& [variable, value] : results) value = algebra_.Read(value);
     changing_ = changing;
+    if (tape) tapes_.pop_back();
     Later(mark, [=, this, &construct] {
       Values adjoints;
       for (const auto& [variable, value] : results) {
@@ -197,8 +267,9 @@ class Reverser final : public Rewriter {
       }
       state_ = before;
       const bool is_branch = construct.kind == Kind::kIf;
-      for (const auto& [value, adjoint] :
-           is_branch ? ReplayBranch(construct, adjoints) : ReplayLoop(construct, adjoints)) {
+      for (const auto& [value, adjoint] : is_branch ? ReplayBranch(construct, adjoints)
+                                          : tape    ? ReplayBackwards(construct, adjoints, *tape)
+                                                    : ReplayLoop(construct, adjoints)) {
         value == kTerms ? Accumulate(scope_->outer, kTerms, adjoint)
                         : Push(value, adjoint, is_branch);
       }
@@ -207,8 +278,8 @@ class Reverser final : public Rewriter {
   }
 
   // `adjoints` are those of the source's variables at the end of the list.
-  Values Replay(std::span<const Instruction> list, const Values& adjoints) {
-    return Sweep(list, [&] {
+  Scope Replay(std::span<const Instruction> list, bool is_pass, const Values& adjoints) {
+    return Sweep(list, is_pass, [&] {
       for (const auto& [variable, adjoint] : adjoints) {
         if (state_.values[variable]) Push(ValueOf(variable), adjoint);
       }
@@ -220,7 +291,8 @@ class Reverser final : public Rewriter {
     Algebra::Arm arms[2];
     for (int i = 0; i < 2; ++i) {
       algebra_.Open();
-      arms[i].values = Replay(i == 0 ? branch.body : branch.otherwise, adjoints);
+      arms[i].values =
+          Replay(i == 0 ? branch.body : branch.otherwise, /*is_pass=*/false, adjoints).outer;
       arms[i].body = algebra_.Close();
       state_ = before;
     }
@@ -231,33 +303,83 @@ class Reverser final : public Rewriter {
     for (const auto& [variable, adjoint] : adjoints) Push(ValueOf(variable), adjoint);
     const Pass pass = OpenLoop(loop);
     for (const auto& [variable, each] : pass.carried) {
-      if (adjoints.contains(variable)) throw NeedsTape();
-      carried_.push_back(ValueOf(variable));
+      if (adjoints.contains(variable)) throw NeedsTape{loop.index};
+      carried_[ValueOf(variable)] = loop.index;
     }
-    return CloseLoop(loop, pass, Replay(pass.body, adjoints));
+    return CloseLoop(loop, pass, Replay(pass.body, /*is_pass=*/true, adjoints).outer);
+  }
+
+  // The loop's own counter still counts the passes, but each pass sees the state of its mirror
+  // image.
+  Values ReplayBackwards(const Instruction& loop, Values adjoints, Tape tape) {
+    const State before = state_;
+    // The variables that hold the adjoints of those on the tape.
+    Values holders;
+    for (const auto& [variable, column] : tape.columns()) {
+      const Type type = source_.registers[variable];
+      if (!Has(kReals, type)) continue;
+      const auto last = adjoints.extract(variable);
+      algebra_.Assign(holders[variable] = algebra_.NewVariable(type),
+                      last ? last.mapped() : algebra_.Number(type, 0));
+    }
+    for (const auto& [sum, adjoint] : adjoints) Push(ValueOf(sum), adjoint);
+
+    tapes_.push_back(&tape);
+    const Pass pass = Rewriter::OpenLoop(loop);
+    const Values start = tape.Rewind();
+    for (const auto& [variable, value] : start) state_.values[variable] = value;
+    const auto [counter, stride] = strides_.at(loop.index);
+    const Type type = source_.registers[counter];
+    const Register step = algebra_.Cast(type, algebra_.Constant(Type::kInt64, stride));
+    const Register next = algebra_.Operate(Op::kAdd, {ValueOf(counter), step});
+    const Register way = algebra_.Operate(Op::kMultiply, {algebra_.Cast(type, tape.pass()), step});
+    state_.values[counter] = algebra_.Operate(Op::kAdd, {*before.values[counter], way});
+    for (const auto& [variable, holder] : holders) adjoints[variable] = algebra_.Read(holder);
+    Copy(std::span(loop.body).first(ExitOf(loop)));
+    Scope found = Replay(pass.body, /*is_pass=*/true, adjoints);
+    for (const auto& [variable, holder] : holders) {
+      const auto adjoint = found.results.extract(start.at(variable));
+      algebra_.Assign(holder,
+                      adjoint ? adjoint.mapped() : algebra_.Number(algebra_.TypeOf(holder), 0));
+    }
+    state_.values[counter] = next;
+    tapes_.pop_back();
+    Values sums = CloseLoop(loop, pass, found.outer);
+    for (const auto& [variable, holder] : holders) {
+      Push(*before.values[variable], algebra_.Read(holder));
+    }
+    return sums;
   }
 
   const Type type_;
+  const std::set<uint32_t>& taped_;
+  const std::map<uint32_t, Stride> strides_;
+  // Of the loops around the present place.
+  std::vector<Tape*> tapes_;
   uint32_t gradient_ = 0;
   Scope* scope_ = nullptr;
   std::map<Register, bool> active_;
   std::set<Register> gated_;
-  // What passes of replayed loops take from the pass before.
-  std::vector<Register> carried_;
+  // What passes of replayed loops take from the pass before, and the loops' labels.
+  std::map<Register, uint32_t> carried_;
   std::map<uint32_t, uint32_t> adjoint_arrays_;
   std::set<uint32_t> loaded_;
-  // The arrays from outside that the loops around the present place store to.
-  std::set<uint32_t> changing_;
+  // The arrays from outside that the loops around the present place store to without a tape, and
+  // the outermost such loop's label.
+  std::map<uint32_t, uint32_t> changing_;
 };
 
 }  // namespace
 
 std::optional<Program> ReverseGradient(const Program& source, const PassCounts& passes) {
-  try {
-    return Reverser(source, passes).Differentiate();
-  } catch (const NeedsTape&) {
-    return std::nullopt;
+  for (std::set<uint32_t> taped; taped.size() <= kMaxTapes;) {
+    try {
+      return Reverser(source, passes, taped).Differentiate();
+    } catch (const NeedsTape& need) {
+      if (!need.loop || !taped.insert(*need.loop).second) break;
+    }
   }
+  return std::nullopt;
 }
 
 }  // namespace variate::program

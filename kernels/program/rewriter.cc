@@ -9,7 +9,7 @@ namespace variate::program {
 namespace {
 
 // Unrolling turns small arrays into values, but a GPU's compiler takes its time over each copy.
-constexpr double kMaxUnrolledPasses = 16;
+constexpr double kMaxUnrolledPasses = 32;
 constexpr double kMaxUnrolledLoop = 600;
 constexpr double kMaxUnrolledProgram = 10'000;
 
@@ -181,7 +181,8 @@ Rewriter::Values Rewriter::Construct(const Instruction& construct) {
   const bool stores = std::ranges::any_of(
       region.stored, [&](uint32_t index) { return state_.arrays.contains(index); });
   // All that it could still do is repeat checks that are made where the ignored variable is.
-  if (ignored_ && region.assigned.contains(*ignored_) && values.empty() && !stores) {
+  if (ignored_ && region.assigned.contains(*ignored_) && values.empty() && !stores &&
+      !IsRecorded(construct)) {
     algebra_.DropChecksOfLast();
   }
   Forget(region);

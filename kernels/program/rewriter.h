@@ -57,13 +57,16 @@ class Rewriter {
 
   void Copy(std::span<const Instruction> list);
   Register ValueOf(Register source) const { return state_.values[source].value(); }
-  Pass OpenLoop(const Instruction& loop);
+  std::optional<double> PassesOf(const Instruction& loop) const;
+  virtual Pass OpenLoop(const Instruction& loop);
   // Leaves the state to the caller.
   Values CloseLoop(const Instruction& loop, const Pass& pass, const Values& increments);
   uint32_t NewLocal(Local local);
 
   // A branch or a loop that stays one. Gives the new values of the source's variables.
   virtual Values Construct(const Instruction& construct);
+  // Whether its copy has a use of which the source knows nothing.
+  virtual bool IsRecorded(const Instruction&) const { return false; }
   // For an element whose value is not known.
   virtual Register Load(const Instruction& load, const Memory& memory, Register position);
   virtual void Store(const Memory& memory, Register position, Register value);
@@ -80,7 +83,6 @@ class Rewriter {
   Register Compute(const Instruction& each, std::vector<Register> operands);
   void Remember(Memory& memory, Register position, Register value);
   void Forget(const Region& region);
-  std::optional<double> PassesOf(const Instruction& loop) const;
   // With short loops unrolled.
   double SizeOf(std::span<const Instruction> list) const;
   bool Unrolls(const Instruction& loop) const;

@@ -35,7 +35,15 @@ constexpr std::pair<std::string_view, std::string_view> kAdvice[] = {
 
 }  // namespace
 
+void Scopes::RefuseEarlyCall(const Expression& call) const {
+  const auto found = announced_.find(call.text);
+  if (found == announced_.end()) return;
+  Fail(call.at, "'", call.text, "' is defined on line ", found->second,
+       "; define it before its first use");
+}
+
 void Scopes::Declare(Symbol& symbol) {
+  if (symbol.kind == Symbol::kFunction) announced_.erase(symbol.name);
   const auto [place, is_new] = scopes_.back().try_emplace(symbol.name, &symbol);
   if (is_new) return;
   Fail(symbol.at, "'", symbol.name, "' is already declared, on line ", place->second->at.line,

@@ -16,6 +16,10 @@ class Scopes {
   void Open() { scopes_.emplace_back(); }
   void Close() { scopes_.pop_back(); }
 
+  // A function that the text will define. Until then, no call may take another of that name.
+  void Announce(const Declaration& head) { announced_.try_emplace(head.name, head.at.line); }
+  void RefuseEarlyCall(const Expression& call) const;
+
   void Declare(Symbol& symbol);
   // The innermost, or null.
   Symbol* Find(std::string_view name) const;
@@ -26,6 +30,8 @@ class Scopes {
 
  private:
   std::vector<std::map<std::string_view, Symbol*>> scopes_;
+  // Their lines.
+  std::map<std::string_view, int> announced_;
 };
 
 }  // namespace variate::program

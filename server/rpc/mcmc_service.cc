@@ -146,19 +146,20 @@ class DensityJob final : public StreamedJob<v1::EvaluateDensityResponse> {
       : leader_(check.runtime, check.tenant, runner),
         runner_(*runner),
         width_(evaluation.runs.plan->columns()),
+        unknowns_(evaluation.unknowns),
         evaluation_(std::move(evaluation)) {}
 
   void Start(const Address&, std::function<void()> notify) override {
-    leader_.Start([&runner = runner_,
-                   runs = std::move(evaluation_.runs)] { return ReadNumbers(runner, runs); },
-                  notify);
+    leader_.Start(
+        [&runner = runner_, evaluation = std::move(evaluation_)] { return evaluation.Run(runner); },
+        notify);
   }
 
   absl::StatusOr<Step> Next(v1::EvaluateDensityResponse& response) override {
     const absl::StatusOr<std::vector<double>>* result = leader_.result();
     if (result == nullptr) return Step::kWait;
     ABSL_RETURN_IF_ERROR(result->status());
-    for (const Field& field : std::exchange(evaluation_.unknowns, {})) {
+    for (const Field& field : std::exchange(unknowns_, {})) {
       WriteField(field, *response.add_fields());
     }
     const std::span<const double> numbers = **result;
@@ -178,6 +179,7 @@ class DensityJob final : public StreamedJob<v1::EvaluateDensityResponse> {
   Leader<std::vector<double>> leader_;
   mcmc::Runner& runner_;
   const size_t width_;
+  std::vector<Field> unknowns_;
   mcmc::Evaluation evaluation_;
   size_t sent_ = 0;
 };

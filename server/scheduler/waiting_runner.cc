@@ -64,8 +64,7 @@ absl::StatusOr<Array> WaitingRunner::Allocate(Dtype dtype, std::vector<uint64_t>
   return Array{std::make_shared<DraftBuffer>(std::move(draft)), dtype, std::move(shape)};
 }
 
-absl::Status WaitingRunner::Make(const mcmc::Runs& runs, Lease buffer, std::vector<Array> arrays,
-                                 absl::FunctionRef<absl::Status()> meanwhile) {
+absl::Status WaitingRunner::Make(const mcmc::Runs& runs, Lease buffer, std::vector<Array> arrays) {
   ProgramTask::Options options = {.row_origin = runs.address.offset - runs.first_row};
   for (const Array& array : arrays) options.arrays.push_back(array.buffer->bytes().data());
   const Slice range = {runs.plan.get(), runs.address, runs.count,
@@ -76,14 +75,12 @@ absl::Status WaitingRunner::Make(const mcmc::Runs& runs, Lease buffer, std::vect
   const absl::Cleanup cancel = [&] { task->Cancel(); };
   parts_.scheduler.Submit(parts_.tenant, CostOf(*runs.plan, runs.count),
                           TaskFor(*runs.plan, task, std::move(options)));
-  ABSL_RETURN_IF_ERROR(meanwhile());
   ABSL_RETURN_IF_ERROR(Await([&] { return task->outcome().has_value(); }));
   return *task->outcome();
 }
 
-absl::Status WaitingRunner::Fill(const mcmc::Runs& runs, std::vector<Array> arrays,
-                                 absl::FunctionRef<absl::Status()> meanwhile) {
-  return Make(runs, nullptr, std::move(arrays), meanwhile);
+absl::Status WaitingRunner::Fill(const mcmc::Runs& runs, std::vector<Array> arrays) {
+  return Make(runs, nullptr, std::move(arrays));
 }
 
 absl::Status WaitingRunner::Read(const mcmc::Runs& runs, std::span<std::byte> to) {
@@ -92,7 +89,7 @@ absl::Status WaitingRunner::Read(const mcmc::Runs& runs, std::span<std::byte> to
   for (uint64_t done = 0; done < runs.count; done += most) {
     const mcmc::Runs part = {runs.plan, Advance(runs.address, done),
                              std::min(most, runs.count - done), runs.first_row + done};
-    ABSL_RETURN_IF_ERROR(Make(part, buffer_, {}, [] { return absl::OkStatus(); }));
+    ABSL_RETURN_IF_ERROR(Make(part, buffer_, {}));
     std::copy_n(buffer_->data(), part.count * sample_bytes, &to[done * sample_bytes]);
   }
   return absl::OkStatus();

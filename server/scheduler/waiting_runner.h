@@ -41,8 +41,7 @@ class WaitingRunner final : public mcmc::Runner {
   Backend& backend() override { return parts_.backend; }
   uint32_t step_budget() const override { return parts_.step_budget; }
   absl::StatusOr<Array> Allocate(Dtype dtype, std::vector<uint64_t> shape) override;
-  absl::Status Fill(const mcmc::Runs& runs, std::vector<Array> arrays,
-                    absl::FunctionRef<absl::Status()> meanwhile) override;
+  absl::Status Fill(const mcmc::Runs& runs, std::vector<Array> arrays) override;
   absl::Status Read(const mcmc::Runs& runs, std::span<std::byte> to) override;
   absl::StatusOr<std::vector<ReductionResult>> Reduce(const mcmc::Runs& runs) override;
   absl::Status Report(double progress) override;
@@ -58,8 +57,7 @@ class WaitingRunner final : public mcmc::Runner {
   };
 
   absl::Status Await(absl::FunctionRef<bool()> is_done);
-  absl::Status Make(const mcmc::Runs& runs, Lease buffer, std::vector<Array> arrays,
-                    absl::FunctionRef<absl::Status()> meanwhile);
+  absl::Status Make(const mcmc::Runs& runs, Lease buffer, std::vector<Array> arrays);
 
   const Parts parts_;
   Lease buffer_;

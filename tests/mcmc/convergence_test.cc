@@ -1,5 +1,6 @@
 #include "kernels/mcmc/convergence.h"
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 #include <vector>
@@ -36,12 +37,27 @@ TEST(Convergence, AgreesWithArviz) {
         values.push_back(std::exp(level + each.shift * static_cast<double>(chain)));
       }
     }
-    const Convergence found = Diagnoser(each.chains, each.draws).Diagnose(values);
+    const Convergence found =
+        Diagnoser(each.chains, each.draws).Diagnose(values, absl::OkStatus).value();
     EXPECT_NEAR(found.r_hat / each.r_hat, 1, 1e-6) << each.draws;
     EXPECT_NEAR(found.ess_bulk / each.ess_bulk, 1, 1e-6) << each.draws;
     EXPECT_NEAR(found.ess_tail / each.ess_tail, 1, 1e-6) << each.draws;
     EXPECT_NEAR(found.ess_mean / each.ess_mean, 1, 1e-6) << each.draws;
   }
+}
+
+TEST(Convergence, RanksManyDrawsInStepsThatCanBeCancelled) {
+  std::minstd_rand words(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the case is fixed.
+  std::vector<double> values(300'000);
+  for (double& value : values) value = static_cast<double>(words());
+  const Diagnoser diagnoser(100, 3000);
+  const Convergence found = diagnoser.Diagnose(values, absl::OkStatus).value();
+  EXPECT_TRUE(std::ranges::is_sorted(found.sorted));
+  EXPECT_NEAR(found.ess_bulk, 300'000, 15'000);
+  int calls = 0;
+  const auto cancel = [&] { return ++calls == 2 ? absl::CancelledError() : absl::OkStatus(); };
+  EXPECT_TRUE(absl::IsCancelled(diagnoser.Diagnose(values, cancel).status()));
+  EXPECT_EQ(calls, 2);
 }
 
 }  // namespace

@@ -1,10 +1,12 @@
 // Models' densities and gradients, through the server.
 #include <cmath>
+#include <functional>
 #include <numbers>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "kernels/program/model.h"
 #include "tests/end_to_end/server.h"
 #include "variate/client/mcmc.h"
 
@@ -12,6 +14,11 @@ namespace variate::testing {
 namespace {
 
 using ::testing::HasSubstr;
+
+// Enough to be taken in blocks, with some left over.
+constexpr int kRows = 71;
+
+double DatumAt(int i) { return std::sin(i * i) + 1.5; }
 
 class Density : public WithServer {
  protected:
@@ -22,8 +29,8 @@ class Density : public WithServer {
     request.mutable_model()->set_text(text);
     std::vector<double> y;
     std::vector<double> group;
-    for (int i = 0; i < 40; ++i) {
-      y.push_back(std::sin(i * i) + 1.5);
+    for (int i = 0; i < kRows; ++i) {
+      y.push_back(DatumAt(i));
       group.push_back(i * 7 % 3);
     }
     client::SetData(*request.mutable_model(), "y", y);
@@ -83,7 +90,7 @@ TEST_F(Density, GradientsFollowLoopsBranchesAndArrays) {
            std::string("if (x[0] > 1) target += sqrt(x[0] - 1);") +
                "target += x[1] > 1 ? sqrt(x[1] - 1) : x[2] * x[0];",
            "double s = x[0];" + each + "s += log(y[i] + x[1]) * x[2]; target += s * s;",
-           "double m[40];" + each + "m[i] = x[0] + x[1] * y[i]; y ~ cauchy(m, x[2]);",
+           "double m[len(y)];" + each + "m[i] = x[0] + x[1] * y[i]; y ~ cauchy(m, x[2]);",
            absl::StrCat("double m[3];", each, "m[group[i]] = x[0] * y[i] + x[1];", each,
                         "target += square(m[group[i]]);"),
            "double mu;" + each + "{ mu = x[0] * y[i]; y[i] ~ normal(mu, x[2]); }",
@@ -92,10 +99,105 @@ TEST_F(Density, GradientsFollowLoopsBranchesAndArrays) {
            "double f(double a) { if (a < 1) return a * a; return log(a); }" + each +
                "target += f(y[i] * x[1]);",
            "double h = x[2];" + each + "{ h = x[0] + x[1] * h * y[i] / 3; y[i] ~ normal(0, h); }",
-           "double h[41]; h[0] = x[0];" + each + "h[i + 1] = x[1] * h[i] + x[2]; h ~ normal(0, 9);",
+           "double h[len(y) + 1]; h[0] = x[0];" + each +
+               "h[i + 1] = x[1] * h[i] + x[2]; h ~ normal(0, 9);",
            each + "{ double l[2]; l[0] = x[0] * y[i]; l[1] = l[0] * x[1]; target += "
                   "log_sum_exp(l[0], l[1]); }"}) {
     ExpectGradient(body);
+  }
+}
+
+TEST_F(Density, GradientsFollowRecurrences) {
+  const std::string each = "for (int i = 1; i < len(y); ++i) ";
+  const std::string array =
+      "double h[len(y)]; for (int i = 0; i < len(y); ++i) h[i] = x[2] * y[i];";
+  for (const std::string& body : std::vector<std::string>{
+           "double s = x[0];" + each + "s = sin(s + y[i]) * x[1]; target += s * x[2];",
+           "double a = x[0], b = x[1], s = x[2];" + each +
+               "{ double c = a; a = 0.3 * b + y[i]; b = c * x[0]; s += log(1 + a * a); }"
+               "target += s * b;",
+           "double s = x[0]; int k = 0; for (long i = len(y) - 1; i >= 0; i -= 2) {"
+           "k += group[i]; if (k % 2 == 0) s = x[1] * s + y[i]; y[i] ~ cauchy(s, x[2]); }",
+           array + each + "h[i] += x[0] * sin(h[i - 1]); y ~ normal(h, x[1]);",
+           array + "y ~ cauchy(h, 1);" + each +
+               "h[group[i]] = h[group[i]] * x[1] + h[i]; h ~ normal(0, 9);",
+           array + each + "{ h[i] = x[0] * h[i - 1] + h[i]; y[i] ~ cauchy(h[i], x[1]); }" + each +
+               "h[i] *= cos(h[i - 1] / 20); target += h[70];",
+           each + "{ double s = y[i]; for (int j = 0; j < 40; ++j) s = cos(s) * x[j % 3]; target "
+                  "+= s; }",
+           // These are left to the forward mode.
+           array + each + "{ h[i] = x[0] * h[i - 1]; target += h[i - group[i] % 2] * h[0]; }",
+           array + each + "if (y[i] > 1) h[i] = x[0] * h[i - 1]; y ~ normal(h, 3);",
+           array + "if (x[0] > 0) {" + each + "h[i] += x[0] * sin(h[i - 1]); } y ~ normal(h, 3);",
+           "double s = 0; for (int i = 0; i < 2000; ++i) s = x[0] * s + x[1]; target += s;"}) {
+    ExpectGradient(body);
+  }
+}
+
+TEST(Gradient, OfARecurrenceCostsASmallMultipleOfTheDensity) {
+  for (const char* text :
+       {"double h = 0; for (int t = 0; t < 200; ++t) { h = z[0] * h + z[t]; h ~ cauchy(1, 2); }",
+        "double h[200]; for (int t = 1; t < 200; ++t) h[t] = h[t - 1] + z[t]; h ~ cauchy(1, 2);"}) {
+    const program::Model model = Must(program::Model::Compile(
+        absl::StrCat("unknown double z[200];", text), {}, program::Scale::kUnconstrained));
+    EXPECT_LT(model.Gradient().each.expected_steps, 5 * model.Density().each.expected_steps);
+  }
+}
+
+TEST(Gradient, DoesWorkOnTheDataAloneOnce) {
+  const auto steps = [](const std::string& term) {
+    const std::string text = "input double y[]; unknown double x; for (int i = 0; i < 999; ++i)";
+    return Must(program::Model::Compile(text + term, {{"y", {{999}}}}, program::Scale::kNatural))
+        .Gradient()
+        .each.expected_steps;
+  };
+  EXPECT_LT(steps("y[i] ~ poisson_log(x * i);"), 999 * 80);
+  EXPECT_LT(steps("y[i] ~ gamma(x, 2);"), 999 * 50);
+}
+
+TEST_F(Density, RegroupedSumsKeepTheirValuesAndSlopes) {
+  using std::log;
+  const std::pair<std::string, std::function<double(int, double)>> cases[] = {
+      {"target += log(x + y[i]);", [](int i, double x) { return log(x + DatumAt(i)); }},
+      // No product of these is in range.
+      {"target += log((x + y[i]) * (group[i] == 0 ? 1e-200 : 1e150));",
+       [](int i, double x) { return log((x + DatumAt(i)) * (i * 7 % 3 == 0 ? 1e-200 : 1e150)); }},
+      // Parts of these depend only on the data.
+      {"group[i] ~ poisson(x * y[i]);",
+       [](int i, double x) {
+         return i * 7 % 3 * log(x * DatumAt(i)) - x * DatumAt(i) - std::lgamma(i * 7 % 3 + 1);
+       }},
+      {"y[i] ~ gamma(x, 1);",
+       [](int i, double x) { return (x - 1) * log(DatumAt(i)) - DatumAt(i) - std::lgamma(x); }},
+      {"target += sin(x * roots[len(y) - 1 - i]) + i * x;",
+       [](int i, double x) { return std::sin(x * std::sqrt(DatumAt(kRows - 1 - i))) + i * x; }}};
+  for (const auto& [body, term] : cases) {
+    const auto sum = [&](double x) {
+      double total = 0;
+      for (int i = 0; i < kRows; ++i) total += term(i, x);
+      return total;
+    };
+    const std::string text = R"(
+        input double y[]; input int group[]; unknown double x;
+        double roots[len(y)];
+        for (int i = 0; i < len(y); ++i) roots[i] = sqrt(y[i]);
+        for (int i = 0; i < len(y); ++i) )" +
+                             body;
+    EXPECT_NEAR(Must(Evaluate(text, {2}, false)).log_densities(0), sum(2), 1e-9) << body;
+    const auto found = Must(Evaluate(text, {2}, true));
+    EXPECT_NEAR(found.log_densities(0), sum(2), 1e-9) << body;
+    EXPECT_NEAR(found.gradients(0), (sum(2 + 1e-5) - sum(2 - 1e-5)) / 2e-5, 1e-5) << body;
+  }
+}
+
+TEST_F(Density, AProductHidesNoBadLogarithm) {
+  const std::string text =
+      "unknown double x; for (int i = 0; i < 80; ++i) target += log(i == 8 || i == 9 ? x : 2);";
+  for (const bool gradient : {false, true}) {
+    const auto found = Must(Evaluate(text, {-1, 0, INFINITY}, gradient));
+    EXPECT_TRUE(std::isnan(found.log_densities(0)));
+    EXPECT_EQ(found.log_densities(1), -INFINITY);
+    EXPECT_EQ(found.log_densities(2), INFINITY);
   }
 }
 
@@ -111,6 +213,7 @@ TEST_F(Density, DensitiesHaveTheirConstants) {
       {"x ~ logistic(2, 3)", -log(12)},
       {"x ~ lognormal(log(2), 3)", -log(6 * std::sqrt(2 * pi))},
       {"x ~ gamma(3, 2)", -1 - log(4)},
+      {"0 ~ gamma(x - 1, 2)", -log(2)},
       {"x ~ erlang(3, 2)", -1 - log(4)},
       {"x ~ inverse_gamma(2, 4)", log(2) - 2},
       {"x ~ weibull(2, 2)", -1},
@@ -126,6 +229,7 @@ TEST_F(Density, DensitiesHaveTheirConstants) {
       {"1 ~ negative_binomial_mean(6, x)", log(2 * 0.0625 * 0.75)},
       {"double p[2] = {0.25, 0.75}, a[2] = {x, 1}; p ~ dirichlet(a); 1 ~ categorical(p)",
        log(0.375)},
+      {"target += x + log_sum_exp(log_sum_exp(log(x - 2), -inf), 0)", 2},
       {"for (int i = 1; i <= 400; ++i) target += log(x * i)", 400 * log(2) + std::lgamma(401)}};
   for (const auto& [term, expected] : cases) {
     const auto found = Must(Evaluate("unknown double x;" + term + ";", {2}, false));
@@ -144,10 +248,13 @@ TEST_F(Density, MistakesAreNamed) {
       {"unknown double x; x ~ normal(0);", "(y, loc, scale)"},
       {"unknown double x; target += normal();", "only outputs may draw"},
       {"input double w[]; unknown double x;", "the data have no 'w'; they have group, y"},
-      {"input double y[3]; unknown double x;", "declared as [3], but the data have [40]"},
+      {"input double y[3]; unknown double x;", "declared as [3], but the data have [71]"},
       {"input int y[]; unknown double x;", "is 1.5, which is no int"},
-      {"input double y[]; unknown double x[1]; y ~ normal(x, 1);", "the one before '~' has 40"},
+      {"input double y[]; unknown double x[1]; y ~ normal(x, 1);", "the one before '~' has 71"},
       {"input int group[]; unknown double x[1];\ntarget += x[group[1]];",
+       "line 2: index 1 is outside"},
+      {"input int group[]; unknown double x[1];\n"
+       "for (int i = 0; i < len(group); ++i) target += x[group[i]];",
        "line 2: index 1 is outside"},
       {"unknown double x[513];", "the limit is 512"}};
   for (const auto& [text, cause] : cases) {

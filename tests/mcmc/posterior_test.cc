@@ -162,6 +162,9 @@ TEST_F(Posterior, ARefusalMovesNoStream) {
   EXPECT_THAT(workspace_.Run("variate mcmc m.vc --stream x"), FailsWith("be Philox"));
   EXPECT_THAT(workspace_.Run("variate mcmc m.vc --stream p --chains 3"), FailsWith("chains = 3"));
   EXPECT_THAT(workspace_.Run("variate mcmc m.vc --stream p k=1"), FailsWith("has no param k"));
+  workspace_.Write("a.csv", "Name,Height (in)\nAda,64\n");
+  EXPECT_THAT(workspace_.Run("variate mcmc m.vc --stream p --data a.csv"),
+              FailsWith("give --data NAME=a.csv:COLUMN"));
   EXPECT_EQ(OffsetOf("p") + OffsetOf("x"), 0);
   workspace_.Write("n.vc", "unknown double x; -1 ~ poisson(exp(x));");
   EXPECT_THAT(workspace_.Run("variate mcmc n.vc"), FailsWith("is not finite at any"));
@@ -191,6 +194,15 @@ TEST_F(Posterior, CanBeCancelled) {
   ASSERT_TRUE(client_.CancelJob(Must(client_.ListJobs())[0].id()).ok());
   EXPECT_EQ(run.Wait().status, 1);
   EXPECT_TRUE(Eventually([&] { return Must(client_.ListArrays()).used_bytes == 0; }));
+}
+
+TEST_F(Posterior, ALargeRunLeavesItsTenantRoom) {
+  workspace_.Write("m.vc", kNormal);
+  const Server small(workspace_, {.state = "small", .flags = "--max-queued-requests 16"});
+  client::Client client = small.Connect();
+  Process run(workspace_, "exec variate mcmc m.vc --thin 100000 --draws 100000");
+  ASSERT_TRUE(Eventually([&] { return !Must(client.ListJobs()).empty(); }));
+  EXPECT_EQ(workspace_.Run("variate sample normal --seed 1 --count 4").status, 0);
 }
 
 }  // namespace

@@ -87,7 +87,7 @@ void Choose(void* result, const void* const* operands, const RunSet& runs) {
 template <typename U>
 void Assign(void* result, const void* const* operands, const RunSet& runs) {
   const void* const row = operands[0];
-  ForEachVector(runs, [&](int first, uint32_t lanes) {
+  ForEachVector(runs, [&](int first, uint32_t lanes) __attribute__((always_inline)) {
     Lanes<U> values = LoadAt<U>(row, first);
     if (lanes != Flags::kAll) values = Select(MaskOf<U>(lanes), values, LoadAt<U>(result, first));
     StoreAt(values, result, first);

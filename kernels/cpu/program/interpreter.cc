@@ -32,6 +32,13 @@ T Read(const void* row, int run) {
   return value;
 }
 
+// Whether the group that starts at the run `first` has one value.
+template <typename T>
+bool IsEvenGroup(const void* row, int first) {
+  const T* values = static_cast<const T*>(row) + first;
+  return std::memcmp(values, values + 1, (kGroupRuns - 1) * sizeof(T)) == 0;
+}
+
 }  // namespace
 
 Interpreter::Interpreter(const Kernels& kernels, const program::Program& program,
@@ -155,14 +162,17 @@ void Interpreter::LoadInput(const Instruction& load) {
   const void* indices = RowOf(load.operands[0]);
   const void* values = bindings_.inputs[load.index].values;
   WithWidth(program_.registers[load.result], [&](auto width) {
-    // In a loop over data, all runs read one element.
-    if (std::memcmp(indices, static_cast<const uint64_t*>(indices) + 1,
-                    (kRuns - 1) * sizeof(uint64_t)) == 0) {
-      Copy(row, 0, values, Read<uint64_t>(indices, 0), width);
-      for (size_t made = width; made < kRuns * width; made *= 2) Copy(row, 1, row, 0, made);
-      return;
+    // In a loop over data, the runs of a group read one element.
+    RunSet rest = active_;
+    for (int group = 0, first = 0; group < kGroups; ++group, first += kGroupRuns) {
+      if (rest.group[group] == 0 || !IsEvenGroup<uint64_t>(indices, first)) continue;
+      rest.group[group] = 0;
+      Either<width == 4, uint32_t, uint64_t> value;
+      Copy(&value, 0, values, Read<uint64_t>(indices, first), width);
+#pragma GCC unroll 32
+      for (int i = 0; i < kGroupRuns; ++i) Copy(row, first + i, &value, 0, width);
     }
-    active_.ForEach([=](int run) { Copy(row, run, values, Read<uint64_t>(indices, run), width); });
+    rest.ForEach([=](int run) { Copy(row, run, values, Read<uint64_t>(indices, run), width); });
   });
 }
 
@@ -177,7 +187,15 @@ void Interpreter::MoveLocal(const Instruction& move) {
     return compute_.move[static_cast<int>(type)].assign(loads ? row : element, &from, active_);
   }
   WithWidth(type, [&, array = RowOf(move.index, 0)](auto width) {
-    active_.ForEach([=](int run) {
+    RunSet rest = active_;
+    for (int group = 0, first = 0; group < kGroups; ++group, first += kGroupRuns) {
+      if (rest.group[group] != ~0u || !IsEvenGroup<uint32_t>(indices, first)) continue;
+      rest.group[group] = 0;
+      const size_t place = Read<uint32_t>(indices, first) * kGroups + group;
+      const std::integral_constant<size_t, kGroupRuns * width> bytes;
+      loads ? Copy(row, group, array, place, bytes) : Copy(array, place, row, group, bytes);
+    }
+    rest.ForEach([=](int run) {
       const size_t place = Read<uint32_t>(indices, run) * kRuns + run;
       loads ? Copy(row, run, array, place, width) : Copy(array, place, row, run, width);
     });

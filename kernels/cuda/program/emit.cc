@@ -5,11 +5,15 @@
 #include <map>
 #include <set>
 #include <span>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "kernels/cuda/program/program_work.h"
+#include "kernels/program/local_bytes.h"
+#include "kernels/program/step_budget.h"
+#include "kernels/program/walk.h"
 
 namespace variate::cuda {
 namespace {
@@ -23,7 +27,25 @@ using program::Type;
 // are called, which keeps the time to compile in proportion to the program.
 constexpr int kInlinedSteps = 3000;
 constexpr int kCostlySteps = 10;
+// A function or a draw that takes less than this share of a run's time is called in any case.
+constexpr int kFunctionSteps = 22;
+constexpr double kLeastInlinedShare = 0.01;
+// Of a loop's passes, those that are taken to go through one arm of a branch.
+constexpr double kLikelyShare = 1.0 / 16;
 constexpr int kPhiloxSteps = 60;
+
+// NVRTC unrolls loops over arrays entirely, in the hope of keeping those in registers. That takes
+// minutes where they are too large, so such a loop is unrolled only enough to overlap its loads.
+constexpr size_t kMostRegisterBytes = 2048;
+constexpr uint32_t kMostShortArray = 16;
+constexpr int kOverlappedPasses = 4;
+constexpr uint32_t kMostOverlappedSteps = 120;
+
+// A loop that takes most of the time with few values is bound by latency. More blocks hide that,
+// and what they spill is the rest of the program's.
+constexpr int kLeanBlocks = 5;
+constexpr size_t kMostLeanBytes = 256;
+constexpr double kLeastLeanShare = 0.6;
 
 constexpr int kBlockWords = 4;
 constexpr int kManyWords = kBlockWords + 1;
@@ -34,9 +56,12 @@ std::string ListOf(std::span<const Register> registers, std::string_view format 
   });
 }
 
+program::PassCounts PassesOf(program::Program program) { return ExploitCountedLoops(program); }
+
 class Emitter {
  public:
-  Emitter(const program::Program& program, bool inverts) : program_(program), inverts_(inverts) {}
+  Emitter(const program::Program& program, bool inverts)
+      : program_(program), inverts_(inverts), passes_(PassesOf(program)) {}
 
   EmittedRun Run() {
     for (size_t i = 0; i < program_.registers.size(); ++i) Line("{} r{};", TypeOf(i), i);
@@ -64,14 +89,15 @@ using Tables = ProgramTables<{}, {}>;
                                              const Tables& tables, RunWords words) {{
 {}}}
 }};
-extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
+extern "C" __global__ __launch_bounds__(kBlockThreads{}) void {}(
     const __grid_constant__ ProgramWork work) {{
   RunAll<Program>(work);
 }}
 }}
 )",
         absl::StrJoin(includes_, ""), tables_.contains(Table::kNormalRows),
-        tables_.contains(Table::kZigguratEdges), run.functions, run.body, kProgramKernel);
+        tables_.contains(Table::kZigguratEdges), run.functions, run.body,
+        has_lean_loop_ ? absl::StrCat(", ", kLeanBlocks) : "", kProgramKernel);
   }
 
  private:
@@ -98,7 +124,9 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
     return instruction.kind == Kind::kLoop && words > 0 ? kManyWords : words;
   }
 
-  void Write(const std::vector<Instruction>& list) {
+  // The list runs so many times for each time that the one around it does.
+  void Write(const std::vector<Instruction>& list, double times = 1) {
+    const double around = std::exchange(times_, times_ * times);
     for (size_t i = 0; i < list.size(); ++i) {
       const Instruction& each = list[i];
       const int words = MostWords(each);
@@ -116,6 +144,7 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
       }
       waiting_ = std::max(before - words, 0);
     }
+    times_ = around;
   }
 
   std::string ValueOf(const Instruction& each) {
@@ -160,25 +189,66 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
       case Kind::kStoreLocal:
         return Line("a{}[r{}] = r{};", each.index, in[0], in[1]);
       case Kind::kClearLocal:
+        LimitUnrolling(each);
         return Line("for (auto& each : a{}) each = 0;", each.index);
       case Kind::kRequire:
         return FailIf(std::format("!r{}", in[0]), each.index, in.subspan(1));
       case Kind::kIf: {
         Line("if (r{}) {{", in[0]);
         const int before = waiting_;
-        Write(each.body);
+        Write(each.body, kLikelyShare);
         Line("}} else {{");
         waiting_ = before;
-        Write(each.otherwise);
+        Write(each.otherwise, kLikelyShare);
         return Line("}}");
       }
       case Kind::kLeave:
         return Line("goto after{};", each.index);
       default:
+        if (each.kind == Kind::kLoop) LimitUnrolling(each);
+        has_lean_loop_ |= passes_.contains(each.index) && IsLean(each);
         Line("{}{{", each.kind == Kind::kLoop ? "while (true) " : "");
-        Write(each.body);
+        Write(each.body, passes_.contains(each.index) ? passes_.at(each.index) : 1);
         return Line("}}\nafter{}:;", each.index);
     }
+  }
+
+  void LimitUnrolling(const Instruction& loop) {
+    if (LocalBytes(program_) <= kMostRegisterBytes) return;
+    bool has_long_array = false;
+    bool is_straight = true;
+    uint32_t steps = 0;
+    const auto visit = [&](const Instruction& each) {
+      has_long_array |= NamesLocal(each.kind) && program_.locals[each.index].size > kMostShortArray;
+      is_straight &= &each == &loop || (each.kind != Kind::kLoop && each.kind != Kind::kDraw);
+      steps += StepsOf(program_, each);
+    };
+    visit(loop);
+    ForEachInstruction(loop.body, visit);
+    if (!has_long_array) return;
+    const bool overlaps =
+        loop.kind != Kind::kLoop || (is_straight && steps <= kMostOverlappedSteps);
+    Line("#pragma unroll {}", overlaps ? kOverlappedPasses : 1);
+  }
+
+  bool IsLean(const Instruction& loop) const {
+    // Those from outside, and those that are loaded, which the end of a pass may still need.
+    std::set<Register> held;
+    std::set<Register> made;
+    bool is_plain = true;
+    double steps = 0;
+    ForEachInstruction(loop.body, [&](const Instruction& each) {
+      is_plain &= !NamesLocal(each.kind) && each.kind != Kind::kLoop && each.kind != Kind::kDraw;
+      steps += StepsOf(program_, each);
+      for (const Register r : each.operands) {
+        if (!made.contains(r) && !constants_.contains(r)) held.insert(r);
+      }
+      if (HasResult(each.kind) && each.kind != Kind::kLoadInput) made.insert(each.result);
+    });
+    size_t bytes = 0;
+    for (const Register r : held) bytes += SizeOf(DtypeOf(program_.registers[r]));
+    return is_plain && bytes <= kMostLeanBytes &&
+           steps * passes_.at(loop.index) * times_ >= kLeastLeanShare * program_.expected_steps;
   }
 
   void FailIf(std::string_view condition, uint64_t fault, std::span<const Register> details) {
@@ -186,7 +256,11 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
          ListOf(details, "ToBits(r{})"));
   }
 
-  bool Inlines(int steps) { return steps < kCostlySteps || (inlined_ += steps) <= kInlinedSteps; }
+  bool Inlines(int steps) {
+    if (steps < kCostlySteps) return true;
+    const bool is_rare = steps * times_ < kLeastInlinedShare * program_.expected_steps;
+    return !(is_rare && steps >= kFunctionSteps) && (inlined_ += steps) <= kInlinedSteps;
+  }
 
   std::string Operate(const Instruction& each) {
     const program::Operation& operation = program::kOperations[each.index];
@@ -244,12 +318,16 @@ extern "C" __global__ __launch_bounds__(kBlockThreads) void {}(
 
   const program::Program& program_;
   const bool inverts_;
+  const program::PassCounts passes_;
   std::map<Register, uint64_t> constants_;
   std::set<std::string> includes_;
   std::set<Table> tables_;
   std::set<std::string> functions_;
   std::string body_;
   int inlined_ = 0;
+  bool has_lean_loop_ = false;
+  // About how often a run comes to this point.
+  double times_ = 1;
   // The words that are sure to wait in `RunWords` at this point.
   int waiting_ = 0;
 };

@@ -21,7 +21,8 @@ constexpr uint32_t kCyclesPerMillisecond = 2'000'000;
 // Enough threads that their first runs make a tile.
 uint32_t BlocksFor(uint32_t runs, const ProgramKernel& kernel, int multiprocessors) {
   const uint32_t resident = kernel.resident_blocks * multiprocessors;
-  return std::min((runs - 1) / kBlockThreads + 1,
+  const uint32_t spread = std::min<uint32_t>((runs - 1) / kWarpThreads + 1, multiprocessors);
+  return std::min(std::max((runs - 1) / kBlockThreads + 1, spread),
                   std::max<uint32_t>(resident, kTileSize / kBlockThreads));
 }
 
@@ -105,7 +106,7 @@ absl::Status ProgramLauncher::Pass(const CudaPlan& plan, const Slice& slice) {
     progress.fault = recipe.Describe(stops.value().cause, slice, first + run);
     return absl::OkStatus();
   }
-  if (finished < count) finished -= finished % kTileSize;
+  if (reduces && finished < count) finished -= finished % kTileSize;
   if (reduces) {
     ABSL_RETURN_IF_ERROR(ReduceColumns(plan, slice, capacity, finished));
   }

@@ -149,7 +149,8 @@ __device__ __forceinline__ void RunAll(const ProgramWork& work) {
   const Ring ring;
   const uint32_t threads = gridDim.x * kBlockThreads;
   const int64_t start = clock64();
-  uint32_t first = blockIdx.x * kBlockThreads + threadIdx.x - Lane();
+  // Few runs spread over all blocks, so that each warp has a cache to itself.
+  uint32_t first = (threadIdx.x / kWarpThreads * gridDim.x + blockIdx.x) * kWarpThreads;
   uint32_t rounds = 1;
   for (int64_t last_claim = start; first < work.count;) {
     const uint32_t end = min(first + rounds * kWarpThreads, work.count);

@@ -1,18 +1,21 @@
 """Times `variate mcmc` beside NumPyro's NUTS and an HMC written in JAX for the regression.
 
-Usage: benchmark.py [--data FOLDER] [--root FOLDER] [MODEL...], with a server running, `variate` on
-the PATH, and JAX and NumPyro installed. A rate is the effective samples a second of the worst
-unknown, after the warm-up. The peers compile side by side, and are then timed one at a time.
+It needs a running server, `variate` on the PATH, JAX and NumPyro, and prints Markdown. All sides
+compile at once, and are then timed one at a time.
 """
 
 import argparse
 import json
 import multiprocessing
 import os
+import random
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -25,93 +28,147 @@ MODELS = {
         for name in ("arK", "kidiq", "low_dim_gauss_mix", "sblrc", "gaussian")
     },
 }
+COLD_SECONDS = 1.5
+PROPOSALS = 3000e6
 
 
-def data_of(name: str, folder: Path) -> Path | None:
-    if name == "regression":
-        return folder / "robust_regression/people.csv"
-    return None if name == "gaussian" else folder / "posteriors" / name / "data.json"
+@dataclass(frozen=True)
+class Model:
+    name: str
+    text: str
+    data: Path | None
+
+    def edited(self, old: str, new: str) -> "Model":
+        return Model(self.name, self.text.replace(old, new), self.data)
+
+    def chains(self, usual: int) -> int:
+        """Fewer for the one with 100 unknowns."""
+        return max(usual // 8, 64) if self.name == "gaussian" else usual
+
+    def run(self, options: str = "") -> dict[str, Any]:
+        with tempfile.NamedTemporaryFile("w", suffix=".vc") as file:
+            print(self.text, file=file, flush=True)
+            command = ["variate", "mcmc", file.name, "--json", "--seed", "1", *options.split()]
+            command += ["--data", str(self.data)] if self.data else []
+            start = time.perf_counter()
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+            seconds = time.perf_counter() - start
+        if not done.stdout:
+            sys.exit(done.stderr)
+        return {**json.loads(done.stdout), "seconds": seconds}
+
+    def converged(self, options: str = "") -> dict[str, Any]:
+        run = self.run(options)
+        if not run["converged"]:
+            sys.exit(f"{self.name} {options}: {run['problems']}")
+        return run
+
+    def rate(self, of: str, options: str) -> float:
+        run = self.converged(options)
+        return float(run[of] / run["sampling_seconds"])
 
 
-def variate(model: Path, data: Path | None, options: str = "") -> dict[str, Any]:
-    command = ["variate", "mcmc", str(model), "--json", "--seed", "1", *options.split()]
-    start = time.perf_counter()
-    done = subprocess.run(
-        command + (["--data", str(data)] if data else []), stdout=subprocess.PIPE, check=False
+def load(name: str, root: Path, folder: Path) -> Model:
+    data = {"regression": folder / "robust_regression/people.csv", "gaussian": None}.get(
+        name, folder / "posteriors" / name / "data.json"
     )
-    return {**json.loads(done.stdout), "seconds": time.perf_counter() - start}
+    return Model(name, (root / MODELS[name]).read_text(), data)
 
 
 def serve_peer(name: str, path: Path | None, chains: int, pipe: Connection) -> None:
-    """Warms up, says how long that took, and on a word times one more run."""
+    """Warms up, says so, and on a word gives its rate: the better of two runs."""
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     import peers  # JAX must start in this process.
 
-    start = time.perf_counter()
-    run: Callable[[], Any] = peers.prepare(name, path, chains)
+    run = peers.prepare(name, path, chains)
     run()
-    pipe.send(time.perf_counter() - start)
+    pipe.send(None)
     pipe.recv()
-    start = time.perf_counter()
-    draws = run()
-    seconds = time.perf_counter() - start
-    pipe.send(peers.effective_samples(draws) / seconds)
+    rates = []
+    for _ in range(2):
+        start = time.perf_counter()
+        draws = run()
+        seconds = time.perf_counter() - start
+        rates.append(peers.effective_samples(draws) / seconds)
+    pipe.send(max(rates))
 
 
-def report(label: str, run: dict[str, Any]) -> None:
-    seconds = run["sampling_seconds"]
-    print(
-        f"{label:34} {run['effective_samples'] / seconds / 1e6:9.2f} M effective/s"
-        f" {run['proposals'] / seconds / 1e6:9.1f} M proposals/s {run['seconds']:6.2f} s in all"
-        f" {run['leapfrog_steps']:3} leaps {'' if run['converged'] else 'NOT CONVERGED'}"
+def start_peer(name: str, model: Model, chains: int) -> Connection:
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    context.Process(target=serve_peer, args=(name, model.data, chains, theirs), daemon=True).start()
+    theirs.close()
+    return ours
+
+
+def rate_of(peer: Connection) -> float:
+    peer.send(None)
+    return float(peer.recv())
+
+
+def row(name: str, rate: float, target: float, peer: str = "") -> str:
+    return (
+        f"| {name} | {rate / 1e6:.4g} M/s | {peer} | {target / 1e6:.4g} M/s | {rate / target:.0%} |"
     )
 
 
-def time_variate(name: str, model: Path, data: Path | None) -> None:
-    report(f"{name}, defaults", variate(model, data))
-    chains = 32768 if name == "gaussian" else 131072
-    report(f"{name}, {chains} chains", variate(model, data, f"--chains {chains} --draws 512"))
-    if name != "regression":
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        narrow = Path(folder) / "float.vc"
-        narrow.write_text(model.read_text().replace("double", "float"))
-        for label, text in (("double", model), ("float", narrow)):
-            many = "--chains 262144 --draws 512"
-            report(f"{name}, {label}, 262144 chains", variate(text, data, many))
-            report(
-                f"{name}, {label}, ensemble",
-                variate(text, data, many + " --sampler ensemble --thin 16"),
-            )
+def rows(models: list[Model], chains: int, peer_chains: int) -> Iterator[str]:
+    regression = models[0]
+    types = {"double": regression, "float": regression.edited("double", "float")}
+    # A bound that no cache has seen makes both kernels new.
+    cold = regression.edited("1000", f"{1000 + random.random()}").converged()["seconds"]
+    yield (
+        f"| Regression, from new text to a converged answer | {cold:.2f} s | |"
+        f" {COLD_SECONDS} s | {COLD_SECONDS / cold:.0%} |"
+    )
+
+    hmc = start_peer("jax", regression, chains)
+    nuts = [start_peer(each.name, each, each.chains(peer_chains)) for each in models]
+    brief = "--chains 512 --draws 8"
+    with ThreadPoolExecutor() as pool:
+        compiling = [pool.submit(each.run, brief) for each in [*models, types["float"]]]
+        compiling += [
+            pool.submit(each.run, brief + " --sampler ensemble") for each in types.values()
+        ]
+        for each in compiling:
+            each.result()
+    for peer in [hmc, *nuts]:
+        peer.recv()
+
+    of_hmc = rate_of(hmc)
+    for name, model in types.items():
+        rate = model.rate("effective_samples", f"--chains {chains}")
+        yield row(f"Regression in {name}", rate, 2 * of_hmc, f"JAX HMC {of_hmc / 1e6:.4g} M/s")
+    for name, model in types.items():
+        rate = model.rate("proposals", f"--chains {chains} --sampler ensemble")
+        yield row(f"Ensemble proposals in {name}", rate, PROPOSALS)
+    for model, peer in zip(models, nuts, strict=True):
+        of_nuts = rate_of(peer)
+        rate = model.rate("effective_samples", f"--chains {model.chains(chains)}")
+        yield row(f"`{model.name}`", rate, 10 * of_nuts, f"NumPyro {of_nuts / 1e6:.3g} M/s")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", default=list(MODELS))
+    parser.add_argument(
+        "--models", nargs="*", default=list(MODELS)[1:], help="beside the regression"
+    )
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--root", type=Path, default=Path())
-    parser.add_argument("--peer-chains", type=int, default=32768, help="0 leaves the peers out")
+    parser.add_argument("--chains", type=int, default=262144, help="for Variate and the JAX HMC")
+    parser.add_argument("--peer-chains", type=int, default=32768, help="for NumPyro")
     arguments = parser.parse_args()
-    for name in arguments.models:
-        time_variate(name, arguments.root / MODELS[name], data_of(name, arguments.data))
-    if arguments.peer_chains == 0:
-        return
-
-    context = multiprocessing.get_context("spawn")
-    pipes = {}
-    for name in ["jax"] * ("regression" in arguments.models) + arguments.models:
-        pipes[name], theirs = context.Pipe()
-        path = data_of("regression" if name == "jax" else name, arguments.data)
-        chains = arguments.peer_chains * 8 // {"jax": 1, "gaussian": 64}.get(name, 8)
-        context.Process(target=serve_peer, args=(name, path, chains, theirs), daemon=True).start()
-        theirs.close()
-    first_answers = {name: pipe.recv() for name, pipe in pipes.items()}
-    for name, pipe in pipes.items():
-        pipe.send(None)
-        label = "regression, JAX HMC" if name == "jax" else f"{name}, NumPyro"
-        print(
-            f"{label:34} {pipe.recv() / 1e6:9.2f} M effective/s {first_answers[name]:6.1f} s to start"
-        )
+    models = [
+        load(name, arguments.root, arguments.data) for name in ["regression", *arguments.models]
+    ]
+    print(
+        "Rates are effective samples of the worst unknown after the warm-up, unless they are"
+        f" proposals. Variate and the JAX HMC run {arguments.chains} chains, and NumPyro"
+        f" {arguments.peer_chains}; for `gaussian`, an eighth. The peers work in float32, and the"
+        " models in double.\n\n| Work | Variate | Peer | Target | Of target |\n|---|--:|---|--:|--:|"
+    )
+    for line in rows(models, arguments.chains, arguments.peer_chains):
+        print(line, flush=True)
 
 
 if __name__ == "__main__":
