@@ -13,6 +13,9 @@ constexpr Nanoseconds kSliceCost{20};
 // not put the draws that it carried far behind.
 constexpr double kMaxCorrection = 8;
 
+// A launch of a program takes this long only if single runs do.
+constexpr Nanoseconds kSlowLaunch = std::chrono::milliseconds(50);
+
 FairQueue::Lane LaneOf(Nanoseconds job_cost) {
   if (job_cost <= kTurnTime / 8) return FairQueue::kTiny;
   return job_cost <= kTurnTime * 8 ? FairQueue::kShort : FairQueue::kLong;
@@ -49,6 +52,7 @@ void Scheduler::Serve() {
   Launch launch;
   while (Gather(launch)) {
     if (!launch.slices.empty()) Run(launch);
+    if (launch.is_slow) EndSlowLaunch();
     launch.turns.clear();
     launch.slices.clear();
     launch.queue_waits.clear();
@@ -59,11 +63,13 @@ void Scheduler::Serve() {
 bool Scheduler::Gather(Launch& launch) {
   std::unique_lock lock(mutex_);
   if (queue_.empty() && !lingering_ && backend_.info().backend != "cpu") Linger(lock);
-  work_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+  work_.wait(lock, [this] { return stopping_ || FindTurn(); });
   if (stopping_) return false;
   // A launch ends as a whole, so a long job's turn never joins that of a smaller job.
   bool holds_small_job = false;
   launch.runs_program = queue_.Peek().task->runs_program();
+  launch.is_slow = queue_.Peek().task->was_slow_;
+  slow_launches_ += launch.is_slow ? 1 : 0;
   if (launch.runs_program) GiveTurn(queue_.Pop(), launch);
   while (!launch.runs_program && !queue_.empty() && launch.cost < kTurnTime / 2 &&
          launch.slices.size() < options_.max_launch_slices) {
@@ -87,6 +93,21 @@ void Scheduler::Linger(std::unique_lock<std::mutex>& lock) {
   while (submissions_ == seen && std::chrono::steady_clock::now() < end) std::this_thread::yield();
   lock.lock();
   lingering_ = false;
+}
+
+bool Scheduler::FindTurn() {
+  const bool is_full = slow_launches_ >= std::max(backend_.info().concurrent_launches - 1, 1);
+  while (is_full && !queue_.empty() && queue_.Peek().task->was_slow_) {
+    set_aside_.push_back(queue_.Pop());
+  }
+  return !queue_.empty();
+}
+
+// This thread looks at the queue next, so it wakes no other.
+void Scheduler::EndSlowLaunch() {
+  const std::scoped_lock lock(mutex_);
+  --slow_launches_;
+  for (FairQueue::Entry& entry : std::exchange(set_aside_, {})) queue_.Push(std::move(entry));
 }
 
 void Scheduler::GiveTurn(FairQueue::Entry entry, Launch& launch) {
@@ -151,6 +172,7 @@ void Scheduler::Settle(const Launch& launch, Nanoseconds duration) {
   double correction = duration / launch.cost;
   if (!launch.runs_program) correction = std::clamp(correction, 1 / kMaxCorrection, kMaxCorrection);
   const std::scoped_lock lock(mutex_);
+  if (launch.runs_program) launch.turns.front().task->was_slow_ = duration > kSlowLaunch;
   for (const Turn& turn : launch.turns) {
     FairQueue::Charge(turn.account, turn.cost * (correction - 1));
   }

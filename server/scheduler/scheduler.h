@@ -71,12 +71,16 @@ class Scheduler {
     Nanoseconds cost{};
     // It then has one turn.
     bool runs_program = false;
+    bool is_slow = false;
   };
 
   void Serve();
   // Waits for tasks and fills `launch`. False when it is time to stop.
   bool Gather(Launch& launch);
   void Linger(std::unique_lock<std::mutex>& lock);
+  // Whether a task is next that may have a turn now.
+  bool FindTurn();
+  void EndSlowLaunch();
   void GiveTurn(FairQueue::Entry entry, Launch& launch);
   void Run(const Launch& launch);
   absl::Status Execute(std::span<const Slice> slices, std::span<const Nanoseconds> queue_waits);
@@ -89,6 +93,9 @@ class Scheduler {
   std::mutex mutex_;
   std::condition_variable work_;
   FairQueue queue_;
+  // Programs whose last launch was slow leave one thread to the others, and wait here for theirs.
+  std::vector<FairQueue::Entry> set_aside_;
+  int slow_launches_ = 0;
   bool stopping_ = false;
   // Whether an idle thread is watching `submissions_`, and so needs no waking.
   bool lingering_ = false;

@@ -61,6 +61,10 @@ class Task {
   virtual bool cancelled() const { return cancelled_; }
 
  private:
+  friend class Scheduler;
+
+  // Of its last launch. The scheduler's lock guards it.
+  bool was_slow_ = false;
   std::atomic<bool> cancelled_ = false;
 };
 

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
-#include <functional>
 #include <utility>
-#include <vector>
 
 #include "absl/status/status_macros.h"
+#include "kernels/cuda/column_reducer.h"
 
 namespace variate::cuda {
 namespace {
@@ -19,8 +18,10 @@ static_assert(kScratchBytes >= (program::kMaxLocalBytes + 8 * program::kMaxOutpu
 constexpr uint32_t kCyclesPerMillisecond = 2'000'000;
 
 // Enough threads that their first runs make a tile.
-uint32_t BlocksFor(uint32_t runs, const ProgramKernel& kernel, int multiprocessors) {
-  const uint32_t resident = kernel.resident_blocks * multiprocessors;
+uint32_t BlocksFor(uint32_t runs, const CudaPlan& plan, int multiprocessors) {
+  // A run that may be very long leaves room for other kernels.
+  const int each = plan.program()->kernel.resident_blocks;
+  const uint32_t resident = (plan.counts_steps() ? each - each / 4 : each) * multiprocessors;
   const uint32_t spread = std::min<uint32_t>((runs - 1) / kWarpThreads + 1, multiprocessors);
   return std::min(std::max((runs - 1) / kBlockThreads + 1, spread),
                   std::max<uint32_t>(resident, kTileSize / kBlockThreads));
@@ -91,8 +92,7 @@ absl::Status ProgramLauncher::Pass(const CudaPlan& plan, const Slice& slice) {
 
   uint64_t finished = count;
   if (stops) {
-    const uint32_t threads =
-        kBlockThreads * BlocksFor(count, plan.program()->kernel, launcher_.multiprocessors());
+    const uint32_t threads = kBlockThreads * BlocksFor(count, plan, launcher_.multiprocessors());
     finished = std::min({work.count, stops->dropped, threads + 1 + stops->claimed});
   }
   if (stops && stops->failed < finished) {
@@ -108,7 +108,8 @@ absl::Status ProgramLauncher::Pass(const CudaPlan& plan, const Slice& slice) {
   }
   if (reduces && finished < count) finished -= finished % kTileSize;
   if (reduces) {
-    ABSL_RETURN_IF_ERROR(ReduceColumns(plan, slice, capacity, finished));
+    ABSL_RETURN_IF_ERROR(
+        ReduceColumns(launcher_, slice, As<std::byte>(scratch_), capacity, finished));
   }
   progress.done += finished;
   return absl::OkStatus();
@@ -119,7 +120,8 @@ absl::Status ProgramLauncher::PassVectors(const CudaPlan& plan, const Slice& sli
   ABSL_ASSIGN_OR_RETURN(const uint64_t finished,
                         vectors_.Pass(*plan.vectors(), slice, scratch_->bytes(), capacity));
   if (slice.partial != nullptr && finished > 0) {
-    ABSL_RETURN_IF_ERROR(ReduceColumns(plan, slice, capacity, finished));
+    ABSL_RETURN_IF_ERROR(
+        ReduceColumns(launcher_, slice, As<std::byte>(scratch_), capacity, finished));
   }
   slice.progress->done += finished;
   return absl::OkStatus();
@@ -131,7 +133,7 @@ absl::Status ProgramLauncher::Enqueue(const CudaPlan& plan, ProgramWork& work) {
   ABSL_RETURN_IF_ERROR(check(cudaMemsetAsync(work.stops, 0xFF, sizeof(Stops), launcher_.stream())));
   void* arguments[] = {&work};
   return check(cudaLaunchKernel(kernel.function,
-                                BlocksFor(work.count, kernel, launcher_.multiprocessors()),
+                                BlocksFor(work.count, plan, launcher_.multiprocessors()),
                                 kBlockThreads, arguments, 0, launcher_.stream()));
 }
 
@@ -145,44 +147,6 @@ absl::StatusOr<std::optional<Stops>> ProgramLauncher::Wait() {
       cudaMemcpyAsync(&stops, As<Stops>(stops_), sizeof(Stops), cudaMemcpyDeviceToHost, stream)));
   ABSL_RETURN_IF_ERROR(check(cudaStreamSynchronize(stream)));
   return stops;
-}
-
-absl::Status ProgramLauncher::ReduceColumns(const CudaPlan& plan, const Slice& slice,
-                                            uint64_t capacity, uint64_t count) {
-  Progress& progress = *slice.progress;
-  const size_t slots = plan.field_plans().front()->record().binning.slots;
-  std::vector<uint64_t>& counts = slice.partial->counts;
-  if (progress.done == 0) {
-    progress.trees.resize(plan.columns());
-    counts.assign(plan.columns() * slots, 0);
-  }
-  // For each subtree, a slice of each column.
-  std::vector<Slice> pieces;
-  for (uint64_t start = 0; start < count; start += pieces.back().count) {
-    const uint64_t size =
-        progress.done + count == slice.count
-            ? SubtreeSize(progress.done + start, count - start, count)
-            : SubtreeSize(progress.done + start, std::bit_floor(count - start), count);
-    std::byte* column = As<std::byte>(scratch_);
-    for (size_t field = 0; field < plan.fields().size(); ++field) {
-      const CudaPlan* of_field = plan.field_plans()[field].get();
-      for (size_t i = 0; i < plan.fields()[field].numbers(); ++i) {
-        pieces.push_back({of_field, {.offset = start}, size, column});
-        column += capacity * of_field->sample_bytes();
-      }
-    }
-  }
-  std::vector<Partial> partials(pieces.size());
-  for (size_t i = 0; i < pieces.size(); ++i) pieces[i].partial = &partials[i];
-  ABSL_RETURN_IF_ERROR(launcher_.Launch(pieces));
-  for (size_t i = 0; i < pieces.size(); ++i) {
-    const size_t column = i % plan.columns();
-    progress.trees[column].Add(progress.done + pieces[i].address.offset, partials[i].summaries[0]);
-    const auto own = std::span(counts).subspan(column * slots, slots);
-    std::ranges::transform(partials[i].counts, own, own.begin(), std::plus());
-  }
-  if (progress.done + count == slice.count) slice.partial->summaries = RootsOf(progress.trees);
-  return absl::OkStatus();
 }
 
 }  // namespace variate::cuda

@@ -32,8 +32,6 @@ class ProgramLauncher {
   absl::Status Enqueue(const CudaPlan& plan, ProgramWork& work);
   // Absent if all runs have finished.
   absl::StatusOr<std::optional<Stops>> Wait();
-  absl::Status ReduceColumns(const CudaPlan& plan, const Slice& slice, uint64_t capacity,
-                             uint64_t count);
 
   Device& device_;
   Launcher& launcher_;

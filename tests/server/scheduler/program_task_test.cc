@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 #include <numeric>
+#include <thread>
 
 #include "server/scheduler/download.h"
 #include "server/scheduler/fill_task.h"
@@ -40,6 +41,8 @@ class ProgramTaskTest : public testing::Test {
   void Run(Task& task, const std::vector<Slice>& turn) { task.OnDone(turn, backend_.Launch(turn)); }
 
   const std::shared_ptr<const Plan> plan_ = FakeProgramPlan();
+  const std::shared_ptr<const Plan> plain_ = FakePlan();
+  uint64_t plain_value_ = 0;
   FakeBackend backend_{3};
   std::vector<uint64_t> values_;
   std::promise<absl::Status> end_;
@@ -55,6 +58,23 @@ TEST_F(ProgramTaskTest, UnfinishedSlicesAreLaunchedAgainUntilAllRowsAreMade) {
   std::iota(rows.begin(), rows.end(), 7);
   EXPECT_TRUE(values_ == rows);
   EXPECT_THAT(backend_.AwaitLaunches(2'000'000 / 70'000), Each(SizeIs(1)));
+}
+
+TEST_F(ProgramTaskTest, ASlowProgramLeavesOneThreadToOthers) {
+  backend_.true_nanoseconds = [](const Slice&) { return 1'000'000'000; };
+  backend_.LetFinish(1);
+  Scheduler scheduler(backend_, backend_.Options());
+  scheduler.Submit("x", {}, Fill(2'000'001, true));
+  backend_.AwaitLaunches(3);
+  // Time for the last thread to take a slice that it should not.
+  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  const Slice draw = {plain_.get(), {}, 1, reinterpret_cast<std::byte*>(&plain_value_)};
+  scheduler.Submit(
+      "y", {},
+      std::make_shared<FillTask>(FillTask::Work{{draw}, nullptr, {}}, [](const absl::Status&) {}));
+  EXPECT_EQ(backend_.AwaitLaunches(4)[3][0].plan, plain_.get());
+  backend_.LetFinish();
+  EXPECT_THAT(end_.get_future().get(), IsOk());
 }
 
 TEST_F(ProgramTaskTest, AnUnfinishedSliceGoesBeforeANewOne) {
