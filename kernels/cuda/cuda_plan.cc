@@ -4,9 +4,7 @@
 #include <utility>
 
 #include "absl/status/status_macros.h"
-#include "kernels/cuda/program/emit.h"
 #include "kernels/job/recipe.h"
-#include "kernels/program/local_bytes.h"
 
 namespace variate::cuda {
 namespace {
@@ -54,9 +52,9 @@ absl::StatusOr<std::shared_ptr<const CudaPlan>> CudaPlan::Make(const Job& job, i
   const SinkRecipe& sink = recipe.sinks.front();
 
   if (const auto* program = std::get_if<ProgramRecipe>(&recipe.source)) {
-    ABSL_ASSIGN_OR_RETURN(ProgramKernel kernel,
-                          kernels.GetWithArrays(Emit(*program->program, program->bindings.inverts),
-                                                effort, LocalBytes(*program->program)));
+    ABSL_ASSIGN_OR_RETURN(
+        ProgramKernel kernel,
+        kernels.GetForProgram(program->program, program->bindings.inverts, effort));
     plan->program_ = std::make_unique<Program>(*program, std::move(kernel));
     if (const uint32_t*& directions = plan->program_->recipe.bindings.sobol_directions;
         directions) {

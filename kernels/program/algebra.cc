@@ -44,8 +44,19 @@ Register Algebra::Share(Type type, Definition definition, size_t least_depth) {
   for (const Scope& scope : scopes_) {
     if (const auto found = scope.known.find(key); found != scope.known.end()) return found->second;
   }
-  const Register result = NewVariable(type);
-  Instruction made = {kind, result, operands, index, bits};
+  Instruction made = {kind, 0, operands, index, bits};
+  if (const auto op = static_cast<Op>(index);
+      kind == Kind::kOperation && Has(kReals, type) && (op == Op::kLarger || op == Op::kSmaller)) {
+    // This choice ignores the sign of a zero, and shares its comparison with the derivative.
+    const Register a = operands[0];
+    const Register b = operands[1];
+    Register takes_b = op == Op::kLarger ? Plain(Op::kLess, {a, b}) : Plain(Op::kLess, {b, a});
+    if (const Register is_nan = Plain(Op::kIsNan, {b}); ConstantOf(is_nan) != 0) {
+      takes_b = Plain(Op::kOr, {takes_b, is_nan});
+    }
+    made = {Kind::kSelect, 0, {takes_b, b, a}};
+  }
+  const Register result = made.result = NewVariable(type);
   for (size_t i = 0; i < operands.size(); ++i) {
     ++definitions_[operands[i]].uses;
     // Whether a product is fused must not depend on its other uses, so that a replay has its bits.

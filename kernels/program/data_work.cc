@@ -92,6 +92,10 @@ class Parter {
         }
       }
       for (const auto& [each, count] : region.reads) read.insert(each);
+      const std::span statement(&program.body[i], 1);
+      ForEachInstruction(statement, [&](const Instruction& each) {
+        if (each.kind == Kind::kClearLocal) stored.insert(each.index);
+      });
     }
   }
 

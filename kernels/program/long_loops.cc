@@ -14,6 +14,7 @@
 namespace variate::program {
 namespace {
 
+constexpr int64_t kBlock = 8;
 constexpr int64_t kLeastBlockedPasses = 64;
 // A longer body gains little, and its copies would cost registers and time to compile.
 constexpr size_t kMaxBlockedInstructions = 100;
@@ -120,8 +121,7 @@ class LoopWriter {
 
 class Blocker final : public LoopWriter {
  public:
-  Blocker(Program& program, PassCounts& passes, int block)
-      : LoopWriter(program, passes), block_(block) {}
+  using LoopWriter::LoopWriter;
 
  private:
   bool Replace(const Loop& loop) override {
@@ -144,13 +144,11 @@ class Blocker final : public LoopWriter {
       takes_log |= each.kind == Kind::kOperation && static_cast<Op>(each.index) == Op::kLog;
     }
     if (!takes_log) return false;
-    const int64_t spare = loop.passes % block_;
-    Repeat(loop, Number(0), loop.passes - spare, block_);
+    const int64_t spare = loop.passes % kBlock;
+    Repeat(loop, Number(0), loop.passes - spare, kBlock);
     Repeat(loop, Number(loop.passes - spare), spare);
     return true;
   }
-
-  const int64_t block_;
 };
 
 class Sharder final : public LoopWriter {
@@ -239,9 +237,7 @@ class Sharder final : public LoopWriter {
 
 }  // namespace
 
-void BlockLoops(Program& program, PassCounts& passes, int block) {
-  Blocker(program, passes, block).Write();
-}
+void BlockLoops(Program& program, PassCounts& passes) { Blocker(program, passes).Write(); }
 
 void ShardLoops(Program& program, PassCounts& passes, uint32_t shards) {
   Sharder(program, passes, shards).Write();

@@ -11,9 +11,9 @@ namespace variate::program {
 
 // Each takes a program as `WithoutJumps` leaves it, and adds the new loops to `passes`.
 
-// Gives each pass of a short, straight body that takes a logarithm the work of `block`. They can
+// Gives each pass of a short, straight body that takes a logarithm the work of several. They can
 // then share the logarithm and its derivative's division, and a GPU overlaps them.
-void BlockLoops(Program& program, PassCounts& passes, int block);
+void BlockLoops(Program& program, PassCounts& passes);
 
 // Leaves the run `row` one *shard* of each loop that only adds to the program's one output. The
 // mean of the output over `shards` runs is then what it was.

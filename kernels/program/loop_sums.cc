@@ -12,7 +12,7 @@ namespace {
 // So many logarithms become that of one product.
 constexpr size_t kFactorsOfOneLog = 8;
 // Of one sum. More would cost registers, and the recursion its stack.
-constexpr int kMaxSplits = 96;
+constexpr int kMaxSplits = 24 * kFactorsOfOneLog;
 
 }  // namespace
 

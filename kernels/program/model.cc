@@ -27,9 +27,6 @@ constexpr double kLikelyPasses = 100;
 // Tapes must leave room for about so many points, and bytes besides.
 constexpr size_t kSamplerArrays = 5;
 constexpr size_t kSamplerBytes = 1200;
-// A gradient holds more registers for each pass.
-constexpr int kDensityBlock = 8;
-constexpr int kGradientBlock = 4;
 constexpr double kWorthwhileShare = 0.99;
 
 std::string_view TypeOfUnknowns(const SyntaxTree& syntax) {
@@ -162,7 +159,7 @@ Program Model::OptimizedDensity() const {
   std::optional<Program> regular = WithoutJumps(WithOnlyDensity());
   if (!regular) return Tidy(WithOnlyDensity());
   PassCounts passes = passes_;
-  BlockLoops(*regular, passes, kDensityBlock);
+  BlockLoops(*regular, passes);
   return Tidy(Rewriter(*regular, passes, std::nullopt).Rewrite());
 }
 
@@ -173,7 +170,7 @@ Work Model::Gradient(uint32_t shards) const {
   if (gradient) {
     PassCounts passes = passes_;
     if (shards > 1) ShardLoops(*gradient, passes, shards);
-    BlockLoops(*gradient, passes, kGradientBlock);
+    BlockLoops(*gradient, passes);
     gradient = ReverseGradient(*gradient, passes);
   }
   if (gradient) {

@@ -201,6 +201,15 @@ TEST_F(Density, AProductHidesNoBadLogarithm) {
   }
 }
 
+TEST_F(Density, NanWinsInMinAndMax) {
+  for (const char* term :
+       {"max(x, 1)", "max(1, x)", "min(x, 1)", "min(1, x)", "log_sum_exp(1, x)"}) {
+    const std::string text =
+        absl::StrCat("unknown double u; double x = sqrt(u); target += ", term, ";");
+    EXPECT_TRUE(std::isnan(Must(Evaluate(text, {-1}, false)).log_densities(0))) << term;
+  }
+}
+
 TEST_F(Density, DensitiesHaveTheirConstants) {
   using std::log, std::numbers::pi;
   const std::pair<std::string, double> cases[] = {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -93,6 +94,29 @@ TEST_F(Posterior, ACorrelatedGaussianOfManyScales) {
   for (int i = 0; i < size; ++i)
     ExpectMoments(found[absl::StrCat("x[", i, "]")], i, std::pow(1.1, i));
   EXPECT_NEAR(found["x[20]"]["correlations"][22], 0.81, 0.03);
+}
+
+TEST_F(Posterior, ALogisticRegressionAgreesWithQuadrature) {
+  constexpr int kRows = 67;
+  const auto x = [](int i) { return i / 16.0 - 1; };
+  const auto y = [&](int i) { return std::sin(i * i) < x(i) / 2 ? 1 : 0; };
+  std::string table = "x,y";
+  for (int i = 0; i < kRows; ++i) absl::StrAppend(&table, "\n", x(i), ",", y(i));
+  workspace_.Write("d.csv", table);
+  const json found = RunText(R"(
+      input double x[]; input int y[]; unknown double a, b;
+      for (int i = 0; i < len(y); ++i) y[i] ~ bernoulli_logit(a + b * x[i]);)",
+                             "--data d.csv --chains 256");
+  double moments[3] = {};
+  for (int cell = 0; cell < 60 * 60; ++cell) {
+    const double a = (cell % 60 - 30) * 0.1;
+    const double b = std::floor(cell / 60.0) * 0.1 - 1;
+    double density = 1;
+    for (int i = 0; i < kRows; ++i) density /= 1 + std::exp((1 - 2 * y(i)) * (a + b * x(i)));
+    for (double& moment : moments) moment += std::exchange(density, density * b);
+  }
+  const double mean = moments[1] / moments[0];
+  ExpectMoments(found["parameters"]["b"], mean, std::sqrt(moments[2] / moments[0] - mean * mean));
 }
 
 TEST_F(Posterior, TransformsHaveTheirJacobians) {

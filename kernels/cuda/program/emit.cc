@@ -43,8 +43,8 @@ constexpr uint32_t kMostOverlappedSteps = 120;
 
 // A loop that takes most of the time with few values is bound by latency. More blocks hide that,
 // and what they spill is the rest of the program's.
-constexpr int kLeanBlocks = 5;
-constexpr size_t kMostLeanBytes = 256;
+constexpr int kLeanBlocks = 4;
+constexpr size_t kMostLeanBytes = 320;
 constexpr double kLeastLeanShare = 0.6;
 
 constexpr int kBlockWords = 4;
@@ -61,7 +61,10 @@ program::PassCounts PassesOf(program::Program program) { return ExploitCountedLo
 class Emitter {
  public:
   Emitter(const program::Program& program, bool inverts)
-      : program_(program), inverts_(inverts), passes_(PassesOf(program)) {}
+      : program_(program),
+        inverts_(inverts),
+        passes_(PassesOf(program)),
+        steps_(RunSteps(program, passes_, 1)) {}
 
   EmittedRun Run() {
     for (size_t i = 0; i < program_.registers.size(); ++i) Line("{} r{};", TypeOf(i), i);
@@ -248,7 +251,7 @@ extern "C" __global__ __launch_bounds__(kBlockThreads{}) void {}(
     size_t bytes = 0;
     for (const Register r : held) bytes += SizeOf(DtypeOf(program_.registers[r]));
     return is_plain && bytes <= kMostLeanBytes &&
-           steps * passes_.at(loop.index) * times_ >= kLeastLeanShare * program_.expected_steps;
+           steps * passes_.at(loop.index) * times_ >= kLeastLeanShare * steps_;
   }
 
   void FailIf(std::string_view condition, uint64_t fault, std::span<const Register> details) {
@@ -258,7 +261,7 @@ extern "C" __global__ __launch_bounds__(kBlockThreads{}) void {}(
 
   bool Inlines(int steps) {
     if (steps < kCostlySteps) return true;
-    const bool is_rare = steps * times_ < kLeastInlinedShare * program_.expected_steps;
+    const bool is_rare = steps * times_ < kLeastInlinedShare * steps_;
     return !(is_rare && steps >= kFunctionSteps) && (inlined_ += steps) <= kInlinedSteps;
   }
 
@@ -318,7 +321,9 @@ extern "C" __global__ __launch_bounds__(kBlockThreads{}) void {}(
 
   const program::Program& program_;
   const bool inverts_;
+  // Of the loops that do not count their steps, and of a run in which the others make one pass.
   const program::PassCounts passes_;
+  const double steps_;
   std::map<Register, uint64_t> constants_;
   std::set<std::string> includes_;
   std::set<Table> tables_;

@@ -6,7 +6,9 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "kernels/cuda/block_shape.h"
+#include "kernels/cuda/program/emit.h"
 #include "kernels/cuda/program/program_work.h"
+#include "kernels/program/local_bytes.h"
 
 namespace variate::cuda {
 namespace {
@@ -17,6 +19,25 @@ namespace {
 constexpr size_t kMaxSpilledBytes = 2 * program::kMaxLocalBytes;
 
 }  // namespace
+
+absl::StatusOr<ProgramKernel> KernelCache::GetForProgram(
+    const std::shared_ptr<const program::Program>& program, bool inverts, Effort effort) {
+  const std::pair key(program.get(), inverts);
+  std::unique_lock lock(mutex_);
+  const auto found = sources_.find(key);
+  std::shared_ptr<const std::string> source;
+  if (found != sources_.end() && !found->second.program.expired()) source = found->second.source;
+  lock.unlock();
+  if (source == nullptr) {
+    source = std::make_shared<const std::string>(Emit(*program, inverts));
+    lock.lock();
+    std::erase_if(sources_, [](const auto& each) { return each.second.program.expired(); });
+    if (sources_.size() == kCapacity) sources_.clear();
+    sources_[key] = {program, source};
+    lock.unlock();
+  }
+  return GetWithArrays(*source, effort, LocalBytes(*program));
+}
 
 absl::StatusOr<ProgramKernel> KernelCache::GetWithArrays(const std::string& source, Effort effort,
                                                          size_t array_bytes) {

@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/program/compiler.h"
+#include "kernels/program/ir.h"
 
 namespace variate::cuda {
 
@@ -33,9 +34,8 @@ class KernelCache {
   absl::StatusOr<ProgramKernel> Get(const std::string& source, Effort effort) {
     return GetWithArrays(source, effort, 0);
   }
-  // For a kernel whose threads each have arrays of so many bytes.
-  absl::StatusOr<ProgramKernel> GetWithArrays(const std::string& source, Effort effort,
-                                              size_t array_bytes);
+  absl::StatusOr<ProgramKernel> GetForProgram(
+      const std::shared_ptr<const program::Program>& program, bool inverts, Effort effort);
 
  private:
   static constexpr size_t kCapacity = 512;
@@ -45,12 +45,22 @@ class KernelCache {
     uint64_t last_use = 0;
   };
 
+  // It spares writing a program's source again.
+  struct Known {
+    std::weak_ptr<const program::Program> program;
+    std::shared_ptr<const std::string> source;
+  };
+
+  // For a kernel whose threads each have arrays of so many bytes.
+  absl::StatusOr<ProgramKernel> GetWithArrays(const std::string& source, Effort effort,
+                                              size_t array_bytes);
   absl::StatusOr<ProgramKernel> Load(const std::string& source, size_t most_bytes);
 
   Device& device_;
   const CompilerOptions options_;
   std::mutex mutex_;
   std::map<std::string, Entry> entries_;
+  std::map<std::pair<const program::Program*, bool>, Known> sources_;
   uint64_t uses_ = 0;
 };
 

@@ -79,7 +79,7 @@ constexpr Mistake kMistakes[] = {
     {"`z = 1;", "declare it first"},
     {"y = `normal;", "call it"},
     {"y = `g(1); float g(float a) { return a; }", "before its first use"},
-    {"y = `f(1, 2); float f(float a, float b) { return a; }", "'f' is defined on line 1"},
+    {"y = `f(1, 2); float f(float a, float b) { return a; }", "'f' is defined on line 2"},
     {"float f() { return `later; } float later;", "unknown name"},
     {"for (int i = 0; i < 2; ++i) {} y = `i;", "unknown name 'i'"},
     {"int `y;", "already declared, on line 1"},

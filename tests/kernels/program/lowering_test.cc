@@ -66,6 +66,19 @@ TEST(LoweringTest, CountedLoopsCountNoStepsAndCheckNoProvenIndex) {
   }
 }
 
+TEST(LoweringTest, ALoopOverATriangleChecksOnlyItsSteps) {
+  const std::string outer = "for (int i = 0; i < 8; ++i) ";
+  const auto checks = [&](const std::string& inner) {
+    return Count(Kind::kRequire, outer + inner);
+  };
+  const auto of_steps = checks("for (int j = i; j < 8; ++j) y += p;");
+  EXPECT_EQ(checks("for (int j = i; j < 8; ++j) a[j] = p;"), of_steps);
+  EXPECT_EQ(checks("for (int j = 0; j <= i; ++j) a[j] = p;"), of_steps);
+  EXPECT_EQ(checks("for (int j = i - 1; j < 8; ++j) a[j] = p;"), of_steps + 1);
+  EXPECT_EQ(checks("for (int j = 0; j <= i + 1; ++j) a[j] = p;"), of_steps + 1);
+  EXPECT_EQ(checks("for (int j = i; j < 8; j += 0x7fffffff) a[j] = p;"), of_steps + 1);
+}
+
 TEST(LoweringTest, AnIndexThatCanBeOutsideKeepsItsCheck) {
   for (const std::string loop : {
            "for (int i = 0; i <= 8; ++i) a[i] = p;",
