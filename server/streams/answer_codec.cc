@@ -26,16 +26,14 @@ Outcome ReadOutcome(RecordReader& reader) {
 std::string EncodeAnswer(std::span<const Outcome> outcomes) {
   std::string bytes;
   for (const Outcome& outcome : outcomes) {
-    AppendNumber(outcome.status().raw_code(), bytes);
     if (outcome.ok()) {
-      AppendNumber(static_cast<uint32_t>(outcome->next.engine), bytes);
-      AppendNumber(outcome->next.seed, bytes);
-      AppendNumber(outcome->next.subsequence, bytes);
-      AppendNumber(outcome->next.offset, bytes);
-      AppendNumber(outcome->values_version, bytes);
+      const Address& next = outcome->next;
+      AppendNumbers(bytes, absl::StatusCode::kOk, next.engine, next.seed, next.subsequence,
+                    next.offset, outcome->values_version);
     } else {
-      AppendText(ReasonOf(outcome.status()), bytes);
-      AppendText(outcome.status().message(), bytes);
+      AppendNumbers(bytes, outcome.status().raw_code());
+      AppendText(bytes, ReasonOf(outcome.status()));
+      AppendText(bytes, outcome.status().message());
     }
   }
   return bytes;

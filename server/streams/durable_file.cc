@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <filesystem>
+#include <vector>
 
 namespace variate::server {
 namespace {
@@ -38,11 +39,17 @@ class SystemFile final : public DurableFile {
       size += count;
     }
     bytes.resize(size);
+    // A write that passes the system's cache takes up to half less time. Some file systems refuse.
+    fcntl(descriptor_, F_SETFL, O_DIRECT);
     return SyncFolderOf(path);
   }
 
-  std::error_code Write(std::string_view bytes, size_t offset) override {
-    while (!bytes.empty()) {
+  std::error_code Write(std::string_view bytes, size_t first_page) override {
+    pages_.assign(PagesOf(bytes.size()), {});
+    char* const aligned = reinterpret_cast<char*>(pages_.data());
+    bytes.copy(aligned, bytes.size());
+    bytes = {aligned, pages_.size() * kPageBytes};
+    for (size_t offset = first_page * kPageBytes; !bytes.empty();) {
       const ssize_t count =
           pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
       if (count < 0) return LastError();
@@ -53,7 +60,12 @@ class SystemFile final : public DurableFile {
   }
 
  private:
+  struct alignas(kPageBytes) Page {
+    char bytes[kPageBytes];
+  };
+
   int descriptor_ = -1;
+  std::vector<Page> pages_;
 };
 
 }  // namespace

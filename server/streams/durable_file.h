@@ -12,15 +12,18 @@ namespace variate::server {
 
 class DurableFile {
  public:
+  static constexpr size_t kPageBytes = 4096;
+
+  static size_t PagesOf(size_t bytes) { return (bytes + kPageBytes - 1) / kPageBytes; }
+
   virtual ~DurableFile() = default;
 
   // Creates the file if need be, and gives what it holds, up to `most_bytes`.
   virtual std::error_code Open(const std::string& path, size_t most_bytes, std::string& bytes) = 0;
-  // After a failure, any part of `bytes` may be in the file.
-  virtual std::error_code Write(std::string_view bytes, size_t offset) = 0;
+  // Writes whole pages: `bytes`, and then zeros. After a failure, any part may be in the file.
+  virtual std::error_code Write(std::string_view bytes, size_t first_page) = 0;
 };
 
-// SQLite's own files may be built to sync with `fsync`, which also waits for their time stamps.
 std::unique_ptr<DurableFile> MakeSystemFile();
 
 }  // namespace variate::server

@@ -8,13 +8,19 @@
 
 namespace variate::server {
 
-inline void AppendNumber(uint64_t number, std::string& bytes) {
-  for (; number >= 0x80; number >>= 7) bytes.push_back(static_cast<char>(number | 0x80));
-  bytes.push_back(static_cast<char>(number));
+template <typename... Numbers>
+void AppendNumbers(std::string& bytes, Numbers... numbers) {
+  char buffer[10 * sizeof...(numbers)];
+  char* next = buffer;
+  for (uint64_t number : {static_cast<uint64_t>(numbers)...}) {
+    for (; number >= 0x80; number >>= 7) *next++ = static_cast<char>(number | 0x80);
+    *next++ = static_cast<char>(number);
+  }
+  bytes.append(buffer, next - buffer);
 }
 
-inline void AppendText(std::string_view text, std::string& bytes) {
-  AppendNumber(text.size(), bytes);
+inline void AppendText(std::string& bytes, std::string_view text) {
+  AppendNumbers(bytes, text.size());
   bytes.append(text);
 }
 

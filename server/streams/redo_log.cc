@@ -10,8 +10,9 @@ namespace variate::server {
 namespace {
 
 // A record begins a page, so that a torn write harms no earlier one.
-constexpr size_t kPageBytes = 4096;
-constexpr size_t kFileBytes = 256 * kPageBytes;
+constexpr size_t kPageBytes = DurableFile::kPageBytes;
+constexpr size_t kFilePages = 256;
+constexpr size_t kFileBytes = kFilePages * kPageBytes;
 
 struct Header {
   uint64_t generation = 0;
@@ -20,8 +21,8 @@ struct Header {
 };
 static_assert(std::endian::native == std::endian::little);
 
-size_t RecordBytes(std::string_view changes) {
-  return (sizeof(Header) + changes.size() + kPageBytes - 1) / kPageBytes * kPageBytes;
+size_t RecordPages(std::string_view changes) {
+  return DurableFile::PagesOf(sizeof(Header) + changes.size());
 }
 
 uint32_t Checksum(std::string_view changes) {
@@ -44,44 +45,42 @@ std::error_code RedoLog::Open(const std::string& path, uint64_t generation) {
   std::string bytes;
   if (const std::error_code error = file_->Open(path, kFileBytes, bytes)) return error;
   // The first write to a hole would cost a sync of the file system's own journal.
-  const size_t size = bytes.size();
+  const size_t pages = bytes.size() / kPageBytes;
   bytes.resize(kFileBytes);
-  if (size < kFileBytes) {
-    if (const auto error = file_->Write(std::string_view(bytes).substr(size), size)) return error;
+  const auto from = [&](size_t page) { return std::string_view(bytes).substr(page * kPageBytes); };
+  if (pages < kFilePages) {
+    if (const std::error_code error = file_->Write(from(pages), pages)) return error;
   }
-  size_t next = 0;
-  for (size_t start = 0; start < kFileBytes; start += kPageBytes) {
-    const auto changes = ChangesAt(std::string_view(bytes).substr(start), generation);
+  for (size_t page = 0, next = 0; page < kFilePages; ++page) {
+    const std::optional<std::string_view> changes = ChangesAt(from(page), generation);
     if (!changes) continue;
     // Each record was on disk before the next was written, so only the last can be torn.
-    if (start != next) return std::make_error_code(std::errc::bad_message);
+    if (page != next) return std::make_error_code(std::errc::bad_message);
     changes_ += *changes;
-    next += RecordBytes(*changes);
+    next += RecordPages(*changes);
   }
   return {};
 }
 
 bool RedoLog::HasRoomFor(std::string_view changes) const {
-  return changes.size() <= kMaxChangeBytes && end_ + RecordBytes(changes) <= kFileBytes;
+  return changes.size() <= kMaxChangeBytes && next_page_ + RecordPages(changes) <= kFilePages;
 }
 
 std::error_code RedoLog::Append(std::string_view changes) {
   const Header header = {generation_, static_cast<uint32_t>(changes.size()), Checksum(changes)};
-  // Writing part of a page that has left the system's cache would first read it.
-  std::string record(RecordBytes(changes), '\0');
-  std::memcpy(record.data(), &header, sizeof(header));
-  changes.copy(record.data() + sizeof(header), changes.size());
-  if (const std::error_code error = file_->Write(record, end_)) return error;
-  end_ += record.size();
+  std::string record(reinterpret_cast<const char*>(&header), sizeof(header));
+  record += changes;
+  if (const std::error_code error = file_->Write(record, next_page_)) return error;
+  next_page_ += RecordPages(changes);
   changes_ += changes;
   return {};
 }
 
-void RedoLog::Seal() { end_ = kFileBytes; }
+void RedoLog::Seal() { next_page_ = kFilePages; }
 
 void RedoLog::Restart(uint64_t generation) {
   generation_ = generation;
-  end_ = 0;
+  next_page_ = 0;
   changes_.clear();
 }
 

@@ -20,7 +20,7 @@ namespace variate::server {
 // stored. docs/streams.md gives the bytes.
 class RedoLog {
  public:
-  static constexpr size_t kMaxChangeBytes = 60 << 10;
+  static constexpr size_t kMaxChangeBytes = 255 << 10;
 
   explicit RedoLog(std::unique_ptr<DurableFile> file) : file_(std::move(file)) {}
 
@@ -43,7 +43,7 @@ class RedoLog {
  private:
   const std::unique_ptr<DurableFile> file_;
   uint64_t generation_ = 0;
-  size_t end_ = 0;
+  size_t next_page_ = 0;
   std::string changes_;
 };
 

@@ -72,6 +72,7 @@ class SqliteStore final : public StreamStore {
 
   absl::StatusOr<std::vector<Answer>> Apply(std::span<const Message> messages) override {
     Resume();
+    recent_.Trim(connection_);
     std::string changes;
     std::vector<Answer> answers = RunTransaction(messages, policy_, [&](std::string_view tenant) {
       return TablesOf(connection_, recent_, changes, tenant);
@@ -84,12 +85,12 @@ class SqliteStore final : public StreamStore {
       }
     }
     if (!connection_.status().ok()) return Abandon();
-    recent_.Trim();
     return answers;
   }
 
   absl::StatusOr<std::vector<NamedStream>> List(const ListQuery& query) override {
     Resume();
+    recent_.WriteMoves(connection_);
     std::vector<NamedStream> streams = ListStreams(connection_, query);
     if (!connection_.status().ok()) return Abandon();
     return streams;
@@ -104,6 +105,7 @@ class SqliteStore final : public StreamStore {
   }
 
   void CommitDatabase() {
+    recent_.WriteMoves(connection_);
     // A count could meet the records of another database, or of the one that a backup replaced.
     const uint64_t generation = SeedFromOs();
     WriteGeneration(connection_, generation);
@@ -115,7 +117,7 @@ class SqliteStore final : public StreamStore {
   // or never read, so the next change has to commit the database.
   absl::Status Abandon() {
     log_.Seal();
-    recent_.Clear();
+    recent_ = {};
     return connection_.Rollback();
   }
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 
 #include "absl/crc/crc32c.h"
@@ -63,20 +64,16 @@ constexpr const char* kWrites[] = {
     "REPLACE INTO usage VALUES (?, ?, ?)",
 };
 
-void AppendValue(const Value& value, std::string& bytes) {
-  std::visit(absl::Overload(
-                 [&](uint64_t integer) {
-                   AppendNumber(kInteger, bytes);
-                   AppendNumber(integer, bytes);
-                 },
-                 [&](std::string_view text) {
-                   AppendNumber(kText, bytes);
-                   AppendText(text, bytes);
-                 },
-                 [&](Blob blob) {
-                   AppendNumber(kBlob, bytes);
-                   AppendText(blob.bytes, bytes);
-                 }),
+void AppendValue(std::string& bytes, const Value& value) {
+  std::visit(absl::Overload([&](uint64_t integer) { AppendNumbers(bytes, kInteger, integer); },
+                            [&](std::string_view text) {
+                              AppendNumbers(bytes, kText);
+                              AppendText(bytes, text);
+                            },
+                            [&](Blob blob) {
+                              AppendNumbers(bytes, kBlob);
+                              AppendText(bytes, blob.bytes);
+                            }),
              value);
 }
 
@@ -137,7 +134,11 @@ class SqliteTables final : public Tables {
  public:
   SqliteTables(SqliteConnection& connection, RecentStreams& recent, std::string& changes,
                std::string_view tenant)
-      : sql_(connection), recent_(recent.Of(tenant)), changes_(changes), tenant_(tenant) {}
+      : sql_(connection),
+        recent_(recent),
+        rows_(recent.Of(tenant)),
+        changes_(changes),
+        tenant_(tenant) {}
 
   std::optional<Stream> FindStream(std::string_view id) override {
     const RecentStreams::Row* row = FindRow(id);
@@ -154,7 +155,7 @@ class SqliteTables final : public Tables {
 
   void PutStream(std::string_view id, const Stream& stream) override {
     const Address& next = stream.next;
-    recent_.erase(id);
+    Forget(id);
     Run(kPutStream, {tenant_, id, NumberOf(next.engine), next.seed, next.subsequence, next.offset,
                      stream.values_version, Checksum(id, stream)});
   }
@@ -163,11 +164,13 @@ class SqliteTables final : public Tables {
     RecentStreams::Row* row = FindRow(id);
     if (row == nullptr) return;
     row->stream = stream;
-    Run(kMoveStream, {stream.next.offset, Checksum(id, stream), row->serial});
+    const RecentStreams::Move move = {stream.next.offset, Checksum(id, stream)};
+    recent_.Defer(row->serial, move);
+    Note(kMoveStream, {move.offset, move.checksum, row->serial});
   }
 
   void EraseStream(std::string_view id) override {
-    recent_.erase(id);
+    Forget(id);
     Run(kEraseStream, {tenant_, id});
   }
 
@@ -214,31 +217,49 @@ class SqliteTables final : public Tables {
  private:
   void Run(Write write, std::initializer_list<Value> values) {
     sql_.Run(kWrites[write], values);
+    Note(write, values);
+  }
+
+  void Note(Write write, std::initializer_list<Value> values) {
     if (changes_.size() > RedoLog::kMaxChangeBytes) return;
-    AppendNumber(write, changes_);
-    AppendNumber(values.size(), changes_);
-    for (const Value& value : values) AppendValue(value, changes_);
+    AppendNumbers(changes_, write, values.size());
+    for (const Value& value : values) AppendValue(changes_, value);
+  }
+
+  // The row is about to go, and another may get its serial number.
+  void Forget(std::string_view id) {
+    recent_.WriteMoves(sql_);
+    rows_.erase(id);
   }
 
   RecentStreams::Row* FindRow(std::string_view id) {
-    if (const auto known = recent_.find(id); known != recent_.end()) return &known->second;
+    if (const auto known = rows_.find(id); known != rows_.end()) return &known->second;
     Rows rows = sql_.Query("SELECT * FROM streams WHERE tenant = ? AND id = ?", {tenant_, id});
     if (!rows.Next()) return nullptr;
-    return &(recent_[id] = {.serial = rows.Integer(8), .stream = ReadStream(sql_, rows)});
+    return &(rows_[id] = {.serial = rows.Integer(8), .stream = ReadStream(sql_, rows)});
   }
 
   SqliteConnection& sql_;
-  RecentStreams::ById& recent_;
+  RecentStreams& recent_;
+  RecentStreams::ById& rows_;
   std::string& changes_;
   std::string_view tenant_;
 };
 
 }  // namespace
 
-void RecentStreams::Trim() {
+void RecentStreams::WriteMoves(SqliteConnection& connection) {
+  for (const auto& [serial, move] : std::exchange(moves_, {})) {
+    connection.Run(kWrites[kMoveStream], {move.offset, move.checksum, serial});
+  }
+}
+
+void RecentStreams::Trim(SqliteConnection& connection) {
   size_t rows = 0;
   for (const auto& [tenant, of_tenant] : tenants_) rows += 1 + of_tenant.size();
-  if (rows > kMaxRecentStreams) Clear();
+  if (rows <= kMaxRecentStreams) return;
+  WriteMoves(connection);
+  tenants_.clear();
 }
 
 void CreateTables(SqliteConnection& connection) { connection.RunScript(kSchema); }

@@ -18,23 +18,32 @@ namespace variate::server {
 inline constexpr uint64_t kSchemaVersion = 1;
 
 // The rows of `streams` that were read lately, which spares a draw two searches by name. They are
-// exact, since no other connection can write, but must be cleared when a transaction fails.
+// exact, since no other connection can write, but must be dropped when a transaction fails. Their
+// offsets run ahead of the table's, so that a busy stream's row is written once for many commits.
 class RecentStreams {
  public:
   struct Row {
     uint64_t serial = 0;
     Stream stream;
   };
+  struct Move {
+    uint64_t offset = 0;
+    uint64_t checksum = 0;
+  };
   using ById = absl::flat_hash_map<std::string, Row>;
 
   ById& Of(std::string_view tenant) { return tenants_[tenant]; }
 
-  // Both are for the time between transactions. `Trim` bounds the memory.
-  void Clear() { tenants_.clear(); }
-  void Trim();
+  void Defer(uint64_t serial, Move move) { moves_[serial] = move; }
+  // Brings the table up to date.
+  void WriteMoves(SqliteConnection& connection);
+
+  // Bounds the memory. No tables may be open.
+  void Trim(SqliteConnection& connection);
 
  private:
   absl::node_hash_map<std::string, ById> tenants_;
+  absl::flat_hash_map<uint64_t, Move> moves_;
 };
 
 void CreateTables(SqliteConnection& connection);

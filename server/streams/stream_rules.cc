@@ -47,6 +47,21 @@ absl::Status CheckNoRewind(std::string_view id, const Address& from, const Addre
       "IMPORT_REWINDS");
 }
 
+Outcome MustExist(std::string_view id, const std::optional<Stream>& stream) {
+  if (stream) return *stream;
+  return WithReason(absl::NotFoundError(absl::StrCat("stream ", Quoted(id), " does not exist")),
+                    "STREAM_NOT_FOUND");
+}
+
+Outcome MustBeDrawable(std::string_view id, const std::optional<Stream>& stream) {
+  if (!stream || stream->values_version == kValuesVersion) return MustExist(id, stream);
+  return WithReason(absl::FailedPreconditionError(absl::StrCat(
+                        "stream ", Quoted(id), " was made under values_version ",
+                        stream->values_version, " and this server has ", kValuesVersion,
+                        ", whose values differ: call AcceptValuesVersion to go on")),
+                    "VALUES_VERSION_MISMATCH");
+}
+
 absl::Status CheckDraw(const Address& first, uint64_t count, EngineCheck* engines) {
   ABSL_RETURN_IF_ERROR(CheckRange(first, count));
   return engines == nullptr ? absl::OkStatus() : engines->Allows(first.engine);
@@ -100,8 +115,9 @@ Outcome StreamRules::Run(const op::Create& create) {
 }
 
 Outcome StreamRules::Run(const op::Seek& seek) {
-  ABSL_ASSIGN_OR_RETURN(const Stream stream, Existing(seek.id));
-  return Move(seek.id, stream, seek.offset);
+  Row& row = Load(seek.id);
+  if (row.stream) row.MoveTo(seek.offset);
+  return MustExist(seek.id, row.stream);
 }
 
 Outcome StreamRules::Run(const op::Reseed& reseed) {
@@ -115,7 +131,8 @@ Outcome StreamRules::Run(const op::Reseed& reseed) {
 }
 
 Outcome StreamRules::Run(const op::Reserve& reserve) {
-  ABSL_ASSIGN_OR_RETURN(const Stream stream, Drawable(reserve.id));
+  Row& row = Load(reserve.id);
+  ABSL_ASSIGN_OR_RETURN(const Stream stream, MustBeDrawable(reserve.id, row.stream));
   const uint64_t offset = stream.next.offset;
   if (reserve.expected_offset && *reserve.expected_offset != offset) {
     return WithReason(
@@ -124,7 +141,7 @@ Outcome StreamRules::Run(const op::Reserve& reserve) {
         "OFFSET_MISMATCH");
   }
   ABSL_RETURN_IF_ERROR(CheckDraw(stream.next, reserve.count, reserve.engines));
-  Move(reserve.id, stream, offset + reserve.count);
+  row.MoveTo(offset + reserve.count);
   return stream;
 }
 
@@ -162,21 +179,9 @@ StreamRules::Row& StreamRules::Load(std::string_view id) {
   return row->second;
 }
 
-Outcome StreamRules::Existing(std::string_view id) {
-  if (const std::optional<Stream>& stream = Load(id).stream) return *stream;
-  return WithReason(absl::NotFoundError(absl::StrCat("stream ", Quoted(id), " does not exist")),
-                    "STREAM_NOT_FOUND");
-}
+Outcome StreamRules::Existing(std::string_view id) { return MustExist(id, Load(id).stream); }
 
-Outcome StreamRules::Drawable(std::string_view id) {
-  Outcome stream = Existing(id);
-  if (!stream.ok() || stream->values_version == kValuesVersion) return stream;
-  return WithReason(absl::FailedPreconditionError(absl::StrCat(
-                        "stream ", Quoted(id), " was made under values_version ",
-                        stream->values_version, " and this server has ", kValuesVersion,
-                        ", whose values differ: call AcceptValuesVersion to go on")),
-                    "VALUES_VERSION_MISMATCH");
-}
+Outcome StreamRules::Drawable(std::string_view id) { return MustBeDrawable(id, Load(id).stream); }
 
 // Written at once, so that `FindTwin` sees it.
 Stream StreamRules::Put(std::string_view id, const Stream& stream) {
@@ -184,12 +189,6 @@ Stream StreamRules::Put(std::string_view id, const Stream& stream) {
   if (!row.stream) ++usage_.streams;
   row = {.stream = stream};
   tables_.PutStream(id, stream);
-  return stream;
-}
-
-Stream StreamRules::Move(std::string_view id, Stream stream, uint64_t offset) {
-  stream.next.offset = offset;
-  Load(id) = {.stream = stream, .moved = true};
   return stream;
 }
 

@@ -27,6 +27,11 @@ class StreamRules {
 
  private:
   struct Row {
+    void MoveTo(uint64_t offset) {
+      stream.value().next.offset = offset;
+      moved = true;
+    }
+
     std::optional<Stream> stream;
     bool moved = false;
   };
@@ -45,7 +50,6 @@ class StreamRules {
   Outcome Existing(std::string_view id);
   Outcome Drawable(std::string_view id);
   Stream Put(std::string_view id, const Stream& stream);
-  Stream Move(std::string_view id, Stream stream, uint64_t offset);
 
   absl::Status CheckNoTwin(std::string_view id, const Address& address);
   absl::Status CheckRoomFor(uint64_t new_streams) const;

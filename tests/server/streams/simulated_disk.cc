@@ -65,11 +65,13 @@ class SimulatedDisk::Durable final : public DurableFile {
   }
 
   // In two halves, so that a longer write can tear.
-  std::error_code Write(std::string_view bytes, size_t offset) override {
-    const size_t half = std::max<size_t>(bytes.size() / 2, 4096);
+  std::error_code Write(std::string_view given, size_t first_page) override {
+    std::string bytes(given);
+    bytes.resize(PagesOf(bytes.size()) * kPageBytes);
+    const size_t half = std::max(bytes.size() / 2, kPageBytes);
     int result = SQLITE_OK;
     for (size_t start = 0; start < bytes.size() && result == SQLITE_OK; start += half) {
-      result = disk_.Write(*file_, {offset + start, std::string(bytes.substr(start, half))});
+      result = disk_.Write(*file_, {first_page * kPageBytes + start, bytes.substr(start, half)});
     }
     if (result == SQLITE_OK) result = disk_.Sync(*file_);
     if (result == SQLITE_OK) return {};

@@ -63,14 +63,14 @@ TEST_F(SimulatedDiskTest, CommitsOfAnySizeOutliveFaultsThatPassAndThenACrash) {
   ASSERT_THAT(Open(), IsOk());
   ASSERT_THAT(Do(op::Create{.id = "a", .seed = 7}), IsOk());
   // Bounds the disk, which each power loss copies.
-  policy_.receipt_bytes = 300'000;
+  policy_.receipt_bytes = 400'000;
   uint64_t sequence = 0;
   uint64_t offset = 0;
   for (int life = 0; life < 300; ++life) {
     bool in_doubt = false;
     for (uint64_t left = random_() % 6; left > 0; --left) {
       // One page of the redo log, several, or a commit of the database.
-      const size_t bytes = std::array{0, 20'000, 200'000}[random_() % 3];
+      const size_t bytes = std::array{0, 20'000, 300'000}[random_() % 3];
       if (random_() % 3 == 0) disk_.StopAfter(random_() % 8);
       const Outcome range = Reserve(++sequence, bytes);
       disk_.Resume();
@@ -137,8 +137,8 @@ TEST_F(SimulatedDiskTest, ASmallCommitIsOneWriteAndOneSync) {
 TEST_F(SimulatedDiskTest, ALargeCommitJoinsItsPages) {
   ASSERT_THAT(Open(), IsOk());
   ASSERT_THAT(Do(op::Create{.id = "a", .seed = 7}), IsOk());
-  disk_.StopAfter(8);
-  EXPECT_EQ(Reserve(1, 200'000), Outcome(At(7)));
+  disk_.StopAfter(10);
+  EXPECT_EQ(Reserve(1, 300'000), Outcome(At(7)));
 }
 
 TEST_F(SimulatedDiskTest, AFullDiskIssuesNothingUntilThereIsRoom) {
@@ -210,10 +210,24 @@ TEST_F(SqliteStoreTest, ADamagedPageIsRefused) {
   EXPECT_THAT(Open(), FailsWith("STORE_DAMAGED", "streams.db"));
 }
 
+TEST_F(SqliteStoreTest, AnOffsetThatIsNotYetInItsRowIsListedAndGoesWithItsStream) {
+  ASSERT_THAT(Open(), IsOk());
+  ASSERT_THAT(Do(op::Reserve{"b", 5}), IsOk());
+  ASSERT_THAT(Do(op::Delete{"b"}), IsOk());
+  // It gets the serial number of "b".
+  ASSERT_THAT(Do(op::Create{.id = "c", .seed = 9}), IsOk());
+  ASSERT_THAT(Do(op::Reserve{"a", 3}), IsOk());
+  EXPECT_THAT(store_->List({.tenant = "tenant", .limit = 9}).value(),
+              testing::ElementsAre(NamedStream{"a", At(7, 3)}, NamedStream{"c", At(9)}));
+}
+
 TEST_F(SqliteStoreTest, AfterACleanStopTheDatabaseHoldsEverything) {
+  ASSERT_THAT(Open(), IsOk());
+  ASSERT_THAT(Do(op::Reserve{"b", 5}), IsOk());
+  store_.reset();
   ASSERT_TRUE(std::filesystem::remove(DatabasePath() + "-redo"));
   ASSERT_THAT(Open(), IsOk());
-  EXPECT_EQ(Do(op::Get{"b"}), Outcome(At(8)));
+  EXPECT_EQ(Do(op::Get{"b"}), Outcome(At(8, 5)));
 }
 
 TEST_F(SqliteStoreTest, OnlyTheLastRecordOfTheRedoLogMayBeTorn) {
