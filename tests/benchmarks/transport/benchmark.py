@@ -67,6 +67,11 @@ class Rows(Rig):
         """Time one small draw after another."""
         return self.bench(server, *flags, connections=1, callers=1, **load)
 
+    def connections_for(self, size: int) -> int:
+        """Return over how many connections the client spreads `size` bytes, in place."""
+        quarters = 4 * size // int(self.client_flags.get("piece-bytes", 2 << 20))
+        return 1 if quarters < 3 else min(quarters, int(self.client_flags.get("connections", 8)))
+
     @functools.cached_property
     def server(self) -> str:
         """The address of a server with default options."""
@@ -88,6 +93,15 @@ class Rows(Rig):
 
     def row_single(self) -> None:
         self.large_draw("one large draw", self.server, connections=1)
+
+    def row_sizes(self) -> None:
+        for count in (10**3, 10**4, 10**5, 10**6):
+            load = {"callers": 1, "count": count, "seconds": self.options.seconds / 4}
+            peer, ours = (self.bench(server, **load).p50 for server in (self.null, self.server))
+            beside = f"gRPC doing no work {peer:.0f} us"
+            show(
+                f"one draw of {count:,}", self.connections_for(4 * count), f"{ours:.0f} us", beside
+            )
 
     def row_eight(self) -> None:
         count = self.options.count // 4
@@ -143,6 +157,7 @@ class Rows(Rig):
             "call": (self.server, "--no-merge"),
             "null open": (self.null,),
             "open": (self.server,),
+            "null sync": (self.listen("variate-null-server", str(self.folder / "page")),),
             "stream": (self.server, *ON_A_STREAM),
         }
         seconds = 2 * self.options.seconds / LATENCY_ROUNDS
@@ -159,10 +174,14 @@ class Rows(Rig):
         sync, unpaced = (disk_sync_microseconds(self.folder, pause) for pause in (peer / MEGA, 0))
         beside = f"the same + one disk sync {sync:.0f} us ({unpaced:.0f} us back to back)"
         show("latency, on a stream", 1, f"{ours:.0f} us", beside, (peer + 50 + sync) / ours)
+        # The parts do not add up: threads that wait for a disk have slept longer, and wake later.
+        peer = p50["null sync"]
+        beside = f"50 us + gRPC doing nothing but that sync {peer:.0f} us"
+        show("the same, with the sync in place", 1, f"{ours:.0f} us", beside, (peer + 50) / ours)
 
     def row_p99(self) -> None:
-        # The server makes a lone draw of up to 2048 samples on the CPU.
-        kinds = {"seeded": [], "on a stream": ON_A_STREAM, "4096 samples": ["--count=4096"]}
+        # The server makes a lone draw of up to 32,768 normals on the CPU.
+        kinds = {"seeded": [], "on a stream": ON_A_STREAM, "40,000 samples": ["--count=40000"]}
         idle = {kind: self.lone_caller(self.server, *flags).p99 for kind, flags in kinds.items()}
         reductions = ["--mix=reduce", "--count=1e12", "--callers=1", "--seconds=600"]
         neighbour = self.start(
@@ -215,8 +234,7 @@ class Rows(Rig):
             peer = timed(functools.partial(save, output, values), output)
             ours = timed(functools.partial(draw, count=count, output=output), output)
             output.unlink()
-            pieces = -(-values.nbytes // int(self.client_flags.get("piece-bytes", 2 << 20)))
-            connections = min(pieces, int(self.client_flags.get("connections", 8)))
+            connections = self.connections_for(values.nbytes)
             work = f"{count:,} float64 to {output.suffix}, whole run"
             show(
                 work, connections, f"{ours:.3f} s", f"numpy.{name} alone {peer:.3f} s", peer / ours

@@ -1,10 +1,15 @@
 // A gRPC server that does no work: it answers draws by address with ready-made zeros. What a client
-// measures against it is the cost of gRPC alone. It runs until it is killed.
+// measures against it is the cost of gRPC alone. It runs until it is killed. Given a file, it
+// overwrites a page of that and syncs it before it answers a message of small draws.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <iostream>
 #include <memory>
 #include <string_view>
 
+#include "absl/log/absl_check.h"
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server_builder.h"
 #include "variate/dtype.h"
@@ -15,6 +20,13 @@ namespace variate {
 namespace {
 
 constexpr size_t kMessageBytes = size_t{2} << 20;
+
+int synced_file = -1;
+
+void SyncPage() {
+  static constexpr char kPage[4096] = {};
+  ABSL_PCHECK(pwrite(synced_file, kPage, sizeof(kPage), 0) > 0 && fdatasync(synced_file) == 0);
+}
 
 absl::Cord Zeros(size_t size) {
   static const auto* const kZeros = new std::string(kMessageBytes, '\0');
@@ -58,6 +70,7 @@ class DrawReactor final : public grpc::ServerBidiReactor<v1::DrawRequest, v1::Dr
 
   void OnReadDone(bool ok) override {
     if (!ok) return Finish(grpc::Status::OK);
+    if (synced_file >= 0) SyncPage();
     response_.Clear();
     size_t size = 0;
     for (const v1::Draw& draw : request_.draws()) {
@@ -111,7 +124,11 @@ class Information final : public v1::ServerService::CallbackService {
 }  // namespace
 }  // namespace variate
 
-int main() {
+int main(int argc, char** argv) {
+  if (argc > 1) {
+    variate::synced_file = open(argv[1], O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+    ABSL_PCHECK(variate::synced_file >= 0);
+  }
   variate::Samples samples;
   variate::Information information;
   int port = 0;
