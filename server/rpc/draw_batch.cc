@@ -18,18 +18,33 @@ size_t Aligned(size_t bytes) {
   return (bytes + kDrawAlignment - 1) / kDrawAlignment * kDrawAlignment;
 }
 
+// A launch and its two changes of thread take longer than this on the CPU.
+bool IsBrief(const v1::DrawRequest& request, PlanCache& inline_plans) {
+  constexpr uint64_t kMostSamples = 32'768;
+  constexpr Nanoseconds kMostTime{50'000};
+  const v1::Draw& draw = request.draws(0);
+  if (draw.count() > kMostSamples || request.sources_size() != 1 || !IsPlain(request.sources(0))) {
+    return false;
+  }
+  const auto plan = PlanValues(inline_plans, request.sources(0), Engine::kPhilox, Effort::kBrief);
+  return plan.ok() && CostOf(**plan, draw.count()) <= kMostTime;
+}
+
 // Draws on streams that share a commit go on to share a launch.
-bool IsInline(const v1::DrawRequest& request, StreamPool& streams) {
+bool IsInline(const v1::DrawRequest& request, Runtime& runtime) {
   uint64_t samples = 0;
   bool uses_streams = false;
   for (const v1::Draw& draw : request.draws()) {
-    samples += draw.count();
-    if (samples > kInlineSamples) return false;
     // Starting another engine takes as long as many samples.
     if (draw.origin().address().engine() > v1::ENGINE_PHILOX) return false;
+    samples += draw.count();
+    if (samples > kInlineSamples &&
+        (request.draws_size() > 1 || !IsBrief(request, runtime.inline_plans))) {
+      return false;
+    }
     uses_streams |= draw.origin().has_stream();
   }
-  return !uses_streams || streams.idle();
+  return !uses_streams || runtime.streams.idle();
 }
 
 void WriteFailure(const absl::Status& status, v1::Failure& failure) {
@@ -58,7 +73,7 @@ absl::StatusOr<Message> DrawBatch::Check(const std::string& tenant, Effort effor
   ABSL_RETURN_IF_ERROR(request_id.status());
 
   tenant_ = tenant;
-  if (sources_.empty()) is_inline_ = IsInline(*request_, runtime_.streams);
+  if (sources_.empty()) is_inline_ = IsInline(*request_, runtime_);
   if (sources_.empty())
     sources_ = std::vector<Source>(request_->sources().begin(), request_->sources().end());
   draws_.clear();

@@ -131,7 +131,7 @@ TEST_F(EnginesTest, PlainSobolRefusesSeedsAndChildren) {
 
 TEST_F(EnginesTest, ADrawThatNeedsTheCompilerHoldsUpNoOtherCallAndKeepsItsPlace) {
   faults_.stalls_slow_programs = true;
-  const std::string draw = " draws { origin { stream { id: 'a' } } count: 5000 }";
+  const std::string draw = " draws { origin { stream { id: 'a' } } count: 50000 }";
   const auto call = client().Open(TestClient::PathOf(*v1::DrawRequest::descriptor()));
   for (const std::string name : {"gamma { shape: 12345 }", "normal {}"}) {
     call->Write(
@@ -145,7 +145,7 @@ TEST_F(EnginesTest, ADrawThatNeedsTheCompilerHoldsUpNoOtherCallAndKeepsItsPlace)
   faults_.stalls_slow_programs = false;
   for (int i = 0; i < 2; ++i) {
     const auto response = call->Read<v1::DrawResponse>().value();
-    EXPECT_EQ(response.results(0).address().offset(), response.tag() == 9 ? 5001 : 1);
+    EXPECT_EQ(response.results(0).address().offset(), response.tag() == 9 ? 50001 : 1);
   }
 }
 

@@ -253,6 +253,14 @@ TEST_F(DrawTest, ALoneSmallDrawOnAStreamNeedsNoLaunch) {
   EXPECT_LT(Info().activity().launches(), kDraws);
 }
 
+TEST_F(DrawTest, OnlyABriefDrawThatIsAloneInItsMessageSkipsTheDevice) {
+  constexpr std::string_view kOne = "draws { origin { address { seed: 7 } } count: 10000 }";
+  EXPECT_EQ(ValuesIn(Draw(Draws(kOne)), 0, 10'000), NormalsAt(7, 0, 10'000));
+  EXPECT_EQ(Info().activity().launches(), 0);
+  EXPECT_EQ(ValuesIn(Draw(Draws(absl::StrCat(kOne, kOne))), 1, 10'000), NormalsAt(7, 0, 10'000));
+  EXPECT_GT(Info().activity().launches(), 0);
+}
+
 TEST_F(DrawTest, AFullMessageTakesOneCommitAndSharesLaunches) {
   v1::DrawRequest request = Draws("request_id { client_id: 'c' sequence: 1 }");
   const auto draw = Text<v1::Draw>(absl::StrCat(kOnStream, "count: 64"));

@@ -188,7 +188,7 @@ TEST_F(FaultTest, RunningOutOfMemoryFailsOneRequestAndMovesNothing) {
     sources { distribution { normal {} } }
     draws {
       origin { stream { id: 'a' } }
-      count: 5000
+      count: 50000
     })pb");
   for (std::atomic<absl::StatusCode>* fault : {&faults_.prepare, &faults_.allocate}) {
     *fault = absl::StatusCode::kResourceExhausted;
