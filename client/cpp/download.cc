@@ -38,10 +38,7 @@ class Transfer {
     const std::stop_callback on_stop(
         options_.stop, [this] { Fail(absl::CancelledError("the draw was stopped")); });
     const uint64_t connections = session_.options().connections;
-    uint64_t piece = std::max<uint64_t>(session_.options().piece_bytes / sample_bytes_, 1);
-    if (delivery == Delivery::kInPlace || connections == 1) {
-      piece = std::max(piece, DivideUp(range_.count, connections));
-    }
+    const uint64_t piece = PieceFor(delivery);
     const uint64_t pieces = DivideUp(range_.count, piece);
 
     v1::SampleRequest request;
@@ -71,6 +68,17 @@ class Transfer {
 
  private:
   using Receiver = absl::FunctionRef<absl::Status(const Chunk&)>;
+
+  // In place, each connection fetches one piece, which may be as short as a quarter of the option.
+  // Two of those would not repay the round trip that reserves the range.
+  uint64_t PieceFor(Delivery delivery) const {
+    const ClientOptions& options = session_.options();
+    const uint64_t piece = std::max<uint64_t>(options.piece_bytes / sample_bytes_, 1);
+    if (delivery == Delivery::kInOrder && options.connections > 1) return piece;
+    const uint64_t quarters = range_.count / DivideUp(piece, 4);
+    if (quarters < 3 && range_.count <= piece) return piece;
+    return DivideUp(range_.count, std::min<uint64_t>(quarters, options.connections));
+  }
 
   VersionedAddress AddressOf(uint64_t index) const {
     return {Advance(range_.address, index), range_.address.values_version};

@@ -1,4 +1,4 @@
-// Remembers the outputs of the programs that a client has run.
+// Remembers the fields of the sources that a client has asked about.
 #ifndef VARIATE_CLIENT_CPP_KNOWN_FIELDS_H_
 #define VARIATE_CLIENT_CPP_KNOWN_FIELDS_H_
 
@@ -13,23 +13,23 @@
 
 namespace variate::client {
 
-// Thread-safe. When it is full it starts afresh, which costs each program one more call.
+// Thread-safe. When it is full it starts afresh, which costs each source one more call.
 class KnownFields {
  public:
-  std::optional<std::vector<Field>> Find(const std::string& program) {
+  std::optional<std::vector<Field>> Find(const std::string& source) {
     const std::lock_guard lock(mutex_);
-    const auto found = fields_.find(program);
+    const auto found = fields_.find(source);
     return found == fields_.end() ? std::nullopt : std::optional(found->second);
   }
 
-  void Add(std::string program, std::vector<Field> fields) {
+  void Add(std::string source, std::vector<Field> fields) {
     const std::lock_guard lock(mutex_);
-    if (fields_.size() == kMaxPrograms) fields_.clear();
-    fields_.emplace(std::move(program), std::move(fields));
+    if (fields_.size() == kMaxSources) fields_.clear();
+    fields_.emplace(std::move(source), std::move(fields));
   }
 
  private:
-  static constexpr size_t kMaxPrograms = 256;
+  static constexpr size_t kMaxSources = 256;
 
   std::mutex mutex_;
   std::map<std::string, std::vector<Field>> fields_;

@@ -12,6 +12,8 @@
 namespace variate::client {
 namespace {
 
+constexpr size_t kMaxKnownSourceBytes = size_t{64} << 10;
+
 // Such as "float32 genome[16], int64 count".
 std::string Describe(std::span<const Field> fields) {
   return absl::StrJoin(fields, ", ", [](std::string* text, const Field& field) {
@@ -43,15 +45,15 @@ absl::StatusOr<std::vector<Field>> AskForFields(Session& session, const Source& 
   return fields;
 }
 
-absl::StatusOr<std::vector<Field>> FieldsOfProgram(Session& session, const Source& source,
-                                                   const CallOptions& options) {
-  // Parameters and inputs cannot change the outputs.
-  v1::Program shaping;
-  shaping.set_text(source.message().program().text());
-  *shaping.mutable_outputs() = source.message().program().outputs();
+// `shaping` is as much of the source as decides its fields.
+absl::StatusOr<std::vector<Field>> AskOnce(Session& session, const Source& source,
+                                           std::optional<Dtype> dtype, const v1::Source& shaping,
+                                           const CallOptions& options) {
+  // A lock that another thread held at a fork is never released in the child.
+  ABSL_RETURN_IF_ERROR(session.CheckProcess());
   std::string key = shaping.SerializeAsString();
   if (std::optional<std::vector<Field>> known = session.known_fields().Find(key)) return *known;
-  ABSL_ASSIGN_OR_RETURN(std::vector<Field> fields, AskForFields(session, source, {}, options));
+  ABSL_ASSIGN_OR_RETURN(std::vector<Field> fields, AskForFields(session, source, dtype, options));
   session.known_fields().Add(std::move(key), fields);
   return fields;
 }
@@ -66,11 +68,18 @@ absl::StatusOr<std::vector<Field>> FieldsOf(Session& session, const Source& sour
     if (dtype && (IsPlain(source.message()) || source.message().has_array())) {
       return std::vector<Field>{{"", *dtype}};
     }
-    return AskForFields(session, source, dtype, options);
+    // A stored array can change its shape.
+    if (source.message().has_array() || !source.message().arrays().empty() ||
+        source.bytes().size() > kMaxKnownSourceBytes) {
+      return AskForFields(session, source, dtype, options);
+    }
+    return AskOnce(session, source, dtype, ToMessage(source, dtype), options);
   }
-  // A lock that another thread held at a fork is never released in the child.
-  ABSL_RETURN_IF_ERROR(session.CheckProcess());
-  ABSL_ASSIGN_OR_RETURN(std::vector<Field> fields, FieldsOfProgram(session, source, options));
+  // Parameters and inputs cannot change the outputs.
+  v1::Source shaping;
+  shaping.mutable_program()->set_text(source.message().program().text());
+  *shaping.mutable_program()->mutable_outputs() = source.message().program().outputs();
+  ABSL_ASSIGN_OR_RETURN(std::vector<Field> fields, AskOnce(session, source, {}, shaping, options));
   if (dtype && CommonDtype(fields) != dtype) {
     return absl::InvalidArgumentError(absl::StrCat(
         "dtype ", NameOf(*dtype), " is not allowed: the program gives ", Describe(fields)));

@@ -1,5 +1,6 @@
 #include "client/cpp/session.h"
 
+#include <cstdlib>
 #include <optional>
 #include <random>
 #include <utility>
@@ -48,6 +49,14 @@ absl::Status CheckGrpcIsAlive() {
       "exec");
 }
 
+// gRPC receives into blocks from `malloc`. At first glibc gives them back to the system after each
+// message, and faulting them in again halves the rate. It keeps twice the largest block that has
+// been freed, up to 32 MiB. Unlike `mallopt`, this leaves the program's own settings alone.
+void KeepFreedMemory() {
+  void* volatile block = std::malloc(size_t{31} << 20);
+  std::free(block);
+}
+
 std::string NewClientId() {
   std::random_device device;
   return absl::StrFormat("%08x%08x%08x%08x", device(), device(), device(), device());
@@ -69,6 +78,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Open(const ClientOptions& opti
   ABSL_RETURN_IF_ERROR(CheckOptions(options));
   ABSL_ASSIGN_OR_RETURN(const Credentials credentials, LoadCredentials(options));
   ABSL_RETURN_IF_ERROR(CheckGrpcIsAlive());
+  KeepFreedMemory();
   std::unique_ptr<Session> session(new Session(options, credentials));
   ABSL_RETURN_IF_ERROR(session->Greet(credentials.tls));
   return session;

@@ -153,6 +153,17 @@ INSTANTIATE_TEST_SUITE_P(, EveryRoute, ::testing::ValuesIn(Routes()),
 
 using Routing = WithServer;
 
+TEST_F(Routing, ADrawInPlaceIsSplitFromThreeQuartersOfAPieceOn) {
+  const Relay relay(server_.port(), {});
+  Client client = Must(Client::Connect({.server = relay.address(), .piece_bytes = 800'000}));
+  for (const auto& [count, connections] : {std::pair(74'999, 1), {75'000, 3}, {150'001, 6}}) {
+    Words values(count);
+    Must(client.Draw(client::Distribution("bits"), client::FromSeed(kSeed), values));
+    EXPECT_TRUE(values == ExpectedBits({.seed = kSeed}, count));
+    EXPECT_EQ(relay.connections(), connections);
+  }
+}
+
 TEST_F(Routing, ALargeDrawUsesEveryConnection) {
   const Relay relay(server_.port(), {});
   Client client = Must(Client::Connect({.server = relay.address(), .connections = 3}));

@@ -46,8 +46,8 @@ struct ClientOptions {
   // The most connections to a replica, from 1 to 64. To a lone server, each is opened when it is
   // first needed.
   int connections = 8;
-  // The least that a connection fetches of a draw that is split, from 1 KiB to 1 GiB. A draw in
-  // order holds one such piece in memory for each connection.
+  // From 1 KiB to 1 GiB. A draw in order holds one such piece in memory for each connection. A draw
+  // in place takes a connection for each quarter of a piece, if it has three or more.
   size_t piece_bytes = size_t{2} << 20;
   // Whether concurrent small draws share messages. Otherwise each is a call of its own.
   bool merge_small_draws = true;
