@@ -3,6 +3,7 @@
 #include <fstream>
 #include <random>
 #include <utility>
+#include <vector>
 
 #include "server/streams/sqlite_connection.h"
 #include "tests/server/streams/simulated_disk.h"
@@ -25,10 +26,10 @@ class SimulatedDiskTest : public StoreFixture {
     disk_.Resume();
   }
 
-  // Takes 10 from "a", in a message whose answer is about `bytes` long.
+  // Takes `sequence` samples from "a", in a message whose answer is about `bytes` long.
   Outcome Reserve(uint64_t sequence, size_t bytes) {
     std::vector<Operation> operations(1 + bytes / 300, op::Get{std::string(256, 'x')});
-    operations.front() = op::Reserve{"a", 10};
+    operations.front() = op::Reserve{"a", sequence};
     return Send({"tenant", std::move(operations), RequestId{"client", sequence, sequence}});
   }
 
@@ -67,24 +68,40 @@ TEST_F(SimulatedDiskTest, CommitsOfAnySizeOutliveFaultsThatPassAndThenACrash) {
   uint64_t sequence = 0;
   uint64_t offset = 0;
   for (int life = 0; life < 300; ++life) {
-    bool in_doubt = false;
+    // Any one of the requests that have failed since the last answer may have been applied.
+    std::vector<uint64_t> possible = {offset};
     for (uint64_t left = random_() % 6; left > 0; --left) {
       // One page of the redo log, several, or a commit of the database.
       const size_t bytes = std::array{0, 20'000, 300'000}[random_() % 3];
       if (random_() % 3 == 0) disk_.StopAfter(random_() % 8);
       const Outcome range = Reserve(++sequence, bytes);
       disk_.Resume();
-      in_doubt = !range.ok();
       if (range.ok()) {
-        ASSERT_EQ(*range, At(7, std::exchange(offset, offset + 10))) << life;
+        ASSERT_EQ(*range, At(7, std::exchange(offset, offset + sequence))) << life;
+        possible = {offset};
+      } else {
+        possible.push_back(offset + sequence);
       }
     }
     Kill();
     disk_.LosePower(static_cast<double>(random_() % 3) / 2, random_);
     ASSERT_THAT(Open(), IsOk());
-    const uint64_t found = Do(op::Get{"a"}).value().next.offset;
-    ASSERT_TRUE(found == offset || (in_doubt && found == offset + 10)) << life;
-    offset = found;
+    offset = Do(op::Get{"a"}).value().next.offset;
+    ASSERT_THAT(possible, testing::Contains(offset)) << life;
+  }
+}
+
+TEST_F(SimulatedDiskTest, ACommitThatFailedAtAnyStepDoesNotUndoTheNext) {
+  ASSERT_THAT(Open(), IsOk());
+  ASSERT_THAT(Do(op::Create{.id = "a", .seed = 7}), IsOk());
+  for (uint64_t steps = 0;; ++steps) {
+    disk_.StopAfter(steps);
+    if (Reserve(steps + 2, 300'000).ok()) break;
+    disk_.Resume();
+    ASSERT_EQ(Do(op::Reserve{"a", 1}), Outcome(At(7, steps)));
+    Kill();
+    ASSERT_THAT(Open(), IsOk());
+    ASSERT_EQ(Do(op::Get{"a"}), Outcome(At(7, steps + 1)));
   }
 }
 
