@@ -94,7 +94,8 @@ class Grammar {
     AddSeconds(app_, "--wait", client.wait_for_server, "Wait for a server that is not up yet");
     AddSeconds(app_, "--retry-for", client.retry_for, "Wait for a server that went away");
     AddWhole(app_, "--connections", client.connections, "The most connections to open", 1);
-    AddWhole(app_, "--piece-bytes", client.piece_bytes, "The least that one connection fetches");
+    AddWhole(app_, "--piece-bytes", client.piece_bytes,
+             "The pieces in which a large draw is fetched");
   }
 
   void AddSourceOptions(
