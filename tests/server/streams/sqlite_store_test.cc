@@ -28,7 +28,7 @@ class SimulatedDiskTest : public StoreFixture {
 
   // Takes `sequence` samples from "a", in a message whose answer is about `bytes` long.
   Outcome Reserve(uint64_t sequence, size_t bytes) {
-    std::vector<Operation> operations(1 + bytes / 300, op::Get{std::string(256, 'x')});
+    std::vector<Operation> operations(1 + bytes / 120, op::Get{std::string(80, 'x')});
     operations.front() = op::Reserve{"a", sequence};
     return Send({"tenant", std::move(operations), RequestId{"client", sequence, sequence}});
   }
