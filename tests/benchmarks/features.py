@@ -14,7 +14,7 @@ import time
 import timeit
 from dataclasses import dataclass
 
-from calls.callers import Callers, Timer, finish, resident_bytes
+from calls.callers import Callers, Timer, resident_bytes
 from calls.cases import CASES, Case
 from tables import duration, print_head, print_row
 from transport.rig import Rig, add_rig_options
@@ -110,7 +110,7 @@ def watch(server: Server, case: Case, size: int) -> tuple[float, int, int]:
     start, client_bytes, server_bytes = time.perf_counter(), 0, 0
     command = server.callers.start_command(case, size)
     with concurrent.futures.ThreadPoolExecutor() as threads:
-        end = threads.submit(lambda: (finish(command), time.perf_counter())[1])
+        end = threads.submit(server.callers.finish, command)
         while concurrent.futures.wait([end], 0.002).not_done:
             with contextlib.suppress(OSError):  # The command has just ended.
                 client_bytes = max(client_bytes, resident_bytes(command.pid))

@@ -4,6 +4,7 @@ import functools
 import os
 import subprocess
 import sys
+import time
 import timeit
 from collections.abc import Callable
 from pathlib import Path
@@ -37,6 +38,7 @@ class Callers:
 
     def __init__(self, rig: Rig, server: str) -> None:
         self._rig = rig
+        self._output = rig.folder / "values.npy"
         self._environment = rig.environment | {"VARIATE_SERVER": server}
         self._client = rig.stack.enter_context(variate.connect(server))
         self._stream = self._client.create_stream(STREAM, seed=1)
@@ -63,9 +65,8 @@ class Callers:
         return str(path)
 
     def start_command(self, case: Case, size: int) -> subprocess.Popen[bytes]:
-        """Start `variate` on a case. Values go to a new .npy file."""
-        source, output = self._source(case), self._rig.folder / "values.npy"
-        output.unlink(missing_ok=True)
+        """Start `variate` on a case. Values go to a .npy file."""
+        source, output = self._source(case), self._output
         words = [f"--stream={STREAM}" if case.job == "stream" else "--seed=1"]
         if case.job == "mcmc":
             data, table = data_of(size), self._rig.folder / "data.csv"
@@ -87,9 +88,23 @@ class Callers:
             env=self._environment,
         )
 
+    def finish(self, command: subprocess.Popen[bytes]) -> float:
+        """Wait for a command, and return the time at which it ended. Then remove its file."""
+        errors = command.communicate()[1]
+        end = time.perf_counter()
+        if command.returncode not in (0, _NOT_CONVERGED):
+            sys.exit(f"{command.args!r} failed:\n{errors.decode()}")
+        self._output.unlink(missing_ok=True)
+        return end
+
     def command(self, case: Case, size: int) -> Timer:
         """Time whole commands."""
-        return timeit.Timer(lambda: finish(self.start_command(case, size))).timeit
+
+        def once() -> float:
+            start = time.perf_counter()
+            return self.finish(self.start_command(case, size)) - start
+
+        return lambda calls: sum(once() for _ in range(calls))
 
     def cpp(self, case: Case, size: int) -> Timer:
         """Time calls that draw into an array which the caller has."""
@@ -132,13 +147,6 @@ class Callers:
         command = [sys.executable, "-c", code]
         run = functools.partial(subprocess.run, command, env=self._environment, check=True)
         return timeit.timeit(run, number=1)
-
-
-def finish(command: subprocess.Popen[bytes]) -> None:
-    """Wait for a command, and end the benchmark if it failed."""
-    errors = command.communicate()[1]
-    if command.returncode not in (0, _NOT_CONVERGED):
-        sys.exit(f"{command.args!r} failed:\n{errors.decode()}")
 
 
 def resident_bytes(process: int) -> int:
