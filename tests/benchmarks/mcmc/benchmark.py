@@ -6,6 +6,7 @@ compile at once, and are then timed one at a time.
 
 import argparse
 import json
+import math
 import multiprocessing
 import os
 import random
@@ -57,15 +58,12 @@ class Model:
             sys.exit(done.stderr)
         return {**json.loads(done.stdout), "seconds": seconds}
 
-    def converged(self, options: str = "") -> dict[str, Any]:
-        run = self.run(options)
-        if not run["converged"]:
-            sys.exit(f"{self.name} {options}: {run['problems']}")
-        return run
-
     def rate(self, of: str, options: str) -> float:
-        run = self.converged(options)
-        return float(run[of] / run["sampling_seconds"])
+        """Zero unless the run converges."""
+        run = self.run(options)
+        for problem in run["problems"]:
+            print(f"{self.name} {options}: {problem}", file=sys.stderr)
+        return float(run[of] / run["sampling_seconds"]) if run["converged"] else 0
 
 
 def load(name: str, root: Path, folder: Path) -> Model:
@@ -116,13 +114,14 @@ def rows(models: list[Model], chains: int, peer_chains: int) -> Iterator[str]:
     regression = models[0]
     types = {"double": regression, "float": regression.edited("double", "float")}
     # A bound that no cache has seen makes both kernels new.
-    cold = regression.edited("1000", f"{1000 + random.random()}").converged()["seconds"]
+    cold = regression.edited("1000", f"{1000 + random.random()}").run()
+    seconds = cold["seconds"] if cold["converged"] else math.inf
     yield (
-        f"| Regression, from new text to a converged answer | {cold:.2f} s | |"
-        f" {COLD_SECONDS} s | {COLD_SECONDS / cold:.0%} |"
+        f"| Regression, from new text to a converged answer | {seconds:.2f} s | |"
+        f" {COLD_SECONDS} s | {COLD_SECONDS / seconds:.0%} |"
     )
 
-    hmc = start_peer("jax", regression, chains)
+    hmc = start_peer("jax", regression, 2 * chains)
     nuts = [start_peer(each.name, each, each.chains(peer_chains)) for each in models]
     brief = "--chains 512 --draws 8"
     with ThreadPoolExecutor() as pool:
@@ -155,7 +154,7 @@ def main() -> None:
     )
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--root", type=Path, default=Path())
-    parser.add_argument("--chains", type=int, default=262144, help="for Variate and the JAX HMC")
+    parser.add_argument("--chains", type=int, default=131072, help="the JAX HMC has twice as many")
     parser.add_argument("--peer-chains", type=int, default=32768, help="for NumPyro")
     arguments = parser.parse_args()
     models = [
@@ -163,7 +162,7 @@ def main() -> None:
     ]
     print(
         "Rates are effective samples of the worst unknown after the warm-up, unless they are"
-        f" proposals. Variate and the JAX HMC run {arguments.chains} chains, and NumPyro"
+        f" proposals. Variate runs {arguments.chains} chains, the JAX HMC twice as many, and NumPyro"
         f" {arguments.peer_chains}; for `gaussian`, an eighth. The peers work in float32, and the"
         " models in double.\n\n| Work | Variate | Peer | Target | Of target |\n|---|--:|---|--:|--:|"
     )
