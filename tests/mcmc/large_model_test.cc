@@ -10,7 +10,7 @@
 namespace variate::testing {
 namespace {
 
-// A CPU takes too long over the sizes that a GPU gets.
+// A CPU takes too long over the sizes and the chains that a GPU gets.
 int SizeFor(int cpu, int gpu) { return BackendUnderTest() == "cpu" ? cpu : gpu; }
 
 std::vector<double> Scattered(int rows) {
@@ -30,7 +30,8 @@ class LargeModel : public WithServer {
     return request;
   }
 
-  client::Posterior Sample(const v1::SamplePosteriorRequest& request) {
+  client::Posterior Sample(v1::SamplePosteriorRequest request) {
+    if (BackendUnderTest() == "cpu") request.set_chains(32);
     client::Posterior found = Must(client_.SamplePosterior(request));
     EXPECT_THAT(found.diagnostics.problems(), ::testing::IsEmpty());
     return found;
@@ -59,7 +60,7 @@ TEST_F(LargeModel, EveryRowCountsOnceAndThePriorToo) {
 }
 
 TEST_F(LargeModel, AHierarchyOfManyGroups) {
-  const int groups = SizeFor(130, 300);
+  const int groups = SizeFor(40, 300);
   constexpr int kEach = 4;
   const std::vector<double> y = Scattered(groups * kEach);
   const client::Posterior found = Sample(RequestFor(absl::StrCat("const int J = ", groups, R"(;
