@@ -207,7 +207,10 @@ absl::Status Chains::Advance(const Motion& motion, uint64_t proposals, uint32_t 
 }
 
 absl::Status Chains::Launch(std::span<const double> controls, const Array* kept) {
-  ABSL_RETURN_IF_ERROR(WriteNumbers(*runner_, controls, control_));
+  if (!std::ranges::equal(controls, controls_)) {
+    ABSL_RETURN_IF_ERROR(WriteNumbers(*runner_, controls, control_));
+    controls_.assign(controls.begin(), controls.end());
+  }
   std::vector<Array> outputs;
   outputs.reserve(program_->outputs.size());
   for (const program::Output& output : program_->outputs) {

@@ -118,6 +118,8 @@ class Chains {
   std::shared_ptr<const program::Program> program_;
 
   Array control_;
+  // What it holds.
+  std::vector<double> controls_;
   Array root_;
   Array history_;
   // A launch reads one side and writes the other, so that running it twice does no harm.

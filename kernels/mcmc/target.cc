@@ -52,7 +52,6 @@ void model(real point[], real& value, real slope[]) {
   for (int j = 0; j < D; ++j) slope[j] = 0;
   for (int shard = 0; shard < $0; ++shard) {
     const long own = shard * $1 + row;
-    assert(own < len(shares));
     for (int j = 0; j < D; ++j) slope[j] += shares[own][j];
     total += shares[own][D];
   }
@@ -84,7 +83,7 @@ absl::StatusOr<Target> Target::Whole(Runner& runner, const BoundModel& model,
 absl::StatusOr<Target> Target::Sharded(Runner& runner, const BoundModel& model,
                                        program::Work gradient, uint32_t points) {
   const double steps = gradient.each.expected_steps;
-  // With so many, a shard takes as long as the sum of all.
+  // With so many, a shard takes about as long as the sum of all.
   const double even = std::sqrt(steps / kSummingSteps / (model.model().dimensions() + 1)) * 2;
   for (uint32_t shards =
            std::bit_floor(std::min(static_cast<uint32_t>(even), kMaxShardRuns / points));

@@ -14,10 +14,13 @@
 namespace variate::program {
 namespace {
 
-constexpr int64_t kBlock = 8;
+// A block's values must fit a GPU's registers: eight passes with few each, or else four.
+constexpr size_t kFewValues = 20;
 constexpr int64_t kLeastBlockedPasses = 64;
 // A longer body gains little, and its copies would cost registers and time to compile.
 constexpr size_t kMaxBlockedInstructions = 100;
+// Of all the bodies that are copied.
+constexpr size_t kMaxCopiedInstructions = 250;
 
 // Writes a program again, with other loops in the place of some counted ones.
 class LoopWriter {
@@ -143,12 +146,16 @@ class Blocker final : public LoopWriter {
       varying.insert(each.result);
       takes_log |= each.kind == Kind::kOperation && static_cast<Op>(each.index) == Op::kLog;
     }
-    if (!takes_log) return false;
-    const int64_t spare = loop.passes % kBlock;
-    Repeat(loop, Number(0), loop.passes - spare, kBlock);
+    if (!takes_log || copied_ + body.size() > kMaxCopiedInstructions) return false;
+    copied_ += body.size();
+    const int64_t block = varying.size() <= kFewValues ? 8 : 4;
+    const int64_t spare = loop.passes % block;
+    Repeat(loop, Number(0), loop.passes - spare, block);
     Repeat(loop, Number(loop.passes - spare), spare);
     return true;
   }
+
+  size_t copied_ = 0;
 };
 
 class Sharder final : public LoopWriter {

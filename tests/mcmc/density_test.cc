@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "kernels/program/model.h"
+#include "kernels/program/walk.h"
 #include "tests/end_to_end/server.h"
 #include "variate/client/mcmc.h"
 
@@ -142,6 +143,17 @@ TEST(Gradient, OfARecurrenceCostsASmallMultipleOfTheDensity) {
         absl::StrCat("unknown double z[200];", text), {}, program::Scale::kUnconstrained));
     EXPECT_LT(model.Gradient().each.expected_steps, 5 * model.Density().each.expected_steps);
   }
+}
+
+TEST(Gradient, OfManyLoopsCopiesOnlyAFew) {
+  const auto size = [](int loops) {
+    std::string text = "input double y[]; unknown double x, s;";
+    for (int i = 0; i < loops; ++i) absl::StrAppend(&text, "y ~ cauchy(x + ", i, ", s);");
+    const program::Model model =
+        Must(program::Model::Compile(text, {{"y", {{999}}}}, program::Scale::kNatural));
+    return program::CountInstructions(model.Gradient().each.body);
+  };
+  EXPECT_LT(size(60) - size(30), 30 * 120);
 }
 
 TEST(Gradient, DoesWorkOnTheDataAloneOnce) {

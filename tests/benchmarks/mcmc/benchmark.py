@@ -42,9 +42,10 @@ class Model:
     def edited(self, old: str, new: str) -> "Model":
         return Model(self.name, self.text.replace(old, new), self.data)
 
-    def chains(self, usual: int) -> int:
-        """Fewer for the one with 100 unknowns."""
-        return max(usual // 8, 64) if self.name == "gaussian" else usual
+    @property
+    def is_wide(self) -> bool:
+        """It has 100 unknowns, and so gets fewer chains."""
+        return self.name == "gaussian"
 
     def run(self, options: str = "") -> dict[str, Any]:
         with tempfile.NamedTemporaryFile("w", suffix=".vc") as file:
@@ -121,8 +122,10 @@ def rows(models: list[Model], chains: int, peer_chains: int) -> Iterator[str]:
         f" {COLD_SECONDS} s | {COLD_SECONDS / seconds:.0%} |"
     )
 
-    hmc = start_peer("jax", regression, 2 * chains)
-    nuts = [start_peer(each.name, each, each.chains(peer_chains)) for each in models]
+    hmc = start_peer("jax", regression, chains)
+    nuts = [
+        start_peer(each.name, each, peer_chains // (8 if each.is_wide else 1)) for each in models
+    ]
     brief = "--chains 512 --draws 8"
     with ThreadPoolExecutor() as pool:
         compiling = [pool.submit(each.run, brief) for each in [*models, types["float"]]]
@@ -143,7 +146,7 @@ def rows(models: list[Model], chains: int, peer_chains: int) -> Iterator[str]:
         yield row(f"Ensemble proposals in {name}", rate, PROPOSALS)
     for model, peer in zip(models, nuts, strict=True):
         of_nuts = rate_of(peer)
-        rate = model.rate("effective_samples", f"--chains {model.chains(chains)}")
+        rate = model.rate("effective_samples", f"--chains {chains // (32 if model.is_wide else 1)}")
         yield row(f"`{model.name}`", rate, 10 * of_nuts, f"NumPyro {of_nuts / 1e6:.3g} M/s")
 
 
@@ -154,7 +157,7 @@ def main() -> None:
     )
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--root", type=Path, default=Path())
-    parser.add_argument("--chains", type=int, default=131072, help="the JAX HMC has twice as many")
+    parser.add_argument("--chains", type=int, default=262144, help="for Variate and the JAX HMC")
     parser.add_argument("--peer-chains", type=int, default=32768, help="for NumPyro")
     arguments = parser.parse_args()
     models = [
@@ -162,8 +165,8 @@ def main() -> None:
     ]
     print(
         "Rates are effective samples of the worst unknown after the warm-up, unless they are"
-        f" proposals. Variate runs {arguments.chains} chains, the JAX HMC twice as many, and NumPyro"
-        f" {arguments.peer_chains}; for `gaussian`, an eighth. The peers work in float32, and the"
+        f" proposals. Variate and the JAX HMC run {arguments.chains} chains, and NumPyro"
+        f" {arguments.peer_chains}; `gaussian` has a 32nd and an 8th. The peers work in float32, and the"
         " models in double.\n\n| Work | Variate | Peer | Target | Of target |\n|---|--:|---|--:|--:|"
     )
     for line in rows(models, arguments.chains, arguments.peer_chains):
