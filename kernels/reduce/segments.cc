@@ -35,9 +35,17 @@ absl::StatusOr<std::shared_ptr<const Survey>> Survey::Of(Backend& backend, const
       Survey{.marks = std::move(scan.found), .shortest = scan.shortest, .longest = scan.longest});
   std::vector<Mark>& marks = survey->marks;
   marks.push_back({segments, static_cast<uint64_t>(shown[0])});
+  uint64_t tiles = 0;
   for (size_t i = 0; i + 1 < marks.size(); ++i) {
     const uint64_t samples = marks[i + 1].sample - marks[i].sample;
-    if (samples > kTileSize) survey->stretches.push_back({marks[i].segment, samples});
+    if (samples <= kTileSize) continue;
+    survey->stretches.push_back({marks[i].segment, samples, tiles});
+    tiles += (samples - 1) / kTileSize + 1;
+  }
+  if (const auto bytes = std::as_bytes(std::span(survey->stretches)); !bytes.empty()) {
+    ABSL_ASSIGN_OR_RETURN(survey->stored_stretches,
+                          backend.Allocate(bytes.size(), Memory::kDevice));
+    ABSL_RETURN_IF_ERROR(backend.Write(bytes, survey->stored_stretches->bytes().data()));
   }
   return survey;
 }
@@ -79,6 +87,11 @@ Region Segments::From(uint64_t first, uint64_t most_segments, uint64_t most_samp
 std::span<const Stretch> Segments::Stretches(uint64_t first, uint64_t end) const {
   return {std::ranges::lower_bound(survey_->stretches, first, {}, &Stretch::segment),
           std::ranges::lower_bound(survey_->stretches, end, {}, &Stretch::segment)};
+}
+
+const Stretch* Segments::OnDevice(const Stretch& stretch) const {
+  return reinterpret_cast<const Stretch*>(survey_->stored_stretches->bytes().data()) +
+         (&stretch - survey_->stretches.data());
 }
 
 }  // namespace variate

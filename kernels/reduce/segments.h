@@ -15,12 +15,6 @@
 
 namespace variate {
 
-// A ragged segment of more than a tile.
-struct Stretch {
-  uint64_t segment = 0;
-  uint64_t samples = 0;
-};
-
 // All that the host keeps of ragged offsets, which stay on the device.
 struct Survey {
   // Reads and checks the `segments + 1` offsets. There will be at most `stride` segments between
@@ -31,6 +25,8 @@ struct Survey {
   // Between two lies one segment, or at most a tile of samples. The last is the end.
   std::vector<Mark> marks = {};
   std::vector<Stretch> stretches = {};
+  // The same in the device's memory. Null if there are none.
+  std::shared_ptr<const Buffer> stored_stretches = nullptr;
   uint64_t shortest = ~uint64_t{0};
   uint64_t longest = 0;
 };
@@ -53,6 +49,8 @@ class Segments {
 
   // Those among some ragged segments.
   std::span<const Stretch> Stretches(uint64_t first, uint64_t end) const;
+  // Where one of those lies in the device's memory.
+  const Stretch* OnDevice(const Stretch& stretch) const;
 
  private:
   uint64_t count_;

@@ -23,6 +23,13 @@ struct Region {
   uint64_t columns = 0;
 };
 
+// A ragged segment of more than a tile, and the tiles of all such segments before it.
+struct Stretch {
+  uint64_t segment = 0;
+  uint64_t samples = 0;
+  uint64_t first_tile = 0;
+};
+
 struct Operand {
   // Column 0 of the region's first sample. Null if a transform needs no values.
   const void* values = nullptr;

@@ -23,6 +23,7 @@ struct Case {
   uint64_t rows = 1;
   uint64_t row_length = 1;
   bool by_columns = false;
+  bool covariance = false;
   std::vector<uint64_t> offsets = {};
   // Whether the values are an array's, from its second element on.
   bool stored = true;
@@ -34,6 +35,7 @@ struct Found {
 
   absl::Status status;
   std::vector<std::vector<uint64_t>> series;
+  std::vector<double> covariance;
 };
 
 std::shared_ptr<const SweepPlan> PlanOf(Backend& backend, const Case& of) {
@@ -62,6 +64,7 @@ std::shared_ptr<const SweepPlan> PlanOf(Backend& backend, const Case& of) {
     sink.probabilities = {0.3, 0.9};
     sink.bins = {7, -5, 5};
   }
+  sink.covariance = of.covariance;
   sink.sweeps = std::make_shared<SweepInput>(input);
   return std::static_pointer_cast<const SweepPlan>(MustPrepare(backend, {source, sink}));
 }
@@ -97,6 +100,7 @@ std::vector<Found> ReduceTogether(Backend& backend, const std::vector<Case>& cas
       if (!found[i].status.ok() || !errand.last) continue;
       all[i].pass = all[i].passes.Next();
       found[i].series = all[i].reduction->batch();
+      found[i].covariance = all[i].reduction->covariance();
     }
   }
 }
@@ -120,6 +124,7 @@ class GpuSweeps : public GpuTest {
     for (size_t i = 0; i < cases.size(); ++i) {
       EXPECT_EQ(found[i].status, expected[i].status) << "case " << i;
       EXPECT_TRUE(found[i].series == expected[i].series) << "case " << i;
+      EXPECT_EQ(found[i].covariance, expected[i].covariance) << "case " << i;
       EXPECT_TRUE(may_fail || (found[i].status.ok() && !found[i].series.empty())) << "case " << i;
     }
     return found;
@@ -137,29 +142,29 @@ class GpuSweeps : public GpuTest {
 };
 
 TEST_F(GpuSweeps, ShortRows) {
-  for (const uint64_t length : {3, 8, 13, 32, 50})
+  for (const uint64_t length : {1, 8, 13, 17, 50})
     ExpectEachAlone({.rows = 1003, .row_length = length});
 }
 
-TEST_F(GpuSweeps, RowsOfUpToTwoTileRows) {
-  for (const uint64_t length : {100, 128, 129, 256})
+TEST_F(GpuSweeps, RowsOfAWarp) {
+  for (const uint64_t length : {65, 128, 129, 300, 512})
     ExpectEachAlone({.rows = 1003, .row_length = length});
 }
 
 TEST_F(GpuSweeps, LongRows) {
-  for (const uint64_t length : {257, 512, 1300, 8193, 80'000})
+  for (const uint64_t length : {513, 1024, 1300, 8193, 80'000})
     ExpectEachAlone({.rows = 37, .row_length = length});
   ExpectEachAlone({.rows = 2, .row_length = 300 * kTileSize + 5});
 }
 
 TEST_F(GpuSweeps, ShortColumns) {
-  for (const uint64_t rows : {4, 11, 20, 64, 200})
+  for (const uint64_t rows : {4, 11, 20, 64, 200, 333})
     ExpectEachAlone({.rows = rows, .row_length = rows % 20 == 0 ? 3u : 1001u, .by_columns = true});
 }
 
 TEST_F(GpuSweeps, LongColumns) {
   for (const uint64_t columns : {2, 9, 70}) {
-    for (const uint64_t rows : {300, 20'001})
+    for (const uint64_t rows : {600, 20'001})
       ExpectEachAlone({.rows = rows, .row_length = columns, .by_columns = true});
   }
 }
@@ -170,9 +175,20 @@ TEST_F(GpuSweeps, RaggedSegments) {
     ExpectEachAlone({.offsets = Ragged(80'000, longest)});
   for (const uint64_t longest : {120, 256, 700})
     ExpectEachAlone({.offsets = Ragged(20'000, longest)});
-  ExpectEachAlone({.offsets = Ragged(80'000, 20, 997)});
+  for (const uint64_t longest : {5, 20}) ExpectEachAlone({.offsets = Ragged(80'000, longest, 997)});
   ExpectTheCpusBits(
       {{.statistics = {kSum, kMax}, .dtype = Dtype::kInt64, .offsets = Ragged(80'000, 40)}});
+}
+
+TEST_F(GpuSweeps, QuantilesHistogramsAndCovariances) {
+  const std::vector<Statistic> statistics = {kKurtosis, kQuantile, kLowerTailMean};
+  ExpectTheCpusBits({{.statistics = statistics, .rows = 9, .row_length = 20}});
+  ExpectTheCpusBits({{.statistics = statistics, .rows = 1, .row_length = 9000}});
+  ExpectTheCpusBits({{.statistics = statistics,
+                      .rows = 9000,
+                      .row_length = 2,
+                      .by_columns = true,
+                      .covariance = true}});
 }
 
 TEST_F(GpuSweeps, SmallOnesShareALaunchAndFailAlone) {

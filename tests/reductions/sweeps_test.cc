@@ -112,7 +112,7 @@ TEST_F(Sweeps, SmallOnesTakeAsManyLaunchesAsOne) {
     for (Step& step : sweep.steps)
       steps.push_back({plans.back().get(), &kernels, &sweep.region, &step, {&values, 1}});
   }
-  const cuda::SweepBatch one(std::span(steps).first(3), places, 132);
+  const cuda::SweepBatch one({steps.data(), 3}, places, 132);
   const cuda::SweepBatch all(steps, places, 132);
   ASSERT_EQ(all.steps(), steps.size());
   // Adding and merging; selecting, adding and merging; counting.

@@ -53,14 +53,14 @@ __device__ __forceinline__ void ForEachValue(const Piece<Form>& piece, Visit vis
 #pragma unroll 1
   for (; place + (kAtOnce - 1) * kWarpThreads < piece.count; place += kAtOnce * kWarpThreads) {
     typename Form::Value values[kAtOnce];
-    piece.template Read<true>(place, kWarpThreads, values);
+    piece.template Read<kAtOnce>(place, kWarpThreads, values);
     VARIATE_UNROLL
     for (int i = 0; i < kAtOnce; ++i) visit(values[i]);
   }
 #pragma unroll 1
   for (; place < piece.count; place += kWarpThreads) {
     typename Form::Value value[1];
-    piece.template Read<true>(place, 0, value);
+    piece.template Read<1>(place, 0, value);
     visit(value[0]);
   }
 }

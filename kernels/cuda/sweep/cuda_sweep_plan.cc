@@ -22,6 +22,14 @@ constexpr double kNanosecondsPerSweep = 2000;
 
 constexpr uint32_t BitOf(Statistic statistic) { return 1u << static_cast<uint32_t>(statistic); }
 
+bool Adds(SweepKernel kernel) {
+  return kernel == kAddTiles || kernel == kAddTailTiles || kernel == kAddCrossTiles;
+}
+
+bool Merges(SweepKernel kernel) {
+  return kernel == kMergeTiles || kernel == kMergeTailTiles || kernel == kMergeCrossTiles;
+}
+
 // Whether a segment may have several tiles, and be reduced in parts.
 bool HasParts(const SweepPlan& plan) {
   const std::optional<Segments>& segments = plan.input().segments;
@@ -63,11 +71,16 @@ uint64_t LengthOf(const SweepPlan& plan) {
   return HasParts(plan) || IsRagged(plan) ? kTileSize : plan.input().segments->longest();
 }
 
+// The values that each lane reads of a *short* piece, which has up to four rows. Zero for others.
+uint32_t LaneSlotsOf(const SweepPlan& plan) {
+  const uint64_t length = LengthOf(plan);
+  return length > 4 * kTileColumns ? 0 : (length + LanesFor(length) - 1) / LanesFor(length);
+}
+
 // A window names its column, as a pair does.
 bool IsWide(const SweepPlan& plan, size_t field, SweepKernel kernel) {
-  return kernel == kAddCrossTiles || kernel == kCountWindows ||
-         plan.fields()[field].numbers() > 1 || kernel == kMergeTiles || kernel == kMergeTailTiles ||
-         kernel == kMergeCrossTiles;
+  return plan.fields()[field].numbers() > 1 || kernel == kAddCrossTiles ||
+         kernel == kCountWindows || Merges(kernel);
 }
 
 }  // namespace
@@ -76,21 +89,27 @@ Crew CrewOf(const SweepPlan& plan, size_t field, SweepKernel kernel) {
   // Of floats, so many fill a sector of the cache, and so many a line.
   constexpr uint32_t kSector = 8;
   constexpr uint32_t kLine = 32;
+  // The rounds' values stay in registers.
+  constexpr uint32_t kLaneValues = 32;
+  constexpr uint32_t kMostRounds = 8;
   const uint32_t lanes = LanesFor(LengthOf(plan));
   const auto columns = static_cast<uint32_t>(std::bit_floor(plan.fields()[field].numbers()));
-  const bool adds = kernel == kAddTiles || kernel == kAddTailTiles || kernel == kAddCrossTiles;
-  if (adds && IsWide(plan, field, kernel) && !IsRagged(plan) && kWarpThreads / lanes < kSector) {
+  if (Adds(kernel) && IsWide(plan, field, kernel) && !IsRagged(plan) &&
+      kWarpThreads / lanes < kSector) {
     return {kBlockThreads, std::clamp(columns, kBlockThreads / lanes, kLine)};
   }
-  return {kWarpThreads, std::max(kWarpThreads / lanes, std::min(columns, kSector))};
+  Crew crew = {kWarpThreads, std::max(kWarpThreads / lanes, std::min(columns, kSector))};
+  if (const uint32_t slots = LaneSlotsOf(plan); Adds(kernel) && slots > 0) {
+    crew.rounds = std::min(std::bit_floor(kLaneValues / slots), kMostRounds);
+  }
+  return crew;
 }
 
 std::string SweepSource(const SweepPlan& plan, size_t field, SweepKernel kernel) {
   if (!IsUsed(plan, kernel)) return "";
   const SweepInput& input = plan.input();
   const bool crosses = kernel == kAddCrossTiles || kernel == kMergeCrossTiles;
-  const bool merges =
-      kernel == kMergeTiles || kernel == kMergeTailTiles || kernel == kMergeCrossTiles;
+  const bool merges = Merges(kernel);
   uint32_t needs = 0;
   uint32_t statistics = 0;
   if (kernel <= kMergeTiles) {
@@ -107,8 +126,7 @@ std::string SweepSource(const SweepPlan& plan, size_t field, SweepKernel kernel)
   }
   const bool ragged = IsRagged(plan);
   const uint64_t length = LengthOf(plan);
-  const bool is_short = length > 0 && length <= kShortLength;
-  const uint32_t rows = is_short && length > kTileColumns ? 2 : 1;
+  const uint32_t slots = LaneSlotsOf(plan);
   const Crew crew = CrewOf(plan, field, kernel);
   const bool transforms = input.transform && !merges;
   const auto type = [&](Dtype dtype) {
@@ -117,9 +135,14 @@ std::string SweepSource(const SweepPlan& plan, size_t field, SweepKernel kernel)
   const Dtype value = plan.fields()[field].dtype;
   const Dtype stored = transforms && input.values ? input.values->dtype() : value;
   // Left to itself, the compiler may save registers by waiting for each load of a plain sum.
+  // Ragged segments wait for their offsets too, which more warps make up for.
   const bool streams = kernel == kAddTiles && needs == kNeedSum && SizeOf(stored) == 4;
-  const std::string bounds = std::format(
-      "{}{}", kernel == kSelectQuantiles ? kSelectThreads : kBlockThreads, streams ? ", 8" : "");
+  const std::string bounds =
+      std::format("{}{}", kernel == kSelectQuantiles ? kSelectThreads : kBlockThreads,
+                  !streams ? ""
+                  : ragged ? ", 9"
+                           : ", 8");
+  const bool has_lone_form = !merges && IsCheap(needs);
   const EmittedRun run = transforms ? EmitRun(input.transform->program()) : EmittedRun();
   const auto [header, function] = kernel == kSelectQuantiles
                                       ? std::pair("select", "SelectQuantiles")
@@ -133,7 +156,8 @@ namespace variate::cuda {{
 struct Form {{
 using Stored = {};
 using Value = {};
-static constexpr uint32_t kNeeds = {}, kStatistics = {}, kLanes = {}, kRows = {}, kCrew = {}, kAcross = {};
+static constexpr uint32_t kNeeds = {}, kStatistics = {}, kLanes = {}, kSlots = {};
+static constexpr uint32_t kCrew = {}, kAcross = {}, kRounds = {};
 static constexpr bool kShort = {}, kFull = {};
 static constexpr bool kWide = {}, kRagged = {}, kReads = {}, kTransforms = {}, kLone = false;
 static constexpr auto kCoordinates = static_cast<Coordinates>({});
@@ -152,13 +176,11 @@ extern "C" __global__ __launch_bounds__({}) void {}(const __grid_constant__ Grid
 }}
 }}
 )",
-      header, type(stored), type(value), needs, statistics, LanesFor(length), rows, crew.threads,
-      crew.across, is_short, length == rows * kLaneColumns * LanesFor(length),
+      header, type(stored), type(value), needs, statistics, LanesFor(length), slots, crew.threads,
+      crew.across, crew.rounds, slots > 0, slots > 0 && length == slots * LanesFor(length),
       IsWide(plan, field, kernel), ragged && !merges, merges || input.values != nullptr, transforms,
       static_cast<int>(transforms ? plan.coordinates() : Coordinates()), run.functions, run.body,
-      bounds, kProgramKernel,
-      // A second copy for a lone work reads it as constants.
-      !merges && IsCheap(needs), function, function);
+      bounds, kProgramKernel, has_lone_form, function, function);
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> CudaSweepPlan::Make(const Job& job, int multiprocessors,

@@ -38,6 +38,8 @@ struct Crew {
   uint32_t threads = kWarpThreads;
   // The pieces that it takes side by side. Of short ragged ones it may take more.
   uint32_t across = 1;
+  // It reads so many times that before it adds up any, to keep enough loads in flight.
+  uint32_t rounds = 1;
 };
 Crew CrewOf(const SweepPlan& plan, size_t field, SweepKernel kernel);
 

@@ -21,23 +21,12 @@ VARIATE_INLINE constexpr bool IsCheap(uint32_t needs) {
   return (needs & ~(kSummaryNeeds | kNeedTail)) == 0;
 }
 
-// A *short* segment has at most two rows. A lane reads so many of those before it adds up any, to
-// keep enough loads in flight.
-inline constexpr uint32_t kShortLength = 2 * kTileColumns;
-inline constexpr uint32_t kShortRounds = 4;
-
 // One lane merges so many states, and one warp so many.
 inline constexpr uint32_t kLaneStates = 8;
 inline constexpr uint32_t kMergedStates = kLaneStates * kWarpThreads;
 
 // A segment of more than a tile finds a quantile with a whole block of this size.
 inline constexpr uint32_t kSelectThreads = 1024;
-
-// A ragged segment of more than a tile.
-struct LongSegment {
-  uint32_t segment;  // Within the region.
-  uint32_t first_tile;
-};
 
 // In the device's memory. It starts with all bits set.
 struct Failure {
@@ -54,10 +43,20 @@ struct Alarms {
 // A kernel goes over *pieces*: each column of each tile, or of each whole segment. The columns of
 // one tile are consecutive pieces.
 struct GridWork {
+  // Of one of `long_segments`, within the region.
+  VARIATE_INLINE uint32_t SegmentOf(uint32_t listed) const {
+    return static_cast<uint32_t>(long_segments[listed].segment - sweep.region.first_segment);
+  }
+  VARIATE_INLINE uint32_t FirstTileOf(uint32_t listed) const {
+    return static_cast<uint32_t>(long_segments[listed].first_tile) - tiles_before;
+  }
+
   SweepWork sweep;
   // With offsets, a kernel takes either these, or all the other segments.
-  const LongSegment* long_segments;
+  const Stretch* long_segments;
   uint32_t long_count;
+  // The low bits of the first one's `first_tile`.
+  uint32_t tiles_before;
   // Of each segment, or of the longest.
   uint32_t tiles;
   uint32_t pieces;

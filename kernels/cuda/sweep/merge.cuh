@@ -7,8 +7,7 @@
 
 namespace variate::cuda {
 
-// The tree over the states `first`, `first + step` and so on, of which none lies at `end` or
-// beyond.
+// The tree over the states `first`, `first + step` and so on, as far as they lie before `end`.
 template <typename Form, uint32_t kCount>
 __device__ __forceinline__ State MergeSome(const State* states, uint32_t first, uint32_t step,
                                            uint32_t end) {
@@ -40,8 +39,8 @@ __device__ __forceinline__ void MergeTiles(const GridWork& work) {
   uint32_t first_tile = segment * work.tiles;
   uint32_t tiles = work.tiles;
   if (work.long_count > 0) {
-    first_tile = work.long_segments[segment].first_tile;
-    segment = work.long_segments[segment].segment;
+    first_tile = work.FirstTileOf(segment);
+    segment = work.SegmentOf(segment);
     tiles = (sweep.StartOf(segment + 1) - sweep.StartOf(segment) - 1) / kTileSize + 1;
   }
   const uint32_t first = number / columns % groups * span;

@@ -1,6 +1,17 @@
 // Finds a piece of a sweep and reads its values, through the transform if there is one.
 //
-// A kernel's `Form` is what `SweepSource` writes. Only NVRTC compiles this file.
+// Only NVRTC compiles this file. A kernel's `Form` is what `SweepSource` writes:
+//
+//   Stored, Value              The type before and after the transform.
+//   kNeeds, kStatistics        Bits of `Need`s, and of the statistics that the device finishes.
+//   kLanes                     `LanesFor` a piece.
+//   kShort, kSlots, kFull      Whether a lane reads its values all at once, how many they are, and
+//                              whether every lane has as many.
+//   kCrew, kAcross, kRounds    As in `Crew`.
+//   kWide, kRagged             Whether there may be several columns, and offsets.
+//   kReads, kTransforms        Whether there are stored values, and a transform.
+//   kLone                      Whether the launch has one work, which is then read as constants.
+//                              Shared launches are small, and do without the fastest paths.
 #ifndef VARIATE_KERNELS_CUDA_SWEEP_PIECE_CUH_
 #define VARIATE_KERNELS_CUDA_SWEEP_PIECE_CUH_
 
@@ -22,6 +33,8 @@ struct TransformRun {
     const BoundInput* inputs;
     Value* outputs[1];
   } bindings;
+  // Whether it only asks the cache for its inputs.
+  bool prefetches = false;
   bool failed = false;
   FailedRun cause = {};
 };
@@ -37,7 +50,10 @@ __device__ __forceinline__ T Input(const TransformRun<Value>& work, int input, i
   // A plain load, since the compiler shares those. Even an empty array's memory has room for it.
   const T* values = static_cast<const T*>(work.bindings.inputs[input].values);
   __builtin_assume(__isGlobal(values));
-  return values[work.failed ? 0 : index];
+  values += work.failed ? 0 : index;
+  if (!work.prefetches) return *values;
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(values));
+  return 0;
 }
 
 template <typename Value, int, typename T>
@@ -83,15 +99,15 @@ class Piece {
     if (Form::kRagged && work.long_count > 0) {
       uint32_t found = whole ? unit : 0;
       for (uint32_t left = whole ? 1 : work.long_count; left > 1; left -= left / 2) {
-        if (work.long_segments[found + left / 2].first_tile <= unit) found += left / 2;
+        if (work.FirstTileOf(found + left / 2) <= unit) found += left / 2;
       }
-      segment_ = work.long_segments[found].segment;
-      if (!whole) tile = unit - work.long_segments[found].first_tile;
+      segment_ = work.SegmentOf(found);
+      if (!whole) tile = unit - work.FirstTileOf(found);
     } else if (!Form::kShort && Form::kLanes == kWarpThreads && !whole && work.tiles > 1) {
       segment_ = unit / work.tiles;
       tile = unit % work.tiles;
     }
-    uint32_t length = Form::kFull ? kLaneColumns * Form::kLanes * Form::kRows : sweep.length;
+    uint32_t length = Form::kFull ? Form::kLanes * Form::kSlots : sweep.length;
     start_ = segment_ * length;
     if (Form::kRagged && sweep.offsets != nullptr) {
       start_ = sweep.StartOf(segment_);
@@ -122,24 +138,24 @@ class Piece {
     stored_ = FirstStored();
   }
 
-  // The values at `first`, `first + step` and so on. Unless `kInside`, places may lie past the end,
-  // and their values mean nothing.
-  template <bool kInside, int kCount>
+  // The values at `first`, `first + step` and so on. After the first kSure, places may lie past the
+  // end, and their values mean nothing.
+  template <int kSure, int kCount>
   __device__ __forceinline__ void Read(uint32_t first, uint32_t step,
                                        Value (&values)[kCount]) const {
-    if (TryRead<kInside>(first, step, values)) return;
+    if (TryRead<kSure>(first, step, values)) return;
 #pragma unroll 1
     for (int i = 0; i < kCount && first + i * step < count; ++i) Report(first + i * step);
   }
 
   // The same with no branch. If the transform fails it returns false, and reports nothing.
-  template <bool kInside, int kCount>
+  template <int kSure, int kCount>
   __device__ __forceinline__ bool TryRead(uint32_t first, uint32_t step,
                                           Value (&values)[kCount]) const {
     bool failed = false;
     VARIATE_UNROLL
     for (int i = 0; i < kCount; ++i) {
-      const bool inside = kInside || first + i * step < count;
+      const bool inside = i < kSure || first + i * step < count;
       const Stored x = inside ? Load(first, i * step) : 0;
       failed |= Transform(x, first + i * step, values[i]).failed && inside;
     }
@@ -147,9 +163,9 @@ class Piece {
   }
 
   // For a caller that has loaded the value at `place` itself.
-  __device__ __forceinline__ TransformRun<Value> Transform(Stored x, uint32_t place,
-                                                           Value& value) const {
-    TransformRun<Value> run = {{{ToBits(x)}, work_.inputs, {&value}}};
+  __device__ __forceinline__ TransformRun<Value> Transform(Stored x, uint32_t place, Value& value,
+                                                           bool prefetches = false) const {
+    TransformRun<Value> run = {{{ToBits(x)}, work_.inputs, {&value}}, prefetches};
     if constexpr (Form::kTransforms) {
       work_.sweep.Locate(Form::kCoordinates, segment_, start_, place_ + place, column_,
                          run.bindings.parameters);
@@ -158,6 +174,12 @@ class Piece {
       value = x;
     }
     return run;
+  }
+
+  // Of what the transform reads at the first place.
+  __device__ __forceinline__ void Prefetch() const {
+    Value ignored;
+    Transform(0, 0, ignored, /*prefetches=*/true);
   }
 
   // Raises the alarm if the transform fails there. The lowest index stays, but its cause is sure to

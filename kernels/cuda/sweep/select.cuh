@@ -42,18 +42,24 @@ template <typename Form, typename Key>
 __device__ __forceinline__ Split<Key> SplitAt(const Piece<Form>& piece, Team team, Key middle) {
   constexpr int kAtOnce = 4;
   Split<Key> split = {0, 0, ~Key{0}};
-#pragma unroll 1
-  for (uint32_t first = team.rank; first < piece.count; first += kAtOnce * team.size) {
+  const auto add = [&]<int kSure>(uint32_t first) {
     typename Form::Value values[kAtOnce];
-    piece.template Read<false>(first, team.size, values);
+    piece.template Read<kSure>(first, team.size, values);
     VARIATE_UNROLL
     for (int i = 0; i < kAtOnce; ++i) {
       const Key key = OrderKey(values[i]);
-      const bool inside = first + i * team.size < piece.count;
-      const bool below = inside && key <= middle;
-      split.Merge({below, below ? key : 0, inside && !below ? key : ~Key{0}});
+      const bool below = key <= middle;
+      if (i < kSure || first + i * team.size < piece.count) {
+        split.Merge({below, below ? key : 0, below ? ~Key{0} : key});
+      }
     }
+  };
+  uint32_t first = team.rank;
+#pragma unroll 1
+  for (; first + (kAtOnce - 1) * team.size < piece.count; first += kAtOnce * team.size) {
+    add.template operator()<kAtOnce>(first);
   }
+  if (first < piece.count) add.template operator()<1>(first);
   split.Share(team.across);
   if (team.size > kWarpThreads) {
     __shared__ Split<Key> of_warps[kSelectThreads / kWarpThreads];

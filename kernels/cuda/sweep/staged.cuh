@@ -11,8 +11,16 @@ namespace variate::cuda {
 // A lane adds up at most so many values of a copy.
 inline constexpr uint32_t kLaneShare = 32;
 inline constexpr uint32_t kStagedValues = kLaneShare * kWarpThreads;
+inline constexpr uint32_t kStagedLength = 2 * kTileColumns;
+
+// A warp asks the cache for the offsets of one that starts a microsecond or two later.
+inline constexpr uint32_t kWarpsAhead = 2048;
 
 using Chunk = uint4;
+
+__device__ __forceinline__ void Prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
 
 // Copies `count` chunks, which are at most kMost. The whole warp calls it.
 template <uint32_t kMost>
@@ -125,7 +133,7 @@ __device__ __forceinline__ uint32_t AddStaged(const GridWork& work, uint32_t fir
   using Stored = typename Form::Stored;
   constexpr uint32_t kPerChunk = sizeof(Chunk) / sizeof(Stored);
   // Lanes read past a segment's end, and ignore what they find.
-  __shared__ Chunk stages[kBlockWarps][(kStagedValues + kShortLength) / kPerChunk];
+  __shared__ Chunk stages[kBlockWarps][(kStagedValues + kStagedLength) / kPerChunk];
   const uint32_t warp = threadIdx.x / kWarpThreads;
   const auto address = reinterpret_cast<uint64_t>(work.sweep.operand.values);
   const auto* chunks = reinterpret_cast<const Chunk*>(address - address % sizeof(Chunk));
@@ -134,7 +142,30 @@ __device__ __forceinline__ uint32_t AddStaged(const GridWork& work, uint32_t fir
   const bool has_one = segments >> Lane() & 1;
   const uint32_t start = work.sweep.StartOf(first + (has_one ? Lane() : 0));
   const uint32_t count = work.sweep.StartOf(first + (has_one ? Lane() + 1 : 0)) - start;
-  const uint32_t short_ones = __ballot_sync(kWholeWarp, has_one && count <= kShortLength);
+  const Piece<Form> own(work, first + (has_one ? Lane() : 0), start, count);
+  // What the transform reads then comes with the offsets, and not after the values.
+  own.Prefetch();
+  if (const uint32_t ahead = first + Lane() + kWarpsAhead * work.pieces_per_crew;
+      has_one && ahead < work.pieces) {
+    Prefetch(work.sweep.offsets + work.sweep.region.first_segment + ahead);
+  }
+  const bool is_short = has_one && count <= kStagedLength;
+  const uint32_t short_ones = __ballot_sync(kWholeWarp, is_short);
+  if (short_ones != segments && work.pieces_per_crew > 2) {
+    // The warp takes the longer ones in turn, each with too few loads to wait for.
+    const uint32_t end = GreatestInWarp(start + count);
+    VARIATE_UNROLL
+    for (uint32_t i = 0; i < 2; ++i) {
+      const uint32_t at =
+          __shfl_sync(kWholeWarp, start, 0) + i * kStagedValues + Lane() * kLaneShare;
+      if (Form::kReads && at < end) Prefetch(chunks + at / kPerChunk);
+    }
+  }
+  if (!__any_sync(kWholeWarp, is_short && count > TileAdder<Form>::kAloneLength)) {
+    // These lie so close together that they need no copy.
+    if (is_short) WriteStatistics<Form>(work, own.result, TileAdder<Form>(work, own, 1).AddAlone());
+    return segments & ~short_ones;
+  }
 #pragma unroll 1
   for (uint32_t left = short_ones; left != 0;) {
     // It takes the next segments that fit the stage, with as few lanes each as the longest needs.
@@ -163,9 +194,8 @@ __device__ __forceinline__ uint32_t AddStaged(const GridWork& work, uint32_t fir
     const uint32_t staged_at = warp * sizeof(stages[0]) + (start - origin) * sizeof(Stored);
     StagedShare<Form> share(piece, adder.frame(), stages, __shfl_sync(kWholeWarp, staged_at, owner),
                             team);
-    auto sums = longest <= kLaneShare / 4 ? share.template Add<kLaneShare / 4, 1>()
-                : longest <= kTileColumns ? share.template Add<kLaneShare, 1>()
-                                          : share.template Add<kLaneShare / 2, 2>();
+    auto sums = longest <= kTileColumns ? share.template Add<kLaneShare, 1>()
+                                        : share.template Add<kLaneShare / 2, 2>();
     share.ReportFailures();
 #pragma unroll 1
     for (uint32_t distance = team / 2; distance > 0; distance /= 2) {

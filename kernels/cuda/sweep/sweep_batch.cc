@@ -91,18 +91,17 @@ void SweepBatch::Add(const ReadyStep& ready) {
   work.tiles = work.sweep.offsets ? 1 : std::max(PartsOf(work.sweep.length, kTileSize), 1u);
   AddKernels(ready, work, work.tiles * region.segments);
   if (work.sweep.offsets == nullptr) return;
-  std::vector<LongSegment> listed;
-  uint32_t tiles = 0;
-  for (const auto [segment, samples] : plan.input().segments->Stretches(
-           region.first_segment, region.first_segment + region.segments)) {
-    const uint32_t own = PartsOf(samples, kTileSize);
-    listed.push_back(
-        {static_cast<uint32_t>(segment - region.first_segment), std::exchange(tiles, tiles + own)});
-    work.tiles = std::max(work.tiles, own);
-  }
-  work.long_segments = reinterpret_cast<const LongSegment*>(Send(std::as_bytes(std::span(listed))));
+  const Segments& segments = *plan.input().segments;
+  const std::span<const Stretch> listed =
+      segments.Stretches(region.first_segment, region.first_segment + region.segments);
+  if (listed.empty()) return;
+  const uint32_t tiles = listed.back().first_tile - listed.front().first_tile +
+                         PartsOf(listed.back().samples, kTileSize);
+  work.long_segments = segments.OnDevice(listed.front());
   work.long_count = listed.size();
-  if (tiles > 0) AddKernels(ready, work, tiles);
+  work.tiles_before = listed.front().first_tile;
+  work.tiles = PartsOf(std::ranges::max(listed, {}, &Stretch::samples).samples, kTileSize);
+  AddKernels(ready, work, tiles);
 }
 
 void SweepBatch::AddKernels(const ReadyStep& ready, GridWork work, uint32_t tiles) {
@@ -151,17 +150,13 @@ void SweepBatch::AddAndMerge(const ReadyStep& ready, SweepKernel add, SweepKerne
 }
 
 void SweepBatch::Deal(GridWork& work, uint32_t pieces, Crew crew) const {
-  // For ragged segments, the mean.
-  const uint64_t length = work.tiles > 1 ? kTileSize : std::max<uint64_t>(work.sweep.length, 1);
   work.pieces = pieces;
-  work.pieces_per_crew = crew.across;
-  if (work.sweep.offsets != nullptr) {
-    const uint64_t plenty = pieces / (kWarpsPerMultiprocessor * multiprocessors_) + 1;
-    const uint64_t most = std::bit_floor(std::min(kValuesPerWarp / length, plenty));
-    work.pieces_per_crew = std::clamp<uint64_t>(most, crew.across, kWarpThreads);
-  } else if (crew.threads == kWarpThreads && length <= kShortLength) {
-    work.pieces_per_crew *= kShortRounds;
-  }
+  work.pieces_per_crew = crew.across * crew.rounds;
+  if (work.sweep.offsets == nullptr) return;
+  const uint64_t mean = work.tiles > 1 ? kTileSize : std::max<uint64_t>(work.sweep.length, 1);
+  const uint64_t plenty = pieces / (kWarpsPerMultiprocessor * multiprocessors_) + 1;
+  work.pieces_per_crew = std::clamp<uint64_t>(
+      std::bit_floor(std::min(kValuesPerWarp / mean, plenty)), crew.across, kWarpThreads);
 }
 
 void SweepBatch::Append(const void* kernel, const GridWork& work, uint32_t crews,

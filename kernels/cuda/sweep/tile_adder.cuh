@@ -34,18 +34,18 @@ class TileAdder {
   using Value = typename Form::Value;
   using Sums = Tally<Value>;
   static constexpr uint32_t kNeeds = Form::kNeeds;
-  // A lane reads so many rows at once. Long columns make few pieces, so each needs more in flight.
-  static constexpr int kLongRows = Form::kWide && sizeof(typename Form::Stored) == 4 ? 8 : 4;
-  static constexpr int kRows = !IsCheap(kNeeds) ? 1 : Form::kShort ? Form::kRows : kLongRows;
 
  public:
+  // Only a short piece's last slot can lie past its end.
+  static constexpr int kSureSlots = Form::kSlots - !Form::kFull;
+
   __device__ __forceinline__ TileAdder(const GridWork& work, const Piece<Form>& piece,
                                        uint32_t lanes)
       : piece_(piece), lanes_(lanes), frame_{.needs = kNeeds, .upper_tail = work.sweep.upper_tail} {
     if (piece.count == 0) return;
     if constexpr (kNeeds & kNeedSquares) {
       Value first[1];
-      piece.template Read<true>(0, 0, first);
+      piece.template Read<1>(0, 0, first);
       frame_.pivot = PivotFor(first[0]);
     }
     if constexpr (kNeeds & kNeedCross) frame_.other_pivot = PivotFor(piece.OtherAt(0));
@@ -61,11 +61,24 @@ class TileAdder {
     return Summarise(sums);
   }
 
+  // One thread adds up a whole piece of at most this length.
+  static constexpr uint32_t kAloneLength = 2 * kLaneColumns;
+  __device__ __forceinline__ State AddAlone() const {
+    Value values[kAloneLength];
+    piece_.template Read<0>(0, 1, values);
+    Sums columns[kAloneLength];
+    VARIATE_UNROLL
+    for (uint32_t i = 0; i < kAloneLength; ++i) {
+      if (i < piece_.count) columns[i].Add(frame_, values[i], i);
+    }
+    return Summarise(Fold(columns));
+  }
+
   // The work of a lane that has read all its values.
   template <int kCount>
   __device__ __forceinline__ Sums OfLane(uint32_t lane, const Value (&values)[kCount]) const {
     Sums columns[kLaneColumns];
-    AddValues<Form::kFull>(lane, lanes_, values, columns);
+    AddValues<kSureSlots>(lane, lanes_, values, columns);
     return Fold(columns);
   }
 
@@ -84,7 +97,8 @@ class TileAdder {
     } else {
       Sums sums;
       // A short piece has too few loads in flight otherwise.
-      constexpr int kUnrolled = Form::kShort && IsCheap(kNeeds) ? 2 : 1;
+      constexpr int kUnrolled =
+          Form::kShort && Form::kSlots <= 2 * kLaneColumns && IsCheap(kNeeds) ? 2 : 1;
 #pragma unroll kUnrolled
       for (uint32_t half = 0; half < 2; ++half) {
         if (Form::kRagged && lane + half * step >= lanes_) break;
@@ -96,45 +110,48 @@ class TileAdder {
 
   __device__ __forceinline__ Sums OfLane(uint32_t place) const {
     Sums columns[kLaneColumns];
-    constexpr uint32_t kMany = kRows * kLaneColumns;
-    if constexpr (kRows > 1 && !Form::kShort) {
+    if constexpr (!IsCheap(kNeeds)) {
+#pragma unroll 1
+      for (; place < piece_.count; place += kLaneColumns * lanes_) {
+        AddSome<0, kLaneColumns>(place, lanes_, columns);
+      }
+    } else if constexpr (Form::kShort) {
+      AddSome<kSureSlots, Form::kSlots>(place, lanes_, columns);
+    } else if (lanes_ < kWarpThreads) {
+      AddSome<0, kLaneColumns>(place, lanes_, columns);
+    } else {
+      // Long columns make few pieces, so each needs more loads in flight.
+      constexpr int kMany = Form::kWide && sizeof(typename Form::Stored) == 4 ? 32 : 16;
       // All lanes leave the loop together, so that none waits for another's last loads.
 #pragma unroll 1
       for (; (place | (kMany * kWarpThreads - 1)) < piece_.count; place += kMany * kWarpThreads) {
-        AddRows<true, kRows>(place, kWarpThreads, columns);
+        AddSome<kMany, kMany>(place, kWarpThreads, columns);
       }
-      if (lanes_ == kWarpThreads) {
-        if (place < piece_.count) AddRows<false, kRows>(place, kWarpThreads, columns);
-      } else if (Form::kRagged || Form::kLanes < kWarpThreads) {
-        AddRows<false, 1>(place, lanes_, columns);
-      }
-    } else if constexpr (Form::kShort && kRows == Form::kRows) {
-      AddRows<Form::kFull, kRows>(place, lanes_, columns);
-    } else {
-#pragma unroll 1
-      for (; place < piece_.count; place += kMany * lanes_) {
-        AddRows<Form::kFull, kRows>(place, lanes_, columns);
-      }
+      if (place < piece_.count) AddSome<1, kMany>(place, kWarpThreads, columns);
     }
     return Fold(columns);
   }
 
-  __device__ __forceinline__ static Sums Fold(Sums (&columns)[kLaneColumns]) {
-    columns[0].Merge(kNeeds, columns[2]);
-    columns[1].Merge(kNeeds, columns[3]);
-    columns[0].Merge(kNeeds, columns[1]);
+  template <int kCount>
+  __device__ __forceinline__ static Sums Fold(Sums (&columns)[kCount]) {
+    VARIATE_UNROLL
+    for (int half = kCount / 2; half > 0; half /= 2) {
+      VARIATE_UNROLL
+      for (int i = 0; i < half; ++i) columns[i].Merge(kNeeds, columns[half + i]);
+    }
     return columns[0];
   }
 
-  template <bool kInside, int kRowCount>
-  __device__ __forceinline__ void AddRows(uint32_t first, uint32_t step,
+  // As in `Piece::Read`.
+  template <int kSure, int kCount>
+  __device__ __forceinline__ void AddSome(uint32_t first, uint32_t step,
                                           Sums (&columns)[kLaneColumns]) const {
-    Value values[kRowCount * kLaneColumns];
-    piece_.template Read<kInside>(first, step, values);
-    AddValues<kInside>(first, step, values, columns);
+    Value values[kCount];
+    piece_.template Read<kSure>(first, step, values);
+    AddValues<kSure>(first, step, values, columns);
   }
 
-  template <bool kInside, int kCount>
+  template <int kSure, int kCount>
   __device__ __forceinline__ void AddValues(uint32_t first, uint32_t step,
                                             const Value (&values)[kCount],
                                             Sums (&columns)[kLaneColumns]) const {
@@ -142,7 +159,7 @@ class TileAdder {
     for (int i = 0; i < kCount; ++i) {
       const uint32_t place = first + i * step;
       const double other = kNeeds & kNeedCross ? piece_.OtherAt(place) : 0;
-      if (kInside || place < piece_.count)
+      if (i < kSure || place < piece_.count)
         columns[i % kLaneColumns].Add(frame_, values[i], place, other);
     }
   }

@@ -8,7 +8,7 @@
 
 namespace variate::cuda {
 
-// Adds up a team's kShortRounds short pieces from `first` on. In each of the first
+// Adds up a team's kRounds short pieces from `first` on. In each of the first
 // merges a lane gives half of its sums to its partner, so the later ones serve all pieces at once.
 // That swaps the sides of a merge, which changes no bit of a cheap tally.
 template <typename Form>
@@ -18,27 +18,28 @@ __device__ __forceinline__ void AddShortPieces(const GridWork& work, const Deal<
   const auto piece_of = [&](uint32_t round) {
     return Piece<Form>(work, first + round * deal.across);
   };
-  typename Form::Value values[kShortRounds][Form::kRows * kLaneColumns];
+  typename Form::Value values[Form::kRounds][Form::kSlots];
   bool read = true;
   VARIATE_UNROLL
-  for (uint32_t i = 0; i < kShortRounds; ++i) {
-    read &= piece_of(i).template TryRead<Form::kFull>(deal.rank(), deal.lanes, values[i]);
+  for (uint32_t i = 0; i < Form::kRounds; ++i) {
+    read &= piece_of(i).template TryRead<TileAdder<Form>::kSureSlots>(deal.rank(), deal.lanes,
+                                                                      values[i]);
   }
 #pragma unroll 1
-  for (uint32_t i = 0; !read && i < kShortRounds; ++i) {
-    typename Form::Value again[Form::kRows * kLaneColumns];
-    piece_of(i).template Read<false>(deal.rank(), deal.lanes, again);
+  for (uint32_t i = 0; !read && i < Form::kRounds; ++i) {
+    typename Form::Value again[Form::kSlots];
+    piece_of(i).template Read<0>(deal.rank(), deal.lanes, again);
   }
-  Sums sums[kShortRounds];
+  Sums sums[Form::kRounds];
   VARIATE_UNROLL
-  for (uint32_t i = 0; i < kShortRounds; ++i) {
+  for (uint32_t i = 0; i < Form::kRounds; ++i) {
     sums[i] = TileAdder<Form>(work, piece_of(i), deal.lanes).OfLane(deal.rank(), values[i]);
   }
-  constexpr uint32_t kKept = Form::kLanes < kShortRounds ? kShortRounds / Form::kLanes : 1;
+  constexpr uint32_t kKept = Form::kLanes < Form::kRounds ? Form::kRounds / Form::kLanes : 1;
   uint32_t first_kept = 0;
   uint32_t distance = kWarpThreads / 2;
   VARIATE_UNROLL
-  for (uint32_t half = kShortRounds / 2; half >= kKept; half /= 2, distance /= 2) {
+  for (uint32_t half = Form::kRounds / 2; half >= kKept; half /= 2, distance /= 2) {
     const bool upper = Lane() & distance;
     first_kept += upper ? half : 0;
     VARIATE_UNROLL
@@ -87,7 +88,7 @@ __device__ __forceinline__ void AddTiles(const GridWork& work) {
     }
 #pragma unroll 1
     for (; left != 0; left &= left - 1) AddPiece(work, Deal<Form>(), first + __ffs(left) - 1);
-  } else if constexpr (Form::kShort && IsCheap(Form::kNeeds) && Form::kCrew == kWarpThreads) {
+  } else if constexpr (Form::kLone && Form::kRounds > 1) {
     const Deal<Form> deal(work, first);
     AddShortPieces(work, deal, first + deal.piece());
   } else {

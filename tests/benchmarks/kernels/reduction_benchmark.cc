@@ -23,7 +23,7 @@ class Rows {
  public:
   void AddAll() {
     for (const uint64_t columns :
-         {4, 8, 16, 32, 50, 64, 128, 200, 256, 300, 1000, 4096, 16384, 1 << 20, 1 << 26}) {
+         {4, 8, 16, 33, 50, 64, 128, 256, 300, 1000, 4096, 16384, 1 << 20, 1 << 26}) {
       Add(absl::StrCat("rows of ", columns),
           [=, this] { return WeightedRows(Segments(kElements / columns, columns), columns); });
     }
@@ -32,9 +32,9 @@ class Rows {
         return OfSegments({nullptr, Segments(1, kElements / columns), columns, true});
       });
     }
-    AddRagged("ragged up to 31", 32, 0);
-    AddRagged("ragged up to 255", 256, 0);
-    AddRagged("ragged up to 2047", 2048, 0);
+    for (const uint64_t period : {8, 32, 256, 600, 2048, 30'000}) {
+      AddRagged(absl::StrCat("ragged up to ", period - 1), period, 0);
+    }
     AddRagged("ragged with a giant", 32, kElements / 2);
     Add("medians of 1024", [this] {
       return OfSegments({nullptr, Segments(kElements / 1024, 1024)},
@@ -135,6 +135,7 @@ class Rows {
       const std::shared_ptr<Buffer> offsets = Offsets(period, giant);
       return WeightedRows(Segments(offsets, survey(*offsets).value()), 1);
     });
+    if (period != 32) return;
     Add(name + ", reading new offsets", [=, this] {
       return [=, offsets = Offsets(period, giant)] { return survey(*offsets).ok(); };
     });

@@ -8,6 +8,7 @@ and through PyTorch's `segment_reduce`; cuBLAS runs through PyTorch.
 """
 
 import argparse
+import functools
 import json
 import os
 import statistics
@@ -20,9 +21,7 @@ import numpy as np
 
 ELEMENTS = 2**28
 RAGGED = {
-    "ragged up to 31": (32, 0),
-    "ragged up to 255": (256, 0),
-    "ragged up to 2047": (2048, 0),
+    **{f"ragged up to {period - 1}": (period, 0) for period in (8, 32, 256, 600, 2048, 30_000)},
     "ragged with a giant": (32, ELEMENTS // 2),
 }
 
@@ -47,8 +46,9 @@ def run_program(program: str) -> dict[str, float]:
     return seconds
 
 
+@functools.cache
 def ragged_offsets(period: int, giant: int) -> Any:
-    ends = giant + np.cumsum(np.arange(4 * ELEMENTS // period) * 7919 % period)
+    ends = giant + np.cumsum(np.arange(3 * ELEMENTS // period) * 7919 % period)
     ends = np.minimum(ends[: np.searchsorted(ends, ELEMENTS) + 1], ELEMENTS)
     return np.concatenate([[0, giant], ends])
 
