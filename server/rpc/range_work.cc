@@ -8,6 +8,7 @@
 #include "absl/functional/overload.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "kernels/job/field_name.h"
 #include "kernels/job/histogram.h"
 #include "kernels/reduce/range_reduction.h"
 #include "server/errors.h"
@@ -24,13 +25,7 @@ constexpr size_t kMaxStateBytes = size_t{7} << 19;
 std::string NameOfColumn(const Plan& plan, size_t column) {
   auto field = plan.fields().begin();
   for (; column >= field->numbers(); ++field) column -= field->numbers();
-  std::string name = field->name;
-  size_t stride = field->numbers();
-  for (const uint32_t size : field->shape) {
-    stride /= size;
-    absl::StrAppend(&name, "[", column / stride % size, "]");
-  }
-  return name;
+  return NameOfNumber(*field, column);
 }
 
 void WriteHistogram(const HistogramResult& found, v1::Histogram& histogram) {
