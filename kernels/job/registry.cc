@@ -1,5 +1,6 @@
 #include "kernels/job/registry.h"
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 #include <map>
@@ -103,6 +104,19 @@ const auto& Registry() {
 }
 
 }  // namespace
+
+bool BuildsLongTable(const DistributionSource& source) {
+  // The length of an inversion's table shows only while it is built.
+  bool inverts_by_table = false;
+  ForEachForm([&](const auto& family, auto form) {
+    if constexpr (requires { decltype(form)::type::kInvertsByTable; }) {
+      inverts_by_table |= source.feed.inverts() && family.name == source.name;
+    }
+  });
+  return inverts_by_table || std::ranges::any_of(source.lists, [](const auto& list) {
+           return list.second->size() > kBriefListNumbers;
+         });
+}
 
 Refusal CheckIntegers(Dtype dtype, absl::int128 lowest, absl::int128 highest, const char* upper) {
   if (highest < lowest) return {upper, "leave at least one value above the lower bound"};

@@ -16,6 +16,9 @@ using DistributionRecipe = std::variant<SamplerRecipe, VectorRecipe>;
 absl::StatusOr<DistributionRecipe> PrepareDistribution(const DistributionSource& source,
                                                        bool builds = true);
 
+// Whether preparing it may take longer than `Effort::kBrief` allows.
+bool BuildsLongTable(const DistributionSource& source);
+
 // For `integers` from `lowest` to `highest`. `upper` names the parameter that gave the upper bound.
 Refusal CheckIntegers(Dtype dtype, absl::int128 lowest, absl::int128 highest, const char* upper);
 

@@ -23,7 +23,7 @@ class PlanCache {
   explicit PlanCache(Backend& backend, size_t capacity_bytes = kDefaultBytes)
       : backend_(backend), plans_(capacity_bytes) {}
 
-  // `key` stands for the job that `translate` gives. A refusal is not kept. Long lists need `kAny`.
+  // `key` stands for the job that `translate` gives. A refusal is not kept. Tables may need `kAny`.
   absl::StatusOr<std::shared_ptr<const Plan>> Get(
       std::string key, absl::FunctionRef<absl::StatusOr<Job>()> translate,
       Effort effort = Effort::kAny);

@@ -314,5 +314,19 @@ TEST(PlanCacheTest, KeepsThePlansThatWereUsedLast) {
   EXPECT_EQ(prepared, "abcb");
 }
 
+TEST(PlanCacheTest, LeavesTheTableOfAnInversionToAThreadThatMayTakeLong) {
+  const auto backend = OpenBackend({.choice = BackendChoice::kCpu}).value();
+  PlanCache cache(*backend, size_t{1} << 30);
+  const auto get = [&](bool inversion, Effort effort) {
+    const DistributionSource source = {"poisson", {{"lam", 1e6}}, {}, {.inversion = inversion}};
+    const auto translate = [&]() -> absl::StatusOr<Job> { return Job{source, ValuesSink{}}; };
+    return cache.Get(inversion ? "inverted" : "plain", translate, effort).status();
+  };
+  EXPECT_THAT(get(false, Effort::kBrief), IsOk());
+  EXPECT_TRUE(absl::IsDeadlineExceeded(get(true, Effort::kBrief)));
+  EXPECT_THAT(get(true, Effort::kAny), IsOk());
+  EXPECT_THAT(get(true, Effort::kBrief), IsOk());
+}
+
 }  // namespace
 }  // namespace variate::server
