@@ -2,7 +2,7 @@
 target_sources(variate_kernels PRIVATE
   common_samplers.cu cuda_backend.cc cuda_plan.cc device.cc kernels.cu launcher.cc
   column_reducer.cc cuda_blas.cc
-  engine_launcher.cc rebuild_xorwow.cu sampler_kernels.cc
+  engine_launcher.cc per_sample_source.cc rebuild_xorwow.cu sampler_kernels.cc
   program/compiler.cc program/emit.cc program/kernel_cache.cc program/program_launcher.cc
   vectors/count_kernels.cu vectors/dirichlet_kernels.cu vectors/normal_kernels.cu
   vectors/order_kernels.cu vectors/pick_kernels.cu

@@ -1,9 +1,11 @@
 #include "kernels/cuda/cuda_plan.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 
 #include "absl/status/status_macros.h"
+#include "kernels/cuda/per_sample_source.h"
 #include "kernels/job/recipe.h"
 
 namespace variate::cuda {
@@ -52,9 +54,12 @@ absl::StatusOr<std::shared_ptr<const CudaPlan>> CudaPlan::Make(const Job& job, i
   const SinkRecipe& sink = recipe.sinks.front();
 
   if (const auto* program = std::get_if<ProgramRecipe>(&recipe.source)) {
+    const std::string& only_draw = std::get<ProgramSource>(job.source).only_draw;
     ABSL_ASSIGN_OR_RETURN(
         ProgramKernel kernel,
-        kernels.GetForProgram(program->program, program->bindings.inverts, effort));
+        only_draw.empty()
+            ? kernels.GetForProgram(program->program, program->bindings.inverts, effort)
+            : kernels.Get(PerSampleSource(*program->program, only_draw), effort));
     plan->program_ = std::make_unique<Program>(*program, std::move(kernel));
     if (const uint32_t*& directions = plan->program_->recipe.bindings.sobol_directions;
         directions) {
@@ -108,7 +113,8 @@ EngineWork CudaPlan::EngineWorkFor(const Slice& slice) const {
           .address = slice.address,
           .count = static_cast<uint32_t>(slice.count),
           .values = slice.values,
-          .dimensions = feed_.dimensions.value_or(1)};
+          .dimensions = feed_.dimensions.value_or(1),
+          .value_bytes = static_cast<uint32_t>(SizeOf(dtype()))};
 }
 
 const std::byte* CudaPlan::FirstElement(const Slice& slice) const {

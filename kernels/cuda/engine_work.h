@@ -11,6 +11,23 @@ namespace variate::cuda {
 // A thread makes 2^kXorwowChunkLevel rows of one lane, after one jump.
 inline constexpr int kXorwowChunkLevel = 9;
 
+// How threads share a slice of Sobol points. A *row* is 2^`level` points, and a *batch* is
+// 2^kBatchLevel rows. Both start at multiples of their size, so they may reach outside the slice.
+struct SobolGrid {
+  static constexpr int kBatchLevel = 2;
+  // A *group* of numbers is one aligned store.
+  static constexpr int kGroupBytes = 16;
+
+  int level;
+  // The groups of a row, and the numbers by which the first starts before it.
+  uint32_t groups;
+  uint32_t overhang;
+  uint32_t first_point;
+  uint32_t batches;
+  // Those of one thread.
+  uint32_t own_batches;
+};
+
 // One slice of values. All pointers are valid on the device.
 struct EngineWork {
   PackedSampler sampler;
@@ -25,10 +42,11 @@ struct EngineWork {
   XorwowRow* next_states = nullptr;
   const XorwowJump* chunk_jumps = nullptr;
 
-  // For Sobol: a thread makes one coordinate of every 2^`level`th point.
+  // For Sobol.
   const uint32_t* directions = nullptr;
   uint32_t dimensions = 1;
-  int level = 0;
+  uint32_t value_bytes = 0;
+  SobolGrid grid = {};
 };
 
 }  // namespace variate::cuda

@@ -88,6 +88,9 @@ struct ProgramSource {
   // From kLeastStepBudget to kMostStepBudget.
   uint32_t step_budget = program::kDefaultStepBudget;
   Feed feed = {};
+  // Set if the program is one draw from this distribution, of Philox and not by inversion. Its
+  // parameters are then `p0`, `p1` and so on, and have passed their check.
+  std::string only_draw = {};
 };
 
 using AnySource = std::variant<DistributionSource, ProgramSource, ArraySource>;

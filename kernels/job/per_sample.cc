@@ -136,6 +136,7 @@ ProgramSource PerSample::SourceFor(const program::Program& program) const {
   auto unnamed = std::make_shared<program::Program>(program);
   unnamed->outputs.front().name.clear();
   ProgramSource source = {.program = std::move(unnamed), .feed = feed_};
+  if (!DrawsIntegers() && !feed_.inverts()) source.only_draw = form_->name;
   for (size_t i = 0; i < parameters_.size(); ++i) {
     if (const Parameter& parameter = parameters_[i]; parameter.array.buffer == nullptr) {
       source.arguments.emplace(absl::StrCat("p", i), parameter.scalar);

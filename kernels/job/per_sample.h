@@ -36,7 +36,7 @@ class PerSample {
 
   // Holds nothing that the user wrote.
   const std::string& text() const { return text_; }
-  // `program` is the compiled text.
+  // `program` is the compiled text. The rows must have passed `CheckRows`.
   ProgramSource SourceFor(const program::Program& program) const;
 
  private:

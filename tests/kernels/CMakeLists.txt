@@ -11,7 +11,7 @@ variate_test(kernels_test
     distributions/near_normal_poisson_test.cc distributions/rejection_test.cc
     engines/sobol_test.cc engines/xorwow_test.cc
     golden_test.cc job/reduction_test.cc job/refusal_test.cc math/math_test.cc
-    vectors/vector_test.cc
+    vectors/per_sample_test.cc vectors/vector_test.cc
   LIBRARIES kernels_testing)
 
 # A program of its own, so that its flags reach no other test through inline functions.
