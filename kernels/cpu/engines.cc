@@ -22,8 +22,40 @@ class RowBuffer final : public Buffer {
   mutable XorwowRow row_;
 };
 
-// The points that are made at a time. With many dimensions their lines still stay in the cache.
-constexpr uint64_t kSobolBlock = 256;
+// The points and the dimensions that are made at a time. They stay in the first-level cache.
+constexpr uint32_t kSobolBlock = 512;
+constexpr uint32_t kSobolColumns = 8;
+
+// Writes the first `count` points of kColumns columns as rows, `stride` numbers apart.
+template <uint32_t kColumns, typename T>
+void Interleave(const T (*columns)[kSobolBlock], uint32_t count, size_t stride, std::byte* rows) {
+  for (uint32_t i = 0; i < count; ++i, rows += stride * sizeof(T)) {
+    T row[kColumns];
+    VARIATE_UNROLL
+    for (uint32_t c = 0; c < kColumns; ++c) row[c] = columns[c][i];
+    std::memcpy(rows, row, sizeof(row));
+  }
+}
+
+// T has the size of the values.
+template <typename T>
+void FillSobolBlock(const Kernels& kernels, const SamplerRecipe& recipe, const Address& first,
+                    uint32_t count, std::byte* values) {
+  const uint32_t dimensions = recipe.feed.dimensions.value_or(1);
+  for (uint32_t d = 0; d < dimensions;) {
+    const bool several = dimensions - d >= kSobolColumns;
+    std::byte* const rows = values + d * sizeof(T);
+    T columns[kSobolColumns][kSobolBlock];
+    for (uint32_t c = 0; c < (several ? kSobolColumns : 1); ++c, ++d) {
+      uint32_t room[kSobolBlock + kSobolSlack];
+      kernels.fill[recipe.kernel](
+          recipe.sampler, recipe.cells.data(), CoordinateAddress(first, d), count,
+          kernels.engines->sobol_words(SobolDirections().data(), first, d, count, room),
+          columns[c]);
+    }
+    (several ? Interleave<kSobolColumns, T> : Interleave<1, T>)(columns, count, dimensions, rows);
+  }
+}
 
 }  // namespace
 
@@ -51,24 +83,12 @@ void FillFromXorwow(const Kernels& kernels, const SamplerRecipe& recipe, XorwowP
 
 void FillFromSobol(const Kernels& kernels, const SamplerRecipe& recipe, const Address& address,
                    uint64_t count, std::byte* values) {
-  const uint32_t dimensions = recipe.feed.dimensions.value_or(1);
-  const uint32_t* directions = SobolDirections().data();
-  VisitDtype(recipe.dtype, [&]<typename T>(T) {
-    for (uint64_t start = 0; start < count; start += kSobolBlock) {
-      const Address first = Advance(address, start);
-      const auto now = static_cast<uint32_t>(std::min(count - start, kSobolBlock));
-      for (uint32_t d = 0; d < dimensions; ++d) {
-        uint32_t words[kSobolBlock];
-        kernels.engines->sobol_words(directions, first, d, now, words);
-        T column[kSobolBlock];
-        kernels.fill[recipe.kernel](recipe.sampler, recipe.cells.data(),
-                                    CoordinateAddress(first, d), now, words, column);
-        for (uint32_t i = 0; i < now; ++i) {
-          std::memcpy(values + ((start + i) * dimensions + d) * sizeof(T), &column[i], sizeof(T));
-        }
-      }
-    }
-  });
+  const size_t size = SizeOf(recipe.dtype);
+  const auto fill = size == 4 ? FillSobolBlock<uint32_t> : FillSobolBlock<uint64_t>;
+  for (uint64_t start = 0; start < count; start += kSobolBlock) {
+    fill(kernels, recipe, Advance(address, start), std::min<uint64_t>(count - start, kSobolBlock),
+         values + start * recipe.feed.dimensions.value_or(1) * size);
+  }
 }
 
 }  // namespace variate::cpu

@@ -19,8 +19,34 @@ constexpr uint32_t ChunksFor(uint64_t places) {
 
 constexpr uint32_t kMostChunks = ChunksFor(kMaxSliceSamples + kXorwowLanes);
 
-// Several rounds of resident threads, so that all finish together.
-constexpr uint64_t kSobolThreadsPerMultiprocessor = 16384;
+// A row of Sobol points has at least this many numbers, and fills whole lines of the cache.
+constexpr uint32_t kLeastRowNumbers = 2048;
+constexpr uint32_t kLineBytes = 128;
+constexpr int kLeastRowLevel = 5;
+// A thread's start costs as much as a few batches. Several rounds of threads finish together.
+constexpr uint32_t kMostOwnBatches = 64;
+constexpr uint32_t kSobolThreadsPerMultiprocessor = 4096;
+// The kernel counts a launch's numbers in 32 bits.
+constexpr uint32_t kMostSobolNumbers = 1 << 30;
+
+SobolGrid GridFor(const EngineWork& work, int multiprocessors) {
+  SobolGrid grid = {};
+  grid.level =
+      std::max<int>(std::bit_width((kLeastRowNumbers - 1) / work.dimensions), kLeastRowLevel);
+  const uint32_t line = kLineBytes / work.value_bytes;
+  grid.overhang = (reinterpret_cast<uintptr_t>(work.values) / work.value_bytes -
+                   work.address.offset * work.dimensions) %
+                  line;
+  grid.groups = ((work.dimensions << grid.level) + grid.overhang + line - 1) / line *
+                (kLineBytes / SobolGrid::kGroupBytes);
+  const int batch_level = grid.level + SobolGrid::kBatchLevel;
+  grid.first_point = work.address.offset >> batch_level << batch_level;
+  grid.batches = ((work.address.offset + work.count - 1 - grid.first_point) >> batch_level) + 1;
+  grid.own_batches =
+      std::clamp(grid.batches * grid.groups / (kSobolThreadsPerMultiprocessor * multiprocessors),
+                 1u, kMostOwnBatches);
+  return grid;
+}
 
 XorwowRow* RowIn(const Buffer& buffer) {
   return reinterpret_cast<XorwowRow*>(buffer.bytes().data());
@@ -84,10 +110,16 @@ absl::Status EngineLauncher::LaunchXorwow(const void* kernel, EngineWork& work) 
 
 absl::Status EngineLauncher::LaunchSobol(const void* kernel, EngineWork& work) {
   ABSL_ASSIGN_OR_RETURN(work.directions, engines_.SobolTable());
-  const uint64_t points = std::clamp<uint64_t>(
-      kSobolThreadsPerMultiprocessor * multiprocessors_ / work.dimensions, 1, work.count);
-  work.level = std::countr_zero(std::bit_floor(points));
-  return Run(kernel, work, uint64_t{work.dimensions} << work.level);
+  for (uint32_t left = work.count; left > 0; left -= work.count) {
+    work.count = std::min(left, kMostSobolNumbers / work.dimensions);
+    const SobolGrid& grid = work.grid = GridFor(work, multiprocessors_);
+    ABSL_RETURN_IF_ERROR(
+        Run(kernel, work, uint64_t{grid.groups} * ((grid.batches - 1) / grid.own_batches + 1)));
+    work.address.offset += work.count;
+    work.values = static_cast<std::byte*>(work.values) +
+                  uint64_t{work.count} * work.dimensions * work.value_bytes;
+  }
+  return absl::OkStatus();
 }
 
 absl::Status EngineLauncher::Run(const void* kernel, EngineWork& work, uint64_t threads) {

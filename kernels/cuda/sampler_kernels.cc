@@ -27,8 +27,8 @@ extern "C" __global__ __launch_bounds__(kBlockThreads, kBlocks) void {}(
                        header, recipe.header, sampler, resident_blocks, kProgramKernel, work, run);
   };
   if (engine != Engine::kPhilox) {
-    return source("engine_kernels", "1", "EngineWork",
-                  IsSobol(engine) ? "RunSobol<Sampler>" : "RunXorwow<Sampler>");
+    return IsSobol(engine) ? source("engine_kernels", "5", "EngineWork", "RunSobol<Sampler>")
+                           : source("engine_kernels", "1", "EngineWork", "RunXorwow<Sampler>");
   }
   const std::string_view sinks = reduces ? "Sinks::kStatistics" : "Sinks::kValues";
   return source("sampler_kernel", std::format("kResidentBlocksOf<Sampler, {}>", sinks), "Work",

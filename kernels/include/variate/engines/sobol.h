@@ -17,16 +17,32 @@ VARIATE_INLINE Address CoordinateAddress(Address point, uint32_t dimension) {
   return point;
 }
 
+// The bits in the opposite order. W is a word or a vector of them.
+template <typename W>
+VARIATE_INLINE W Reverse(W x) {
+#ifdef __CUDA_ARCH__
+  return __brev(x);
+#else
+  x = (x >> 1 & 0x55555555u) | (x & 0x55555555u) << 1;
+  x = (x >> 2 & 0x33333333u) | (x & 0x33333333u) << 2;
+  x = (x >> 4 & 0x0F0F0F0Fu) | (x & 0x0F0F0F0Fu) << 4;
+  x = (x >> 8 & 0x00FF00FFu) | (x & 0x00FF00FFu) << 8;
+  return x >> 16 | x << 16;
+#endif
+}
+
 // One coordinate of all the points, as 32-bit fractions.
 class SobolDimension {
  public:
+  SobolDimension() = default;
+
   // `directions` has a row of kSobolDimensions numbers for each bit. The offset is not used.
   VARIATE_INLINE SobolDimension(const uint32_t* directions, const Address& address,
                                 uint32_t dimension)
-      : directions_(directions + dimension), scrambles_(address.engine == Engine::kScrambledSobol) {
-    if (scrambles_) {
-      key_ = Philox(Counter(dimension, address.subsequence, Tag::kScramble), address.seed);
-    }
+      : directions_(directions), dimension_(dimension) {
+    if (address.engine != Engine::kScrambledSobol) return;
+    const Block key = Philox(Counter(dimension, address.subsequence, Tag::kScramble), address.seed);
+    hash_ = {key.word[0], key.word[1] << 1, key.word[2] | 1, key.word[3], {0x9E3779B6, 0x6A09E66A}};
   }
 
   VARIATE_INLINE uint32_t Plain(uint32_t point) const {
@@ -35,6 +51,11 @@ class SobolDimension {
       word ^= Direction(LowestBit(gray));
     }
     return word;
+  }
+
+  // What a point's bit adds to its plain word.
+  VARIATE_INLINE uint32_t Flip(int bit) const {
+    return Direction(bit) ^ (bit > 0 ? Direction(bit - 1) : 0);
   }
 
   // Turns the plain word of the point 2^`level` before `point` into that of `point`.
@@ -46,35 +67,36 @@ class SobolDimension {
   // hash in place of his permutations: Burley, "Practical hash-based Owen scrambling" (2020). Each
   // digit is flipped by a function of those before it, which keeps the nets. The first sum makes
   // each point exactly uniform.
-  VARIATE_INLINE uint32_t Scramble(uint32_t plain) const {
-    if (!scrambles_) return plain;
-    uint32_t x = Reverse(plain) + key_.word[0];
-    x ^= x * (key_.word[1] << 1);
-    x *= key_.word[2] | 1;
-    x += key_.word[3];
-    x ^= x * 0x9E3779B6u;
-    x ^= x * 0x6A09E66Au;
+  VARIATE_INLINE uint32_t Scramble(uint32_t plain) const { return FromReversed(Reverse(plain)); }
+
+  // The same, for callers that keep their plain words reversed. W is a word or a vector of them.
+  template <typename W>
+  VARIATE_INLINE W FromReversed(W x) const {
+    x = x + hash_.first_sum;
+    x = x ^ MulWide(x, W(hash_.even_factor)).low;
+    x = MulWide(x, W(hash_.odd_factor)).low + hash_.second_sum;
+    VARIATE_UNROLL
+    for (const uint32_t factor : hash_.fixed_factors) x = x ^ MulWide(x, W(factor)).low;
     return Reverse(x);
   }
 
  private:
-  VARIATE_INLINE uint32_t Direction(int bit) const { return directions_[bit * kSobolDimensions]; }
+  VARIATE_INLINE uint32_t Direction(int bit) const {
+    return directions_[bit * kSobolDimensions + dimension_];
+  }
 
   VARIATE_INLINE static int LowestBit(uint32_t x) { return 31 - LeadingZeros(x & (0 - x)); }
 
-  VARIATE_INLINE static uint32_t Reverse(uint32_t x) {
-#ifdef __CUDA_ARCH__
-    return __brev(x);
-#else
-    x = (x >> 1 & 0x55555555) | (x & 0x55555555) << 1;
-    x = (x >> 2 & 0x33333333) | (x & 0x33333333) << 2;
-    return __builtin_bswap32((x >> 4 & 0x0F0F0F0F) | (x & 0x0F0F0F0F) << 4);
-#endif
-  }
-
-  const uint32_t* directions_;
-  bool scrambles_;
-  Block key_ = {};
+  const uint32_t* directions_ = nullptr;
+  uint32_t dimension_ = 0;
+  // These change nothing.
+  struct {
+    uint32_t first_sum = 0;
+    uint32_t even_factor = 0;
+    uint32_t odd_factor = 1;
+    uint32_t second_sum = 0;
+    uint32_t fixed_factors[2] = {};
+  } hash_;
 };
 
 }  // namespace variate
