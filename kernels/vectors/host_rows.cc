@@ -12,8 +12,24 @@ constexpr double kCostBetweenClocks = 20'000;
 template <typename T>
 VARIATE_INLINE void Write(const Dirichlet<T>& sampler, RunBlocks& blocks, const Output& output) {
   T* values = static_cast<T*>(output.values);
-  for (uint32_t i = 0; i < sampler.size; ++i) values[i] = blocks.Draw(sampler.table[i].gamma, i);
-  sampler.Normalise(blocks, values);
+  const uint32_t strands = sampler.strands();
+  double shift = sampler.shifts ? Format<double>::kInfinity : 0;
+  for (uint32_t strand = 0; strand < strands; ++strand) {
+    for (uint32_t step = 0; sampler.PartOf(strand, step) < sampler.size; ++step) {
+      const uint32_t part = sampler.PartOf(strand, step);
+      values[part] = blocks.Draw(sampler.table[part].gamma, sampler.DrawOf(strand, step));
+    }
+    if (sampler.shifts) shift = Min(shift, sampler.LeastDecay(blocks.address(), strand));
+  }
+  double sums[Dirichlet<T>::kMostStrands] = {};
+  for (uint32_t strand = 0; strand < strands; ++strand) {
+    sampler.Weigh(blocks.address(), shift, strand, 0, sampler.size, values, sums[strand]);
+  }
+  for (uint32_t distance = strands / 2; distance > 0; distance /= 2) {
+    for (uint32_t strand = 0; strand < distance; ++strand) sums[strand] += sums[strand + distance];
+  }
+  const double inverse = 1 / sums[0];
+  for (uint32_t i = 0; i < sampler.size; ++i) values[i] = sampler.Share(values[i], inverse);
 }
 
 template <typename T>
@@ -23,7 +39,7 @@ VARIATE_INLINE void Write(const MultivariateNormal<T>& sampler, RunBlocks& block
   const size_t size = sampler.size;
   std::fill_n(values, size, 0);
   for (uint32_t k = 0; k < sampler.rank; ++k) {
-    const T z = sampler.Standard(blocks, k, PlainTables());
+    const T z = blocks.Draw(samplers::Normal<T>{0, 1}, k);
     const T* column = sampler.Column(k);
     for (size_t i = sampler.triangular ? k : 0; i < size; ++i) {
       values[i] = Fma(column[i], z, values[i]);

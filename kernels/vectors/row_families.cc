@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -37,15 +39,25 @@ template <typename T>
 VectorRecipe DirichletOf(std::span<const double> alpha) {
   const auto [least, largest] = std::ranges::minmax(alpha);
   const double unit = std::min(largest, 1.0);
-  // The sum then stays far from both ends of the dtype's range.
-  const double scale = 1 / std::sqrt(std::max(largest, 1.0));
+  // The weights lie near the top of a float's range, so one underflows before its share does only
+  // if the gammas add up to less than 2^-77. From a total alpha of 2, 10^-46 of the samples do.
+  const double scale = 0x1p100 / std::max(largest, 1.0);
+  const bool shifts = largest < 1 && std::accumulate(alpha.begin(), alpha.end(), 0.0) < 2;
   std::vector<typename Dirichlet<T>::Part> parts;
   for (const double each : alpha) {
     parts.push_back({samplers::Gamma<T>::Of(each < 1 ? each + 1 : each, scale),
                      each < 1 ? unit / std::abs(each) : 0});
   }
-  const Dirichlet<T> sampler = {nullptr, static_cast<uint32_t>(alpha.size()), least < 1,
-                                largest < 1, std::max(-kLn2 / unit, -Format<double>::kMax)};
+  const auto size = static_cast<uint32_t>(alpha.size());
+  const uint32_t strands = std::min(std::bit_ceil((size - 1) / Dirichlet<T>::kStrandParts + 1),
+                                    Dirichlet<T>::kMostStrands);
+  const Dirichlet<T> sampler = {.table = nullptr,
+                                .size = size,
+                                .strand_bits = static_cast<uint32_t>(std::countr_zero(strands)),
+                                .strand_pairs = (size - 1) / (2 * strands) + 1,
+                                .any_small = least < 1,
+                                .shifts = shifts,
+                                .halvings = std::min(1 / unit, Format<double>::kMax)};
   const int cost = least < 1 ? samplers::SmallGamma<T>::kCost : samplers::Gamma<T>::kCost;
   return RecipeFor(sampler, kDtypeOf<T>, 2.0 * cost * sampler.size, parts);
 }
@@ -54,10 +66,10 @@ template <typename T>
 VectorRecipe NormalOf(std::span<const double> mean, const Factor& factor) {
   constexpr uint32_t kPadding = MultivariateNormal<T>::kPadding;
   const auto size = static_cast<uint32_t>(mean.size());
-  const MultivariateNormal<T> sampler = {nullptr, size, (size + kPadding - 1) / kPadding * kPadding,
-                                         static_cast<uint32_t>(factor.columns.size()),
-                                         factor.triangular};
-  std::vector<T> table(size_t{sampler.rank + 1} * sampler.stride);
+  const auto padded = [](uint32_t count) { return (count + kPadding - 1) / kPadding * kPadding; };
+  const MultivariateNormal<T> sampler = {
+      nullptr, size, padded(size), static_cast<uint32_t>(factor.columns.size()), factor.triangular};
+  std::vector<T> table(size_t{padded(sampler.rank) + 1} * sampler.stride);
   // A mean of -0 would show the sign of a sum of zeros.
   std::ranges::transform(mean, table.begin(), [](double x) { return static_cast<T>(x) + T{0}; });
   for (size_t k = 0; k < sampler.rank; ++k) {

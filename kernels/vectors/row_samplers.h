@@ -9,35 +9,65 @@
 #include "variate/distributions/gamma.h"
 #include "variate/distributions/hypergeometric.h"
 #include "variate/distributions/normal.h"
+#include "variate/math/exact.h"
+#include "variate/math/function_polynomials.h"
 
 namespace variate::vectors {
 
 // Gamma numbers over their sum. Below alpha = 1 one is gamma(alpha + 1) times 2^(-H / alpha), as in
-// `SmallGamma`. If all are, the powers are taken relative to the largest, so the sum cannot vanish.
+// `SmallGamma`. Where the sum could vanish, the powers are taken relative to the largest.
+//
+// The parts are dealt in turn to *strands*, which a GPU's lanes make side by side. A strand's draws
+// are consecutive, and it has its own sum. Sum `s + strands() / 2` is added to sum `s`, and so on.
 template <typename T>
 struct Dirichlet {
+  // There are as few strands as hold this many parts each, up to this many strands.
+  static constexpr uint32_t kStrandParts = 32;
+  static constexpr uint32_t kMostStrands = 32;
+
   struct alignas(16) Part {
     samplers::Gamma<T> gamma;
     // min(1, the largest alpha) / alpha, or 0 from alpha = 1 up.
     double rate;
   };
 
-  // The least of the parts' `Decay`.
-  VARIATE_INLINE double Shift(RunBlocks& blocks) const {
-    double least = all_small ? Format<double>::kInfinity : 0;
-    for (uint32_t i = 0; all_small && i < size; ++i) least = Min(least, Decay(blocks, i));
+  VARIATE_INLINE uint32_t strands() const { return 1u << strand_bits; }
+  VARIATE_INLINE uint32_t PartOf(uint32_t strand, uint32_t step) const {
+    return (step << strand_bits) + strand;
+  }
+  // The number of the pair of draws that has the step's.
+  VARIATE_INLINE uint32_t PairOf(uint32_t strand, uint32_t step) const {
+    return strand * strand_pairs + step / 2;
+  }
+  VARIATE_INLINE uint32_t DrawOf(uint32_t strand, uint32_t step) const {
+    return 2 * PairOf(strand, step) + step % 2;
+  }
+
+  VARIATE_INLINE double LeastDecay(const Address& address, uint32_t strand) const {
+    double least = Format<double>::kInfinity;
+    for (uint32_t step = 0; PartOf(strand, step) < size; step += 2) {
+      const Pair decays = Decays(address, strand, step);
+      least = Min(least, Min(decays.of[0], decays.of[1]));
+    }
     return least;
   }
 
-  // Turns the gamma numbers of `count` parts from `first` into weights, and adds those to `sum`.
-  VARIATE_INLINE void Weigh(RunBlocks& blocks, double shift, uint32_t first, uint32_t count,
-                            T* values, double& sum) const {
-    for (uint32_t i = 0; i < count; ++i) {
-      if (any_small && table[first + i].rate > 0) {
-        const double factor = Exp(Mul(Decay(blocks, first + i) - shift, log_per_decay));
-        values[i] = static_cast<T>(Mul(static_cast<double>(values[i]), factor));
+  // Turns the gamma numbers of a strand's parts from `first` to before `end` into weights, and adds
+  // those to `sum`. `values` starts at `first`, a multiple of twice the strands. `shift` is the
+  // least decay of all strands if `shifts`, or else 0.
+  VARIATE_INLINE void Weigh(const Address& address, double shift, uint32_t strand, uint32_t first,
+                            uint32_t end, T* values, double& sum) const {
+    if (!any_small) {
+      for (uint32_t at = strand; at < end - first; at += strands()) sum += values[at];
+      return;
+    }
+    for (uint32_t step = first >> strand_bits; PartOf(strand, step) < end; step += 2) {
+      const Pair decays = Decays(address, strand, step);
+      VARIATE_UNROLL
+      for (uint32_t i = 0; i < 2; ++i) {
+        const uint32_t at = PartOf(strand, step + i) - first;
+        if (at < end - first) sum += values[at] = Halved(values[at], decays.of[i] - shift);
       }
-      sum += values[i];
     }
   }
 
@@ -45,24 +75,43 @@ struct Dirichlet {
     return static_cast<T>(Mul(static_cast<double>(weight), inverse_sum));
   }
 
-  // Turns all of a sample's gamma numbers into its values.
-  VARIATE_INLINE void Normalise(RunBlocks& blocks, T* values) const {
-    double sum = 0;
-    Weigh(blocks, Shift(blocks), 0, size, values, sum);
-    const double inverse = 1 / sum;
-    for (uint32_t i = 0; i < size; ++i) values[i] = Share(values[i], inverse);
-  }
-
   const Part* table;
   uint32_t size;
+  uint32_t strand_bits;
+  // Half the parts of the longest strand, rounded up.
+  uint32_t strand_pairs;
   bool any_small;
-  bool all_small;
-  double log_per_decay;
+  bool shifts;
+  // For each unit of decay.
+  double halvings;
 
  private:
-  // These draws of two words follow the gammas', which take at most four.
-  VARIATE_INLINE double Decay(RunBlocks& blocks, uint32_t part) const {
-    return Mul(blocks.Draw(samplers::Exponential<double>{1}, 2 * size + part), table[part].rate);
+  struct Pair {
+    double of[2];
+  };
+
+  // Of an even step and the next, and infinite past the last part. These draws of two words follow
+  // the gammas', which take at most four.
+  VARIATE_INLINE Pair Decays(const Address& address, uint32_t strand, uint32_t step) const {
+    Pair decays;
+    DrawGroup<samplers::Exponential<double>, 2>(address, PairOf(2 * strands() + strand, step))
+        .DrawAll({1}, PlainTables(), decays.of);
+    VARIATE_UNROLL
+    for (uint32_t i = 0; i < 2; ++i) {
+      const uint32_t part = PartOf(strand, step + i);
+      decays.of[i] = Mul(decays.of[i], part < size ? table[part].rate : Format<double>::kInfinity);
+    }
+    return decays;
+  }
+
+  // Only the fraction of the power of two is rounded to T.
+  VARIATE_INLINE T Halved(T x, double decay) const {
+    constexpr bool kNarrow = sizeof(T) == 4;
+    const double power = -Min(Mul(decay, halvings), kNarrow ? 1000.0 : 2000.0);
+    const double whole = NearestWhole(power, 1.0);
+    const auto rest = static_cast<T>(power - whole);
+    const double near = Fma(Mul(Exp2Polynomial(rest), rest), x, x);
+    return static_cast<T>(kNarrow ? Mul(near, PowerOfTwo(whole)) : TimesPowerOfTwo(near, whole));
   }
 };
 
@@ -75,15 +124,11 @@ struct MultivariateNormal {
   VARIATE_INLINE const T* Mean() const { return table; }
   VARIATE_INLINE const T* Column(uint32_t k) const { return table + (k + 1) * stride; }
 
-  template <typename Tables>
-  VARIATE_INLINE static T Standard(RunBlocks& blocks, uint32_t k, const Tables& tables) {
-    return blocks.Draw(samplers::Normal<T>{0, 1}, k, tables);
-  }
-
   const T* table;
   uint32_t size;
   // `size`, padded with zeros to a multiple of kPadding.
   uint32_t stride;
+  // Columns of zeros follow these, up to such a multiple.
   uint32_t rank;
   // Whether column k starts with k zeros.
   bool triangular;

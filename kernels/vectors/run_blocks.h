@@ -6,6 +6,10 @@
 
 namespace variate::vectors {
 
+VARIATE_INLINE Block RunBlock(const Address& address, uint32_t index) {
+  return Philox(Counter(address.offset, address.subsequence, Tag::kDraws, index), address.seed);
+}
+
 // The words that `Draws` deals at an address. Neighbouring draws share the cost of a block.
 class RunBlocks {
  public:
@@ -23,8 +27,7 @@ class RunBlocks {
     const uint32_t first = draw * kStride<kCount>;
     if (first / 4 != index_) {
       index_ = first / 4;
-      block_ = Philox(Counter(address_.offset, address_.subsequence, Tag::kDraws, index_),
-                      address_.seed);
+      block_ = RunBlock(address_, index_);
     }
     // Choosing, not indexing, keeps the block in a GPU's registers.
     const uint32_t even = first % 4 < 2 ? block_.word[0] : block_.word[2];
@@ -35,26 +38,66 @@ class RunBlocks {
     return start;
   }
 
-  template <typename Sampler, typename Tables = PlainTables>
-  VARIATE_INLINE Attempt<typename Sampler::Value> Try(const Sampler& sampler, uint32_t draw,
-                                                      const Tables& tables = {}) {
+  template <typename Sampler>
+  VARIATE_INLINE typename Sampler::Value Draw(const Sampler& sampler, uint32_t draw) {
     const auto start = At<Sampler::kWords>(draw);
-    GivenWords words = {start.words};
-    return sampler.Try(tables, words);
-  }
-
-  template <typename Sampler, typename Tables = PlainTables>
-  VARIATE_INLINE typename Sampler::Value Draw(const Sampler& sampler, uint32_t draw,
-                                              const Tables& tables = {}) {
-    const auto attempt = Try(sampler, draw, tables);
-    if (attempt.accepted) return attempt.value;
-    return FinishDraw(sampler, address_, At<Sampler::kWords>(draw));
+    return DrawMaker<Sampler::kWords, PlainTables>{address_, start, PlainTables()}(sampler);
   }
 
  private:
   Address address_;
   Block block_ = {};
   uint32_t index_ = ~0u;
+};
+
+// The same for kDraws draws that fill whole blocks, whose attempts can then go side by side.
+template <typename Sampler, int kDraws>
+class DrawGroup {
+ public:
+  using Value = typename Sampler::Value;
+
+  // The draws from `group` * kDraws.
+  VARIATE_INLINE DrawGroup(const Address& address, uint32_t group)
+      : address_(address), first_word_(group * kDraws * kStride) {
+    constexpr int kBlocks = kDraws * kStride / 4;
+    static_assert(kDraws * kStride % 4 == 0);
+    VARIATE_UNROLL
+    for (int i = 0; i < kBlocks; ++i) {
+      const Block block = RunBlock(address, group * kBlocks + i);
+      memcpy(words_ + 4 * i, &block, sizeof(block));
+    }
+  }
+
+  template <typename Tables>
+  VARIATE_INLINE Attempt<Value> Try(const Sampler& sampler, int draw, const Tables& tables) const {
+    GivenWords words = {words_ + draw * kStride};
+    return sampler.Try(tables, words);
+  }
+
+  template <typename Tables>
+  VARIATE_INLINE void DrawAll(const Sampler& sampler, const Tables& tables, Value* values) const {
+    bool accepted = true;
+    VARIATE_UNROLL
+    for (int i = 0; i < kDraws; ++i) {
+      const Attempt<Value> attempt = Try(sampler, i, tables);
+      values[i] = attempt.value;
+      accepted &= attempt.accepted;
+    }
+    if (accepted) return;
+    VARIATE_UNROLL
+    for (int i = 0; i < kDraws; ++i) {
+      DrawStart<Sampler::kWords> start = {{}, first_word_ + i * kStride};
+      memcpy(start.words, words_ + i * kStride, sizeof(start.words));
+      values[i] = FinishDraw(sampler, address_, start);
+    }
+  }
+
+ private:
+  static constexpr int kStride = RunBlocks::kStride<Sampler::kWords>;
+
+  Address address_;
+  uint32_t first_word_;
+  uint32_t words_[kDraws * kStride];
 };
 
 }  // namespace variate::vectors

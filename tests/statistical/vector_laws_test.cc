@@ -190,6 +190,20 @@ TEST(VectorLawTest, DirichletPartsHaveTheirCovariances) {
   EXPECT_GT(worst(Tabulated(5, [&](size_t i) { return alpha[i] * 1.04; })), 5);
 }
 
+TEST(VectorLawTest, TheStrandsOfALongDirichletShareNoDraws) {
+  constexpr size_t kSize = 41;
+  constexpr double kAlpha = 0.9;
+  const auto worst = [&](double drawn) {
+    const auto covariance = [&](size_t i, size_t j) {
+      return ((i == j ? 1 : 0) - 1.0 / kSize) / kSize / (kSize * kAlpha + 1);
+    };
+    return WorstCovariance<float>(DirichletOf(Reals(kSize, drawn)), 10'000,
+                                  Reals(kSize, 1.0 / kSize), covariance);
+  };
+  EXPECT_LT(worst(kAlpha), 5.5);
+  EXPECT_GT(worst(1.2 * kAlpha), 5.5);
+}
+
 TEST(VectorLawTest, TinyAlphasPickOneCornerInProportion) {
   for (const double unit : {1e-8, 1e-300, 1e-320}) {
     const auto values =

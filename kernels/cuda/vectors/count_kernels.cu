@@ -7,6 +7,7 @@ namespace {
 template <typename Sampler>
 struct CountsMaker {
   using Value = int64_t;
+  static constexpr int kResidentBlocks = 4;
   static constexpr Table kTable = Table::kNone;
 
   __device__ CountsMaker(const Sampler& sampler, const Strip& strip)

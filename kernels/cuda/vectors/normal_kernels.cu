@@ -1,50 +1,68 @@
 // The kernels of Gaussian vectors.
+#include <algorithm>
+
+#include "kernels/cuda/vectors/product_tile.cuh"
 #include "kernels/cuda/vectors/strips.cuh"
 
 namespace variate::cuda {
 namespace {
 
 using vectors::MultivariateNormal;
-using vectors::RunBlocks;
 
-// As `MultivariateNormal::Standard`. Each kVariant has its own copy of the outlined code: where two
-// kernels share it, the assembler of CUDA 13.0 crashes for compute capabilities 10 and 12.
+// Each kVariant has its own copy of the outlined code: where two kernels share it, the assembler
+// of CUDA 13.0 crashes for compute capabilities 10 and 12.
 template <typename T, int kVariant>
 struct Standard : samplers::Normal<T> {
-  __device__ __forceinline__ static T Draw(RunBlocks& blocks, uint32_t k, const auto& tables) {
-    return blocks.Draw(Standard{{0, 1}}, k, tables);
+  __device__ __forceinline__ static Group<T> DrawGroup(const Address& address, uint32_t group,
+                                                       const auto& tables) {
+    Group<T> draws;
+    vectors::DrawGroup<Standard, Group<T>::kSize>(address, group)
+        .DrawAll({{0, 1}}, tables, draws.number);
+    return draws;
   }
 };
 
 // For at most kSize numbers, whose sums stay in registers.
 template <typename T, int kSize>
 struct ShortNormalMaker {
-  static_assert(kSize <= MultivariateNormal<T>::kPadding);
+  static_assert(kSize <= kPiece);
+  static constexpr int kResidentBlocks = sizeof(T) == 8 ? 4 : kSize <= 16 ? 6 : 5;
   using Value = T;
   static constexpr Table kTable = samplers::Normal<T>::kTable;
-
-  struct alignas(16) Column {
-    T number[kSize];
-  };
 
   __device__ ShortNormalMaker(const MultivariateNormal<T>& sampler, const Strip& strip)
       : sampler(sampler), strip(strip) {}
 
   __device__ __forceinline__ void Fill(const auto& tables, uint32_t, uint32_t count, T* piece) {
+    constexpr int kGroup = Group<T>::kSize;
+    constexpr int kPadding = MultivariateNormal<T>::kPadding;
+    // In groups. Known here, it costs the loads nothing.
+    constexpr int kStride = DivideUp(kSize, kPadding) * kPadding / kGroup;
+    const auto* mean = reinterpret_cast<const Group<T>*>(sampler.Mean());
     for (uint32_t s = 0; s < strip.samples; ++s, piece += count) {
-      RunBlocks blocks(Advance(strip.address, s));
       T sums[kSize] = {};
-#pragma unroll 4
-      for (uint32_t k = 0; k < sampler.rank; ++k) {
-        const T z = Standard<T, kSize>::Draw(blocks, k, tables);
-        const Column column = *reinterpret_cast<const Column*>(sampler.Column(k));
+      for (uint32_t group = 0; group * kGroup < sampler.rank; ++group) {
+        const Group<T> z = Standard<T, kSize>::DrawGroup(Advance(strip.address, s), group, tables);
         VARIATE_UNROLL
-        for (int i = 0; i < kSize; ++i) sums[i] = Fma(column.number[i], z, sums[i]);
+        for (int row = 0; row < kSize; row += kGroup) {
+          if (row >= count || (sampler.triangular && row < group * kGroup)) continue;
+          VARIATE_UNROLL
+          for (int k = 0; k < kGroup; ++k) {
+            const Group<T> column = mean[(1 + group * kGroup + k) * kStride + row / kGroup];
+            VARIATE_UNROLL
+            for (int i = 0; i < kGroup; ++i) {
+              sums[row + i] = Fma(column.number[i], z.number[k], sums[row + i]);
+            }
+          }
+        }
       }
-      const Column mean = *reinterpret_cast<const Column*>(sampler.Mean());
       VARIATE_UNROLL
-      for (int i = 0; i < kSize; ++i) {
-        if (i < count) piece[i] = sums[i] + mean.number[i];
+      for (int row = 0; row < kSize && row < count; row += kGroup) {
+        const Group<T> means = mean[row / kGroup];
+        VARIATE_UNROLL
+        for (int i = 0; i < kGroup; ++i) {
+          if (row + i < count) piece[row + i] = sums[row + i] + means.number[i];
+        }
       }
     }
   }
@@ -53,101 +71,131 @@ struct ShortNormalMaker {
   const Strip strip;
 };
 
-// A matrix product whose second factor is drawn as it is needed. A block makes kRows numbers of
-// kSamples samples, kDepth columns at a time, and a thread 8 numbers of 2 groups of samples.
+// Longer vectors are a matrix product, whose tiles have one of two sources of draws.
+//
+// These tiles make their own draws. Being small, they hide that work's latency from each other.
 template <typename T>
-struct NormalTile {
-  static constexpr uint32_t kThreads = 256;
-  static constexpr uint32_t kRows = 128;
-  static constexpr uint32_t kDepth = 16;
-  static constexpr uint32_t kGroup = 16 / sizeof(T);
-  static constexpr uint32_t kSamples = 32 * kGroup;
+class FreshDraws {
+ public:
+  using Tile = ProductTile<T, 4>;
+  using Tables = SharedTables<samplers::Normal<T>::kTable>;
+  // More would make the same draws too often.
+  static constexpr uint32_t kMostTiles = 2;
 
-  struct alignas(16) Group {
-    T number[kGroup];
-  };
-};
+  __device__ __forceinline__ FreshDraws(const Address& first, typename Tables::View tables)
+      : address_(Advance(first, threadIdx.x % Tile::kSamples)), tables_(tables) {}
 
-template <typename T, typename Tile = NormalTile<T>>
-__global__ __launch_bounds__(Tile::kThreads,
-                             2) void WriteNormalTiles(const MultivariateNormal<T> sampler,
-                                                      const VectorPass pass) {
-  using Group = typename Tile::Group;
-  constexpr uint32_t kGroup = Tile::kGroup;
-  constexpr uint32_t kOwnRows = 8;
-  constexpr uint32_t kOwnDraws = Tile::kDepth * Tile::kSamples / Tile::kThreads;
-  constexpr uint32_t kRowGroups = Tile::kRows / kGroup;
-  __shared__ SharedTables<samplers::Normal<T>::kTable> shared_tables;
-  __shared__ Group columns[Tile::kDepth][kRowGroups];
-  __shared__ Group draws[Tile::kDepth][2][16];
-  const auto tables = shared_tables.Load(0);
-
-  // The last rows take the longest, so they go first.
-  const uint32_t first_row = (gridDim.y - 1 - blockIdx.y) * Tile::kRows;
-  const uint32_t first_sample = blockIdx.x * Tile::kSamples;
-  const uint32_t own_row = first_row + threadIdx.x / 16 * kOwnRows;
-  const auto reach = [&](uint32_t end_row) {
-    return sampler.triangular ? min(end_row, sampler.rank) : sampler.rank;
-  };
-  const uint32_t own_reach = own_row < sampler.size ? reach(own_row + kOwnRows) : 0;
-  T sums[2 * kGroup][kOwnRows] = {};
-  for (uint32_t depth = 0; depth < reach(first_row + Tile::kRows); depth += Tile::kDepth) {
-    __syncthreads();
+  __device__ __forceinline__ void Fetch(uint32_t depth, typename Tile::Draws& draws) const {
+    constexpr int kGroup = Group<T>::kSize;
+    static_assert(Tile::kDepth * Tile::kSamples == kBlockThreads * kGroup);
+    const uint32_t own = threadIdx.x / Tile::kSamples;
+    const Group<T> z = Standard<T, 1>::DrawGroup(address_, depth / kGroup + own, tables_);
     VARIATE_UNROLL
-    for (uint32_t at = 0; at < Tile::kDepth * kRowGroups; at += Tile::kThreads) {
-      const uint32_t k = (at + threadIdx.x) / kRowGroups;
-      const uint32_t row = first_row + threadIdx.x % kRowGroups * kGroup;
-      columns[k][threadIdx.x % kRowGroups] =
-          depth + k < sampler.rank && row < sampler.stride
-              ? *reinterpret_cast<const Group*>(sampler.Column(depth + k) + row)
-              : Group{};
-    }
-    const uint32_t sample = threadIdx.x % Tile::kSamples;
-    RunBlocks blocks(Advance(pass.address, first_sample + sample));
-    VARIATE_UNROLL
-    for (uint32_t i = 0; i < kOwnDraws; ++i) {
-      const uint32_t k = threadIdx.x / Tile::kSamples * kOwnDraws + i;
-      reinterpret_cast<T*>(draws[k])[sample] = Standard<T, 0>::Draw(blocks, depth | k, tables);
-    }
-    __syncthreads();
-    if (depth >= own_reach) continue;
-    VARIATE_UNROLL
-    for (uint32_t k = 0; k < Tile::kDepth; ++k) {
-      const Group z[2] = {draws[k][0][threadIdx.x % 16], draws[k][1][threadIdx.x % 16]};
-      VARIATE_UNROLL
-      for (uint32_t part = 0; part < kOwnRows / kGroup; ++part) {
-        const Group factors = columns[k][threadIdx.x / 16 * (kOwnRows / kGroup) + part];
-        VARIATE_UNROLL
-        for (uint32_t n = 0; n < 2 * kGroup * kGroup; ++n) {
-          const uint32_t s = n / kGroup;
-          T& sum = sums[s][part * kGroup + n % kGroup];
-          sum = Fma(factors.number[n % kGroup], z[s / kGroup].number[s % kGroup], sum);
-        }
-      }
+    for (int i = 0; i < kGroup; ++i) {
+      reinterpret_cast<T*>(draws[own * kGroup + i])[threadIdx.x % Tile::kSamples] = z.number[i];
     }
   }
 
-  T* const values = static_cast<T*>(pass.output.values);
-  const bool aligned = sampler.size % kGroup == 0 && reinterpret_cast<uintptr_t>(values) % 16 == 0;
-  VARIATE_UNROLL
-  for (uint32_t part = 0; part < kOwnRows; part += kGroup) {
-    const uint32_t row = own_row + part;
-    if (row >= sampler.size) return;
-    const Group mean = *reinterpret_cast<const Group*>(sampler.Mean() + row);
+ private:
+  const Address address_;
+  const typename Tables::View tables_;
+};
+
+// These find them in the workspace, as `depth` rows for each tile of samples.
+template <typename T>
+class StoredDraws {
+ public:
+  using Tile = ProductTile<T, 8>;
+
+  __device__ __forceinline__ StoredDraws(const VectorPass& pass, uint32_t first_sample,
+                                         uint32_t depth)
+      : own_(static_cast<const Group<T>*>(pass.workspace) +
+             (first_sample / Group<T>::kSize * depth + threadIdx.x)) {}
+
+  __device__ __forceinline__ void Fetch(uint32_t depth, typename Tile::Draws& draws) const {
+    constexpr int kRow = Tile::kSamples / Group<T>::kSize;
+    const Group<T>* from = own_ + depth * kRow;
     VARIATE_UNROLL
-    for (uint32_t s = 0; s < 2 * kGroup; ++s) {
-      const uint32_t sample =
-          first_sample + (s / kGroup * 16 + threadIdx.x % 16) * kGroup + s % kGroup;
-      if (sample >= pass.count) continue;
-      T* to = values + (sample * sampler.size + row);
-      Group group;
-      VARIATE_UNROLL
-      for (uint32_t i = 0; i < kGroup; ++i) {
-        group.number[i] = sums[s][part + i] + mean.number[i];
-        if (!aligned && row + i < sampler.size) to[i] = group.number[i];
-      }
-      if (aligned) *reinterpret_cast<Group*>(to) = group;
+    for (int i = 0; i < Tile::kDepth * kRow; i += kBlockThreads) {
+      __pipeline_memcpy_async(draws[0] + i + threadIdx.x, from + i, sizeof(Group<T>));
     }
+  }
+
+ private:
+  const Group<T>* own_;
+};
+
+// The draws that a thread stores for its sample.
+constexpr uint32_t kOwnDraws = 128;
+
+template <typename T>
+__global__ __launch_bounds__(kBlockThreads) void StoreDraws(const VectorPass pass, uint32_t depth) {
+  static_assert(StoredDraws<T>::Tile::kSamples == kBlockThreads);
+  constexpr uint32_t kGroup = Group<T>::kSize;
+  __shared__ SharedTables<samplers::Normal<T>::kTable> shared_tables;
+  const auto tables = shared_tables.Load(0);
+  __syncthreads();
+  const Address address = Advance(pass.address, blockIdx.x * kBlockThreads + threadIdx.x);
+  const uint32_t first = blockIdx.y * kOwnDraws;
+  T* to = static_cast<T*>(pass.workspace) + ((blockIdx.x * depth + first) * kBlockThreads);
+#pragma unroll 2
+  for (uint32_t group = first / kGroup; group < min(first + kOwnDraws, depth) / kGroup; ++group) {
+    const Group<T> z = Standard<T, 0>::DrawGroup(address, group, tables);
+    VARIATE_UNROLL
+    for (uint32_t i = 0; i < kGroup; ++i, to += kBlockThreads) to[threadIdx.x] = z.number[i];
+  }
+}
+
+// A block takes several tiles of samples, for one load of its tables.
+template <typename T>
+__global__ __launch_bounds__(kBlockThreads,
+                             3) void WriteFromFreshDraws(const MultivariateNormal<T> sampler,
+                                                         const VectorPass pass) {
+  using Tile = typename FreshDraws<T>::Tile;
+  __shared__ typename FreshDraws<T>::Tables shared_tables;
+  __shared__ typename Tile::Shared shared;
+  const auto tables = shared_tables.Load(0);
+  for (uint32_t first = blockIdx.x * Tile::kSamples; first < pass.count;
+       first += gridDim.x * Tile::kSamples) {
+    __syncthreads();
+    Tile tile(sampler, blockIdx.y, shared);
+    tile.Multiply(FreshDraws<T>(Advance(pass.address, first), tables));
+    tile.Write(static_cast<T*>(pass.output.values) + first * sampler.size, pass.count - first);
+  }
+}
+
+template <typename T>
+__global__ __launch_bounds__(kBlockThreads,
+                             2) void WriteFromStoredDraws(const MultivariateNormal<T> sampler,
+                                                          const VectorPass pass, uint32_t depth) {
+  using Tile = typename StoredDraws<T>::Tile;
+  __shared__ typename Tile::Shared shared;
+  const uint32_t first = blockIdx.x * Tile::kSamples;
+  Tile tile(sampler, blockIdx.y, shared);
+  tile.Multiply(StoredDraws<T>(pass, first, depth));
+  tile.Write(static_cast<T*>(pass.output.values) + first * sampler.size, pass.count - first);
+}
+
+// The tiles that take the longest go first.
+template <typename Tile>
+dim3 TilesFor(uint32_t count, uint32_t size) {
+  return {DivideUp(count, Tile::kSamples), DivideUp(size, Tile::kRows)};
+}
+
+// In even parts whose draws fit the workspace.
+template <typename T>
+void EnqueueWithStoredDraws(const MultivariateNormal<T>& sampler, VectorPass pass) {
+  using Tile = typename StoredDraws<T>::Tile;
+  const uint32_t depth = DivideUp(std::max(sampler.rank, 1u), Tile::kDepth) * Tile::kDepth;
+  const uint32_t most = kWorkspaceBytes / sizeof(T) / depth / Tile::kSamples * Tile::kSamples;
+  for (uint32_t left = pass.count; left > 0; left -= pass.count) {
+    pass.count = DivideUp(left, DivideUp(left, most));
+    const dim3 blocks(DivideUp(pass.count, Tile::kSamples), DivideUp(depth, kOwnDraws));
+    StoreDraws<T><<<blocks, kBlockThreads, 0, pass.stream>>>(pass, depth);
+    WriteFromStoredDraws<<<TilesFor<Tile>(pass.count, sampler.size), kBlockThreads, 0,
+                           pass.stream>>>(sampler, pass, depth);
+    pass.address.offset += pass.count;
+    pass.output = pass.output.From(uint64_t{pass.count} * sampler.size);
   }
 }
 
@@ -157,9 +205,11 @@ template <typename T>
 void Enqueue(const MultivariateNormal<T>& sampler, const VectorPass& pass) {
   if (sampler.size <= 4) return EnqueueStrips<ShortNormalMaker<T, 4>>(sampler, pass);
   if (sampler.size <= 16) return EnqueueStrips<ShortNormalMaker<T, 16>>(sampler, pass);
-  using Tile = NormalTile<T>;
-  const dim3 blocks(DivideUp(pass.count, Tile::kSamples), DivideUp(sampler.size, Tile::kRows));
-  WriteNormalTiles<<<blocks, Tile::kThreads, 0, pass.stream>>>(sampler, pass);
+  if (sampler.size <= 32) return EnqueueStrips<ShortNormalMaker<T, 32>>(sampler, pass);
+  dim3 tiles = TilesFor<typename FreshDraws<T>::Tile>(pass.count, sampler.size);
+  if (tiles.y > FreshDraws<T>::kMostTiles) return EnqueueWithStoredDraws(sampler, pass);
+  tiles.x = EvenBlocks(tiles.x);
+  WriteFromFreshDraws<<<tiles, kBlockThreads, 0, pass.stream>>>(sampler, pass);
 }
 template void Enqueue(const MultivariateNormal<float>&, const VectorPass&);
 template void Enqueue(const MultivariateNormal<double>&, const VectorPass&);

@@ -1,8 +1,11 @@
 // The kernels that put items in the order of their keys.
+#include <algorithm>
+#include <cmath>
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 
 #include "kernels/cuda/vectors/vector_kernels.h"
+#include "variate/distributions/bits.h"
 
 namespace variate::cuda {
 namespace {
@@ -172,59 +175,91 @@ __global__ __launch_bounds__(kThreads, 2) void WriteShortOrders(const Sampler sa
   }
 }
 
-// A block makes the keys of `quads` quads, of which about kBucketItems fall in the band. It asks
-// each bucket once for room.
-__global__ __launch_bounds__(kThreads, 3) void Deal(const Order order, const Band band,
-                                                    const VectorPass pass, uint32_t quads,
-                                                    uint32_t least_key, uint32_t most_key) {
-  __shared__ Keyed found[kBlockItems];
+constexpr uint32_t kDealShare = 4;
+constexpr uint32_t kDealThreads = kBlockItems / kDealShare;
+// A thread asks for room once for this many keys.
+constexpr int kKeys = 2 * kQuad;
+// Of shared memory: an item, and its place in the order of the buckets.
+constexpr uint32_t kBytesPerFound = sizeof(Keyed) + sizeof(uint16_t);
+
+// A block makes the keys of `items` items, of which it keeps those that fall in the band. It asks
+// each bucket once for room, and writes in the order of the buckets: the more items it holds, the
+// fewer stores those take.
+__global__ __launch_bounds__(kDealThreads) void Deal(const Order order, const Band band,
+                                                     const VectorPass pass, uint32_t items,
+                                                     uint32_t least_key, uint32_t most_key) {
+  using Scan = cub::BlockScan<uint32_t, kDealThreads, cub::BLOCK_SCAN_WARP_SCANS>;
+  const uint32_t capacity = band.dealers.capacity;
+  extern __shared__ Keyed found[];
+  auto* const in_order = reinterpret_cast<uint16_t*>(found + capacity);
   __shared__ uint32_t places[kBlockItems];
   __shared__ uint32_t found_count;
-  for (uint32_t i = threadIdx.x; i < band.count; i += kThreads) places[i] = 0;
+  __shared__ typename Scan::TempStorage scan;
+  const uint32_t first_own = threadIdx.x * kDealShare;
+  VARIATE_UNROLL
+  for (uint32_t i = 0; i < kDealShare; ++i) places[first_own + i] = 0;
   if (threadIdx.x == 0) found_count = 0;
   __syncthreads();
 
-  const uint32_t end = min((blockIdx.x + 1) * quads * kQuad, order.items);
-  for (uint32_t quad = blockIdx.x * quads + threadIdx.x; quad * kQuad < end; quad += kThreads) {
-    RunBlocks blocks(Advance(pass.address, blockIdx.y));
-    uint32_t keys[kQuad];
-    bool inside[kQuad];
+  const Address address = Advance(pass.address, blockIdx.y);
+  const uint32_t end = min((blockIdx.x + 1) * items, order.items);
+  for (uint32_t round = blockIdx.x * items; round < end; round += kDealThreads * kKeys) {
+    const uint32_t first = round + threadIdx.x * kKeys;
+    const int left = end - first;
+    uint32_t keys[kKeys];
+    vectors::DrawGroup<samplers::Bits<uint32_t>, kKeys>(address, first / kKeys)
+        .DrawAll({}, PlainTables(), keys);
+    bool inside[kKeys];
     uint32_t count = 0;
     VARIATE_UNROLL
-    for (uint32_t i = 0; i < kQuad; ++i) {
-      keys[i] = Order::Key(blocks, quad * kQuad + i);
-      count += inside[i] = keys[i] - least_key <= most_key - least_key && quad * kQuad + i < end;
+    for (int i = 0; i < kKeys; ++i) {
+      count += inside[i] = keys[i] - least_key <= most_key - least_key && i < left;
     }
-    if (count == 0) continue;
-    uint32_t place = min(atomicAdd(&found_count, count), kBlockItems - kQuad);
+    Keyed* to = found + min(atomicAdd(&found_count, count), capacity - kKeys);
     VARIATE_UNROLL
-    for (uint32_t i = 0; i < kQuad; ++i) {
-      if (inside[i]) found[place++] = {keys[i], quad * kQuad + i};
+    for (uint32_t i = 0; i < kKeys; ++i) {
+      if (inside[i]) *to++ = {keys[i], first + i};
     }
   }
   __syncthreads();
 
-  const uint32_t count = min(found_count, kBlockItems);
-  for (uint32_t i = threadIdx.x; i < count; i += kThreads) {
-    atomicAdd(&places[band.buckets.Of(found[i].key) - band.first], 1);
+  const uint32_t count = min(found_count, capacity);
+  const auto bucket_of = [&](const Keyed& keyed) {
+    return band.buckets.Of(keyed.key) - band.first;
+  };
+#pragma unroll 4
+  for (uint32_t i = threadIdx.x; i < count; i += kDealThreads) {
+    atomicAdd(&places[bucket_of(found[i])], 1);
   }
   __syncthreads();
   Workspace& workspace = *static_cast<Workspace*>(pass.workspace);
   const uint32_t first_bucket = blockIdx.y * band.count;
-  uint32_t starts[kShare];
+  uint32_t starts[kDealShare];
+  uint32_t before[kDealShare];
   VARIATE_UNROLL
-  for (uint32_t i = 0; i < kShare; ++i) {
-    const uint32_t bucket = i * kThreads + threadIdx.x;
-    const bool any = bucket < band.count && places[bucket] > 0;
-    starts[i] = any ? atomicAdd(&workspace.sizes[first_bucket + bucket], places[bucket]) : 0;
+  for (uint32_t i = 0; i < kDealShare; ++i) {
+    starts[i] = places[first_own + i];
+    before[i] =
+        starts[i] > 0 ? atomicAdd(&workspace.sizes[first_bucket + first_own + i], starts[i]) : 0;
   }
+  Scan(scan).ExclusiveSum(starts, starts);
   VARIATE_UNROLL
-  for (uint32_t i = 0; i < kShare; ++i) places[i * kThreads + threadIdx.x] = starts[i];
+  for (uint32_t i = 0; i < kDealShare; ++i) places[first_own + i] = starts[i];
   __syncthreads();
-  for (uint32_t i = threadIdx.x; i < count; i += kThreads) {
-    const uint32_t bucket = band.buckets.Of(found[i].key) - band.first;
-    const uint32_t place = atomicAdd(&places[bucket], 1);
-    if (place < kBlockItems) workspace.buckets[first_bucket + bucket][place] = found[i];
+#pragma unroll 4
+  for (uint32_t i = threadIdx.x; i < count; i += kDealThreads) {
+    in_order[atomicAdd(&places[bucket_of(found[i])], 1)] = i;
+  }
+  __syncthreads();
+  // From a place in that order to one in the bucket.
+  VARIATE_UNROLL
+  for (uint32_t i = 0; i < kDealShare; ++i) places[first_own + i] = before[i] - starts[i];
+  __syncthreads();
+#pragma unroll 4
+  for (uint32_t i = threadIdx.x; i < count; i += kDealThreads) {
+    const Keyed keyed = found[in_order[i]];
+    const uint32_t place = i + places[bucket_of(keyed)];
+    if (place < kBlockItems) workspace.buckets[first_bucket + bucket_of(keyed)][place] = keyed;
   }
 }
 
@@ -282,11 +317,32 @@ void EnqueueShort(const Sampler& sampler, const VectorPass& pass) {
 void Enqueue(const Order& order, const VectorPass& pass) { EnqueueShort(order, pass); }
 void Enqueue(const Race& race, const VectorPass& pass) { EnqueueShort(race, pass); }
 
+Dealers PrepareToDeal() {
+  int device = 0;
+  int bytes = 0;
+  int multiprocessors = 0;
+  cudaFuncAttributes attributes = {};
+  cudaGetDevice(&device);
+  cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
+  cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
+  cudaFuncGetAttributes(&attributes, Deal);
+  bytes -= static_cast<int>(attributes.sharedSizeBytes);
+  cudaFuncSetAttribute(Deal, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+  return {std::min<uint32_t>(bytes / kBytesPerFound, UINT16_MAX),
+          static_cast<uint32_t>(multiprocessors)};
+}
+
 void Enqueue(const Order& order, const Band& band, const VectorPass& pass) {
   cudaMemsetAsync(pass.workspace, 0, sizeof(Workspace::sizes), pass.stream);
-  const uint32_t quads = kBucketItems / kQuad * band.buckets.count / band.count;
-  Deal<<<dim3(DivideUp(order.items, quads * kQuad), pass.count), kThreads, 0, pass.stream>>>(
-      order, band, pass, quads, band.buckets.FirstKey(band.first),
+  const auto [capacity, at_once] = band.dealers;
+  // As much room to spare as a bucket has.
+  const double average = capacity - 17 * std::sqrt(capacity);
+  uint32_t blocks = DivideUp(order.items, average * band.buckets.count / band.count);
+  // Whole rounds of blocks finish together.
+  if (pass.count == 1 && blocks > at_once) blocks = DivideUp(blocks, at_once) * at_once;
+  const uint32_t items = DivideUp(order.items, blocks * kKeys) * kKeys;
+  Deal<<<dim3(blocks, pass.count), kDealThreads, capacity * kBytesPerFound, pass.stream>>>(
+      order, band, pass, items, band.buckets.FirstKey(band.first),
       band.buckets.FirstKey(band.first + band.count) - 1);
   WriteBuckets<<<dim3(band.count, pass.count), kThreads, 0, pass.stream>>>(order, band, pass);
 }

@@ -19,15 +19,18 @@ struct Strip {
 
 VARIATE_INLINE uint32_t SamplesInStrip(uint32_t size) { return size < kPiece ? kPiece / size : 1; }
 
+// Blocks that share so many jobs evenly: enough to fill any device several times, and no more,
+// since each has to load its tables.
+inline uint32_t EvenBlocks(uint32_t jobs) { return DivideUp(jobs, DivideUp(jobs, 4096)); }
+
 // `Maker` is built from the sampler and the strip, and has:
 //
-//   Value, kTable
+//   Value, kTable, kResidentBlocks
 //   Fill(tables, first, count, piece)  Makes `count` numbers from `first`, of each of its samples.
-//   Scale()                            Optional: what `Sampler::Share` takes, to finish the numbers
-//                                      of a sample that is longer than a piece.
 template <typename Maker, typename Sampler>
-__global__ __launch_bounds__(kBlockThreads, 4) void WriteStrips(const Sampler sampler,
-                                                                const VectorPass pass) {
+__global__ __launch_bounds__(kBlockThreads,
+                             Maker::kResidentBlocks) void WriteStrips(const Sampler sampler,
+                                                                      const VectorPass pass) {
   using T = typename Maker::Value;
   __shared__ SharedTables<Maker::kTable> shared_tables;
   __shared__ T pieces[kBlockThreads][kPiece + 1];
@@ -37,44 +40,27 @@ __global__ __launch_bounds__(kBlockThreads, 4) void WriteStrips(const Sampler sa
   const uint32_t size = sampler.size;
   const uint32_t samples = SamplesInStrip(size);
   const uint32_t length = samples * size;
-  const uint32_t own = (blockIdx.x * kBlockThreads + threadIdx.x) * samples;
-  const uint32_t start = (own - Lane() * samples) * size + Lane();
-  const uint32_t end = pass.count * size;
-  Maker maker(sampler, {Advance(pass.address, own), samples});
-  for (uint32_t first = 0; first < size; first += kPiece) {
-    if (own < pass.count) maker.Fill(tables, first, min(kPiece, size - first), pieces[threadIdx.x]);
-    __syncwarp();
-#pragma unroll 8
-    for (uint32_t lane = 0; lane < kWarpThreads; ++lane) {
-      const uint32_t place = start + lane * length + first;
-      const T value = pieces[threadIdx.x - Lane() + lane][Lane()];
-      if (first + Lane() >= length || place >= end) continue;
-      if constexpr (Real<T>) {
-        static_cast<T*>(pass.output.values)[place] = value;
-      } else {
-        vectors::Output{pass.output.values, pass.output.wide}.Put(place, value);
-      }
-    }
-    __syncwarp();
-  }
-  if constexpr (requires { maker.Scale(); }) {
-    if (size <= kPiece) return;
-    const double own_scale = maker.Scale();
-    T* const values = static_cast<T*>(pass.output.values);
+  for (uint32_t own = (blockIdx.x * kBlockThreads + threadIdx.x) * samples;
+       own - Lane() * samples < pass.count; own += gridDim.x * kBlockThreads * samples) {
+    const uint32_t start = (own - Lane() * samples) * size + Lane();
+    const uint32_t end = pass.count * size;
+    Maker maker(sampler, {Advance(pass.address, own), samples});
     for (uint32_t first = 0; first < size; first += kPiece) {
-      constexpr uint32_t kAtOnce = 8;
-      for (uint32_t lane = 0; lane < kWarpThreads; lane += kAtOnce) {
-        const auto place = [&](uint32_t i) { return start + (lane + i) * size + first; };
-        const auto exists = [&](uint32_t i) { return first + Lane() < size && place(i) < end; };
-        T loaded[kAtOnce];
-        VARIATE_UNROLL
-        for (uint32_t i = 0; i < kAtOnce; ++i) loaded[i] = exists(i) ? values[place(i)] : 0;
-        VARIATE_UNROLL
-        for (uint32_t i = 0; i < kAtOnce; ++i) {
-          const T share = Sampler::Share(loaded[i], __shfl_sync(kWholeWarp, own_scale, lane + i));
-          if (exists(i)) values[place(i)] = share;
+      if (own < pass.count)
+        maker.Fill(tables, first, min(kPiece, size - first), pieces[threadIdx.x]);
+      __syncwarp();
+#pragma unroll 8
+      for (uint32_t lane = 0; lane < kWarpThreads; ++lane) {
+        const uint32_t place = start + lane * length + first;
+        const T value = pieces[threadIdx.x - Lane() + lane][Lane()];
+        if (first + Lane() >= length || place >= end) continue;
+        if constexpr (Real<T>) {
+          static_cast<T*>(pass.output.values)[place] = value;
+        } else {
+          vectors::Output{pass.output.values, pass.output.wide}.Put(place, value);
         }
       }
+      __syncwarp();
     }
   }
 }
@@ -82,7 +68,7 @@ __global__ __launch_bounds__(kBlockThreads, 4) void WriteStrips(const Sampler sa
 template <typename Maker, typename Sampler>
 void EnqueueStrips(const Sampler& sampler, const VectorPass& pass) {
   const uint32_t blocks = DivideUp(pass.count, kBlockThreads * SamplesInStrip(sampler.size));
-  WriteStrips<Maker><<<blocks, kBlockThreads, 0, pass.stream>>>(sampler, pass);
+  WriteStrips<Maker><<<EvenBlocks(blocks), kBlockThreads, 0, pass.stream>>>(sampler, pass);
 }
 
 }  // namespace variate::cuda

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/cuda/vectors/dealers.h"
 #include "kernels/vectors/item_samplers.h"
 #include "kernels/vectors/row_samplers.h"
 
@@ -25,7 +26,7 @@ struct VectorPass {
   cudaStream_t stream;
 };
 
-constexpr uint32_t DivideUp(uint32_t a, uint32_t b) { return (a - 1) / b + 1; }
+VARIATE_INLINE constexpr uint32_t DivideUp(uint32_t a, uint32_t b) { return (a - 1) / b + 1; }
 
 template <typename T>
 void Enqueue(const vectors::Dirichlet<T>& sampler, const VectorPass& pass);
@@ -60,6 +61,7 @@ struct Band {
   uint32_t before;
   // Gets the items of these and earlier buckets, in the pass's first sample.
   uint32_t* through;
+  Dealers dealers;
 };
 void Enqueue(const vectors::Order& order, const Band& band, const VectorPass& pass);
 

@@ -35,19 +35,20 @@ const Order* LongOrder(const VectorRecipe& recipe) {
 }
 
 // Returns false after one band of a sample that has several. `through` is in pinned memory.
-bool EnqueueLong(const Order& order, VectorPass pass, Unfinished& unfinished, uint32_t* through) {
+bool EnqueueLong(const Order& order, VectorPass pass, Unfinished& unfinished, uint32_t* through,
+                 Dealers dealers) {
   uint32_t& next_bucket = unfinished.next_bucket;
   const vectors::Buckets buckets = {DivideUp(order.items, kBucketItems)};
   if (buckets.count > kBlockItems) {
     const uint32_t even = DivideUp(buckets.count, DivideUp(buckets.count, kBlockItems));
     const uint32_t count = std::min(even, buckets.count - next_bucket);
-    Enqueue(order, {buckets, next_bucket, count, unfinished.placed, through}, pass);
+    Enqueue(order, {buckets, next_bucket, count, unfinished.placed, through, dealers}, pass);
     next_bucket += count;
     return false;
   }
   for (uint32_t left = pass.count; left > 0; left -= pass.count) {
     pass.count = std::min(left, kBlockItems / buckets.count);
-    Enqueue(order, {buckets, 0, buckets.count, 0, through}, pass);
+    Enqueue(order, {buckets, 0, buckets.count, 0, through, dealers}, pass);
     pass.address.offset += pass.count;
     pass.output = pass.output.From(uint64_t{pass.count} * order.size);
   }
@@ -106,7 +107,10 @@ absl::StatusOr<std::unique_ptr<VectorPlan>> VectorPlan::Make(const VectorRecipe&
 
 absl::StatusOr<uint64_t> VectorLauncher::Pass(const VectorPlan& plan, const Slice& slice,
                                               std::span<std::byte> scratch, uint64_t capacity) {
+  cudaGetLastError();  // Forgets what earlier calls on this thread have reported.
   if (rows_ == nullptr) {
+    dealers_ = PrepareToDeal();
+    ABSL_RETURN_IF_ERROR(device_.Check(cudaGetLastError(), "prepare for vectors"));
     ABSL_ASSIGN_OR_RETURN(through_, device_.Allocate(sizeof(uint32_t), Memory::kHost));
     ABSL_ASSIGN_OR_RETURN(rows_, device_.Allocate(kRowsBytes, Memory::kDevice));
   }
@@ -134,12 +138,11 @@ absl::StatusOr<uint64_t> VectorLauncher::Pass(const VectorPlan& plan, const Slic
                            .stream = stream_};
 
   auto* through = reinterpret_cast<uint32_t*>(through_->bytes().data());
-  cudaGetLastError();  // Forgets what earlier calls on this thread have reported.
   bool whole = true;
   if (plan.on_host) {
     whole = EnqueueFromHost(recipe, pass, unfinished);
   } else if (order != nullptr) {
-    whole = EnqueueLong(*order, pass, unfinished, through);
+    whole = EnqueueLong(*order, pass, unfinished, through, dealers_);
   } else {
     std::visit([&](const auto& sampler) { Enqueue(sampler, pass); }, recipe.sampler->any);
   }

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "kernels/cuda/device.h"
+#include "kernels/cuda/vectors/dealers.h"
 #include "kernels/job/backend.h"
 #include "kernels/vectors/vector_recipe.h"
 
@@ -42,6 +43,7 @@ class VectorLauncher {
   // Samples on their way to the host or to columns.
   std::unique_ptr<Buffer> rows_;
   std::unique_ptr<Buffer> through_;
+  Dealers dealers_;
 };
 
 }  // namespace variate::cuda

@@ -32,14 +32,19 @@ const std::vector<VectorCase>& Cases() {
   };
   const auto shares = [](size_t size) { return Reals(size, 1.0 / static_cast<double>(size)); };
   static const std::vector<VectorCase> kCases = {
-      {"dirichlet", DirichletOf({1, 2, 3}), 9001, 0xfefe2008c57c754f},
+      {"dirichlet", DirichletOf({1, 2, 3}), 9001, 0x94ab2d1040e95ae5},
       {"tiny dirichlet", As(kFloat32, DirichletOf({1e-3, 0, 1e-2, 0.5, 1e-300})), 9001,
-       0xe951a9c1790f3d86},
-      {"long dirichlet", As(kFloat32, DirichletOf(wavy(1001))), 131, 0x2114db44f0ede451},
-      {"long small dirichlet", DirichletOf(Reals(33, 0.1)), 301, 0xc0410a54d7143d5a},
+       0xfa0110287075885e},
+      {"long dirichlet", As(kFloat32, DirichletOf(wavy(1001))), 131, 0xcf2143e9fb9e11a2},
+      {"long small dirichlet", DirichletOf(Reals(33, 0.1)), 301, 0xa21e9435c1228a58},
+      {"dirichlet of pieces", As(kFloat32, DirichletOf(wavy(2101))), 9, 0x1ef78841eb214edc},
+      {"shifted dirichlet", As(kFloat32, DirichletOf(Reals(100, 0.01))), 131, 0x7c189c7ebc31146},
       {"short normal", NormalOf({1, -2, 3}, {4, 1, 0, 1, 2, -1, 0, -1, 3}), 9001,
        0x2cce0393bee77e53},
       {"normal of 13", As(kFloat32, NormalOf(13, decay)), 3001, 0xbec8c304345a3b9e},
+      {"normal of 29", As(kFloat32, NormalOf(29, decay)), 1001, 0xa58b3b58ae82d956},
+      {"normal of 101", As(kFloat32, NormalOf(101, decay)), 301, 0x6ce87e527c37aab8},
+      {"constant normal", NormalOf(Reals(140, 1), Reals(19'600, 0)), 9, 0xee3b39b5dc767ee5},
       {"normal of 260", As(kFloat32, NormalOf(260, decay)), 131, 0xdbba29716b0f984e},
       {"normal of 131", NormalOf(131, decay), 131, 0x4073e6fdc03f39f2},
       {"singular normal", NormalOf(40, [](double) { return 2; }), 301, 0xe73eafccc873b6f5},
