@@ -2,21 +2,40 @@
 
     python tests/benchmarks/kernels/compare_vectors.py build/bin/vector_benchmark
 
-Every row counts the numbers that come out. A peer's tables and factors are made in advance.
+Every row counts the numbers that come out. A peer's tables and factors are made in advance. The
+target is a multiple of the best peer, or 90% of the limit of writes or multiply-adds if less.
 """
 
 import argparse
 import os
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
-from compare import add_rates, print_table, run_program
+from compare import GPU_COUNT, add_rates, print_table, rate_of, run_program
+from distribution_peers import Call
 
 NUMBERS = 2**26
 MULTIPLES = {"categorical of 1000": 8}
+# Of one multiprocessor, from compute capability 8.6 up.
+FMA_LANES = 128
 
 # The work, how many numbers a call makes, and the call.
-Rows = Iterator[tuple[str, int, Callable[[], object]]]
+Rows = Iterator[tuple[str, int, Call]]
+
+
+class Limits(NamedTuple):
+    """The device's, in G a second."""
+
+    writes: float
+    fmas: float
+
+    def target(self, work: str, peer: float) -> float:
+        limit = self.writes
+        if work.startswith("multivariate_normal"):
+            # A number takes half a row of the triangular factor.
+            limit = min(limit, self.fmas / ((int(work.split()[-1]) + 1) / 2))
+        return min(MULTIPLES.get(work, 2) * peer, 0.9 * limit)
 
 
 def weights(size: int) -> np.ndarray:
@@ -88,7 +107,7 @@ def jax_rows() -> Rows:
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     import jax
 
-    def call(draw: Callable[[jax.Array], jax.Array]) -> Callable[[], object]:
+    def call(draw: Callable[[jax.Array], jax.Array]) -> Call:
         compiled, key = jax.jit(draw), jax.random.key(1)
         return lambda: compiled(key).block_until_ready()
 
@@ -110,21 +129,48 @@ def jax_rows() -> Rows:
     )
 
 
+def measure_limits() -> Limits:
+    import cupy
+    import torch
+
+    room = torch.empty(GPU_COUNT, dtype=torch.float32, device="cuda")
+    writes = rate_of(waiting(lambda: room.fill_(1)), GPU_COUNT)
+    device = cupy.cuda.Device().attributes
+    return Limits(writes, device["MultiProcessorCount"] * FMA_LANES * device["ClockRate"] / 1e6)
+
+
+def require_float32_products() -> None:
+    """TF32, which an environment variable can turn on, would lose these numbers' last bit."""
+    import torch
+
+    numbers = torch.full((1024, 1024), 1 + 2**-23, device="cuda")
+    if not torch.equal(numbers @ torch.eye(1024, device="cuda"), numbers):
+        raise SystemExit("PyTorch multiplies in less than float32, so it is no fair peer")
+
+
+def waiting(call: Call) -> Call:
+    import torch
+
+    return lambda: (call(), torch.cuda.synchronize())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", help="the path of vector_benchmark")
-    context, devices = run_program(parser.parse_args().program, ".")
+    parser.add_argument("--only", default=".", help="a regular expression for the work")
+    arguments = parser.parse_args()
+    context, devices = run_program(arguments.program, arguments.only)
     rates = devices["gpu"]
-
-    import torch
-
+    require_float32_products()
+    limits = measure_limits()
     for maker, rows in ("PyTorch", torch_rows), ("CuPy", cupy_rows), ("JAX", jax_rows):
         for work, count, draw in rows():
-            add_rates(
-                rates, maker, {work: lambda draw=draw: (draw(), torch.cuda.synchronize())}, count
-            )
-    print(f"\n{context['gpu']}, G numbers/s.")
-    print_table(rates, lambda work, peer: MULTIPLES.get(work, 2) * peer)
+            add_rates(rates, maker, {work: waiting(draw)}, count)
+    print(
+        f"\n{context['gpu']}, G numbers/s. It writes {limits.writes:.0f} G four-byte numbers/s,"
+        f" and its clock allows {limits.fmas:.0f} G float32 multiply-adds/s."
+    )
+    print_table(rates, limits.target)
 
 
 if __name__ == "__main__":
