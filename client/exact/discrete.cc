@@ -114,6 +114,7 @@ long double Zipf(const Parameters& p, long double x) {
 
 long double Categorical(const Parameters& p, long double x) {
   const std::vector<long double>& weights = p.lists.at("p");
+  if (std::ranges::min(weights) < 0) return NAN;
   const auto below = static_cast<ptrdiff_t>(std::clamp<long double>(x, 0, weights.size()));
   return std::accumulate(weights.begin(), weights.begin() + below, 0.0L) /
          std::accumulate(weights.begin(), weights.end(), 0.0L);

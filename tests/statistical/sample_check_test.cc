@@ -134,5 +134,13 @@ TEST(SampleCheckTest, NumbersAreTakenAsFilesHaveThem) {
   EXPECT_THAT(Failures(poisson, counts), ElementsAre("range"));
 }
 
+TEST(ExactProbabilityTest, NegativeWeightsHaveNoneThoughTheirSharesArePositive) {
+  const auto below = [](long double weight) {
+    return exact::ProbabilityBelow("categorical", {.lists = {{"p", {weight, weight}}}})(1);
+  };
+  EXPECT_EQ(below(3), 0.5);
+  EXPECT_TRUE(std::isnan(below(-3)));
+}
+
 }  // namespace
 }  // namespace variate
