@@ -105,7 +105,7 @@ class SqliteStore final : public StreamStore {
   }
 
   void CommitDatabase() {
-    recent_.WriteMoves(connection_);
+    recent_.WriteDeferred(connection_);
     // A count could meet the records of another database, or of the one that a backup replaced.
     const uint64_t generation = SeedFromOs();
     WriteGeneration(connection_, generation);
@@ -136,7 +136,7 @@ class SqliteStore final : public StreamStore {
   GatheringVfs vfs_;
   SqliteConnection connection_;
   RedoLog log_;
-  RecentStreams recent_;
+  RecentRows recent_;
   bool opened_ = false;
 };
 

@@ -19,7 +19,7 @@ using Blob = SqliteConnection::Blob;
 using Rows = SqliteConnection::Rows;
 using Value = SqliteConnection::Value;
 
-constexpr size_t kMaxRecentStreams = 100'000;
+constexpr size_t kMaxRecentRows = 100'000;
 
 // A client's id may hold NUL, with which comparisons of text are undefined.
 constexpr char kSchema[] = R"sql(
@@ -132,16 +132,16 @@ std::optional<Receipt> FirstReceipt(SqliteConnection& connection, Rows rows) {
 
 class SqliteTables final : public Tables {
  public:
-  SqliteTables(SqliteConnection& connection, RecentStreams& recent, std::string& changes,
+  SqliteTables(SqliteConnection& connection, RecentRows& recent, std::string& changes,
                std::string_view tenant)
       : sql_(connection),
         recent_(recent),
-        rows_(recent.Of(tenant)),
+        known_(recent.Of(tenant)),
         changes_(changes),
         tenant_(tenant) {}
 
   std::optional<Stream> FindStream(std::string_view id) override {
-    const RecentStreams::Row* row = FindRow(id);
+    const RecentRows::Row* row = FindRow(id);
     return row != nullptr ? std::optional(row->stream) : std::nullopt;
   }
 
@@ -161,10 +161,10 @@ class SqliteTables final : public Tables {
   }
 
   void MoveStream(std::string_view id, const Stream& stream) override {
-    RecentStreams::Row* row = FindRow(id);
+    RecentRows::Row* row = FindRow(id);
     if (row == nullptr) return;
     row->stream = stream;
-    const RecentStreams::Move move = {stream.next.offset, Checksum(id, stream)};
+    const RecentRows::Move move = {stream.next.offset, Checksum(id, stream)};
     recent_.Defer(row->serial, move);
     Note(kMoveStream, {move.offset, move.checksum, row->serial});
   }
@@ -182,9 +182,10 @@ class SqliteTables final : public Tables {
   }
 
   std::optional<Receipt> FindOldestReceipt() override {
-    return FirstReceipt(
-        sql_,
-        sql_.Query("SELECT * FROM receipts WHERE tenant = ? ORDER BY serial LIMIT 1", {tenant_}));
+    if (known_.oldest_receipt) return known_.oldest_receipt;
+    return known_.oldest_receipt = FirstReceipt(
+               sql_, sql_.Query("SELECT * FROM receipts WHERE tenant = ? ORDER BY serial LIMIT 1",
+                                {tenant_}));
   }
 
   void PutReceipt(const Receipt& receipt) override {
@@ -193,25 +194,34 @@ class SqliteTables final : public Tables {
          static_cast<uint64_t>(receipt.unix_seconds), Checksum(receipt), Blob{receipt.answer}});
   }
 
-  void EraseOldestReceipt() override { Run(kEraseReceipt, {tenant_}); }
+  void EraseOldestReceipt() override {
+    known_.oldest_receipt.reset();
+    Run(kEraseReceipt, {tenant_});
+  }
 
   uint64_t FindFloor(std::string_view client_id) override {
+    const auto [floor, is_new] = known_.floors.try_emplace(client_id);
+    if (!is_new) return floor->second;
     Rows rows = sql_.Query("SELECT sequence FROM floors WHERE tenant = ? AND client_id = ?",
                            {tenant_, Blob{client_id}});
-    return rows.Next() ? rows.Integer(0) : 0;
+    return floor->second = rows.Next() ? rows.Integer(0) : 0;
   }
 
   void PutFloor(std::string_view client_id, uint64_t sequence) override {
+    known_.floors[client_id] = sequence;
     Run(kPutFloor, {tenant_, Blob{client_id}, sequence});
   }
 
   Usage FindUsage() override {
+    if (known_.usage) return *known_.usage;
     Rows rows = sql_.Query("SELECT streams, receipt_bytes FROM usage WHERE tenant = ?", {tenant_});
-    return rows.Next() ? Usage{rows.Integer(0), rows.Integer(1)} : Usage{};
+    return known_.usage.emplace(rows.Next() ? Usage{rows.Integer(0), rows.Integer(1)} : Usage{});
   }
 
   void PutUsage(const Usage& usage) override {
-    Run(kPutUsage, {tenant_, usage.streams, usage.receipt_bytes});
+    known_.usage = usage;
+    known_.usage_deferred = true;
+    Note(kPutUsage, {tenant_, usage.streams, usage.receipt_bytes});
   }
 
  private:
@@ -229,42 +239,53 @@ class SqliteTables final : public Tables {
   // The row is about to go, and another may get its serial number.
   void Forget(std::string_view id) {
     recent_.WriteMoves(sql_);
-    rows_.erase(id);
+    known_.streams.erase(id);
   }
 
-  RecentStreams::Row* FindRow(std::string_view id) {
-    if (const auto known = rows_.find(id); known != rows_.end()) return &known->second;
+  RecentRows::Row* FindRow(std::string_view id) {
+    if (const auto known = known_.streams.find(id); known != known_.streams.end())
+      return &known->second;
     Rows rows = sql_.Query("SELECT * FROM streams WHERE tenant = ? AND id = ?", {tenant_, id});
     if (!rows.Next()) return nullptr;
-    return &(rows_[id] = {.serial = rows.Integer(8), .stream = ReadStream(sql_, rows)});
+    return &(known_.streams[id] = {.serial = rows.Integer(8), .stream = ReadStream(sql_, rows)});
   }
 
   SqliteConnection& sql_;
-  RecentStreams& recent_;
-  RecentStreams::ById& rows_;
+  RecentRows& recent_;
+  RecentRows::Tenant& known_;
   std::string& changes_;
   std::string_view tenant_;
 };
 
 }  // namespace
 
-void RecentStreams::WriteMoves(SqliteConnection& connection) {
+void RecentRows::WriteMoves(SqliteConnection& connection) {
   for (const auto& [serial, move] : std::exchange(moves_, {})) {
     connection.Run(kWrites[kMoveStream], {move.offset, move.checksum, serial});
   }
 }
 
-void RecentStreams::Trim(SqliteConnection& connection) {
-  size_t rows = 0;
-  for (const auto& [tenant, of_tenant] : tenants_) rows += 1 + of_tenant.size();
-  if (rows <= kMaxRecentStreams) return;
+void RecentRows::WriteDeferred(SqliteConnection& connection) {
   WriteMoves(connection);
+  for (auto& [tenant, known] : tenants_) {
+    if (!std::exchange(known.usage_deferred, false)) continue;
+    connection.Run(kWrites[kPutUsage],
+                   {std::string_view(tenant), known.usage->streams, known.usage->receipt_bytes});
+  }
+}
+
+void RecentRows::Trim(SqliteConnection& connection) {
+  size_t rows = 0;
+  for (const auto& [tenant, of_tenant] : tenants_)
+    rows += 1 + of_tenant.streams.size() + of_tenant.floors.size();
+  if (rows <= kMaxRecentRows) return;
+  WriteDeferred(connection);
   tenants_.clear();
 }
 
 void CreateTables(SqliteConnection& connection) { connection.RunScript(kSchema); }
 
-std::unique_ptr<Tables> TablesOf(SqliteConnection& connection, RecentStreams& recent,
+std::unique_ptr<Tables> TablesOf(SqliteConnection& connection, RecentRows& recent,
                                  std::string& changes, std::string_view tenant) {
   return std::make_unique<SqliteTables>(connection, recent, changes, tenant);
 }

@@ -3,6 +3,7 @@
 #define VARIATE_SERVER_STREAMS_SQLITE_TABLES_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,10 +18,10 @@ namespace variate::server {
 
 inline constexpr uint64_t kSchemaVersion = 1;
 
-// The rows of `streams` that were read lately, which spares a draw two searches by name. They are
-// exact, since no other connection can write, but must be dropped when a transaction fails. Their
-// offsets run ahead of the table's, so that a busy stream's row is written once for many commits.
-class RecentStreams {
+// The rows that were read lately, which spares a draw most of its statements. They are exact, since
+// no other connection can write, but must be dropped when a transaction fails. Offsets and usages
+// run ahead of their tables, so that a busy row is written once for many commits.
+class RecentRows {
  public:
   struct Row {
     uint64_t serial = 0;
@@ -30,19 +31,26 @@ class RecentStreams {
     uint64_t offset = 0;
     uint64_t checksum = 0;
   };
-  using ById = absl::flat_hash_map<std::string, Row>;
+  struct Tenant {
+    absl::flat_hash_map<std::string, Row> streams;
+    absl::flat_hash_map<std::string, uint64_t> floors;
+    std::optional<Receipt> oldest_receipt;
+    std::optional<Usage> usage;
+    bool usage_deferred = false;
+  };
 
-  ById& Of(std::string_view tenant) { return tenants_[tenant]; }
+  Tenant& Of(std::string_view tenant) { return tenants_[tenant]; }
 
   void Defer(uint64_t serial, Move move) { moves_[serial] = move; }
-  // Brings the table up to date.
+  // These bring `streams`, or all the tables, up to date.
   void WriteMoves(SqliteConnection& connection);
+  void WriteDeferred(SqliteConnection& connection);
 
   // Bounds the memory. No tables may be open.
   void Trim(SqliteConnection& connection);
 
  private:
-  absl::node_hash_map<std::string, ById> tenants_;
+  absl::node_hash_map<std::string, Tenant> tenants_;
   absl::flat_hash_map<uint64_t, Move> moves_;
 };
 
@@ -50,7 +58,7 @@ void CreateTables(SqliteConnection& connection);
 
 // The tables describe each write in `changes`, until that is too long for the redo log. `tenant`
 // must outlive them.
-std::unique_ptr<Tables> TablesOf(SqliteConnection& connection, RecentStreams& recent,
+std::unique_ptr<Tables> TablesOf(SqliteConnection& connection, RecentRows& recent,
                                  std::string& changes, std::string_view tenant);
 
 // Makes those writes again, on the rows that they first met.

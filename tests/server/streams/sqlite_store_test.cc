@@ -245,6 +245,9 @@ TEST_F(SqliteStoreTest, AfterACleanStopTheDatabaseHoldsEverything) {
   ASSERT_TRUE(std::filesystem::remove(DatabasePath() + "-redo"));
   ASSERT_THAT(Open(), IsOk());
   EXPECT_EQ(Do(op::Get{"b"}), Outcome(At(8, 5)));
+  policy_.streams = 2;
+  ASSERT_THAT(Open(), IsOk());
+  EXPECT_THAT(Do(op::Create{.id = "c"}), FailsWith("TOO_MANY_STREAMS", "has 2 streams"));
 }
 
 TEST_F(SqliteStoreTest, OnlyTheLastRecordOfTheRedoLogMayBeTorn) {
