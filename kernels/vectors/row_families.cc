@@ -58,8 +58,9 @@ VectorRecipe DirichletOf(std::span<const double> alpha) {
                                 .any_small = least < 1,
                                 .shifts = shifts,
                                 .halvings = std::min(1 / unit, Format<double>::kMax)};
-  const int cost = least < 1 ? samplers::SmallGamma<T>::kCost : samplers::Gamma<T>::kCost;
-  return RecipeFor(sampler, kDtypeOf<T>, 2.0 * cost * sampler.size, parts);
+  // A part costs as much as this many gamma numbers.
+  const double gammas = shifts ? 3 : least < 1 ? 2.25 : 1;
+  return RecipeFor(sampler, kDtypeOf<T>, gammas * samplers::Gamma<T>::kCost * size, parts);
 }
 
 template <typename T>
