@@ -107,9 +107,9 @@ def jax_rows() -> Rows:
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     import jax
 
-    def call(draw: Callable[[jax.Array], jax.Array]) -> Call:
+    def call(draw: Callable[..., jax.Array], *arrays: jax.Array) -> Call:
         compiled, key = jax.jit(draw), jax.random.key(1)
-        return lambda: compiled(key).block_until_ready()
+        return lambda: compiled(key, *arrays).block_until_ready()
 
     for size in 3, 16:
         upper, shape = factor(size).T, (NUMBERS // size, size)
@@ -122,10 +122,14 @@ def jax_rows() -> Rows:
                 )
             ),
         )
+    # As a constant, the weights would take XLA's compiler many seconds to broadcast and add up.
     yield (
         "multinomial 100000 of 10",
         10 * 2**20,
-        call(lambda key: jax.random.multinomial(key, 100_000, weights(10), shape=(2**20, 10))),
+        call(
+            lambda key, p: jax.random.multinomial(key, 100_000, p, shape=(2**20, 10)),
+            jax.numpy.asarray(weights(10), dtype="float32"),
+        ),
     )
 
 
