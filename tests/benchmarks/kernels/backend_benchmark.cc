@@ -101,8 +101,8 @@ void AddRows(const std::string& device, BackendChoice choice, uint64_t count) {
           return std::pair(plan, slices);
         }).share();
     preparations.emplace_back([prepared] { prepared.wait(); });
-    AddRow(name(work), streams * each,
-           [&backend, prepared] { return backend.Launch(prepared.get().second).ok(); });
+    return AddRow(name(work), streams * each,
+                  [&backend, prepared] { return backend.Launch(prepared.get().second).ok(); });
   };
   const auto add_reduction = [&](const std::string& work, const Job& job) {
     AddRow(name(work), 8 * count, [&backend, count, plan = backend.Prepare(job).value()] {
@@ -142,6 +142,12 @@ void AddRows(const std::string& device, BackendChoice choice, uint64_t count) {
     add_reduction(work + " to 256 bins", {source, StatisticsSink{{}, EvenBins{256, -6, 6}}});
     add_launch(work + " from an odd offset", source, 1, count, 1);
     if (device == "gpu") add_launch("1024 streams of 1024", source, kStreams, kStreamCount, 0);
+  }
+  if (device == "gpu") {
+    for (const auto& [work, source] : Sources()) {
+      if (work != "normal float32") continue;
+      add_launch(work + " kept up for two seconds", source, 1, count, 0)->MinTime(0.3);
+    }
   }
 
   // The kernels compile side by side.

@@ -25,6 +25,7 @@ CPU_COUNT = 2**14
 # CuPy makes temporaries several times the size of its result.
 CUPY_COUNT = 2**28
 REPETITIONS = 5
+CPU_REPETITIONS = 15
 SLOW_SECONDS = 0.02
 
 # Those of client/examples/asian_option.vc.
@@ -62,25 +63,33 @@ CPU_MULTIPLES = {
 }
 
 
-def run_program(program: str, pattern: str) -> tuple[dict[str, str], dict[str, Rates]]:
+def run_program(program: str, device: str, pattern: str) -> tuple[str, Rates]:
+    """Returns the device's name and its rates.
+
+    A virtual core's speed drifts, so the CPU's rows take turns.
+    """
+    on_cpu = device == "cpu"
     output = subprocess.check_output(
         [
             program,
-            f"--benchmark_filter={pattern}",
-            f"--benchmark_repetitions={REPETITIONS}",
-            "--benchmark_min_time=0.01s",
+            f"--benchmark_filter=^{device}/(write|.*({pattern}))",
+            f"--benchmark_repetitions={CPU_REPETITIONS if on_cpu else REPETITIONS}",
+            f"--benchmark_enable_random_interleaving={on_cpu}".lower(),
+            f"--benchmark_min_time={0.003 if on_cpu else 0.01}s",
             "--benchmark_format=json",
-        ]
+        ],
+        env=os.environ | ({"CUDA_VISIBLE_DEVICES": ""} if on_cpu else {}),
     )
-    report = json.loads(output)
-    rates: dict[str, Rates] = collections.defaultdict(lambda: collections.defaultdict(dict))
+    # It prints nothing where no row matches.
+    report = json.loads(output or '{"context": {}, "benchmarks": []}')
+    rates: Rates = collections.defaultdict(dict)
     for row in report["benchmarks"]:
         if row.get("error_occurred"):
             raise RuntimeError(f"{row['name']}: {row['error_message']}")
         if row.get("aggregate_name") == "median":
-            device, work, maker, _ = row["run_name"].split("/")
-            rates[device][work][maker] = row["items_per_second"] / 1e9
-    return report["context"], rates
+            _, work, maker, *_ = row["run_name"].split("/")
+            rates[work][maker] = row["items_per_second"] / 1e9
+    return report["context"].get(device, ""), rates
 
 
 def rate_of(call: peers.Call, count: int) -> float:
@@ -198,21 +207,22 @@ def print_table(rates: Rates, target: Callable[[str, float], float]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", help="the path of kernel_benchmark")
-    parser.add_argument("--only", default=".", help="a regular expression for device/work")
+    parser.add_argument("--only", default=".", help="a regular expression for the work")
     arguments = parser.parse_args()
-    context, rates = run_program(arguments.program, f"{arguments.only}|^gpu/write")
-    if gpu := rates.get("gpu"):
+    name, gpu = run_program(arguments.program, "gpu", arguments.only)
+    if gpu:
         os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
         add_jax(gpu)
         add_torch(gpu)
         compile_cupy(gpu)
         add_distributions(gpu, "CuPy", peers.cupy_call, CUPY_COUNT)
         limit = max(gpu.pop("write").values())
-        print(f"\n{context['gpu']}, G values/s. It writes {limit:.0f} G four-byte values/s.")
+        print(f"\n{name}, G values/s. It writes {limit:.0f} G four-byte values/s.")
         print_table(gpu, lambda work, peer: gpu_target(work, peer, limit))
-    if cpu := rates.get("cpu"):
+    name, cpu = run_program(arguments.program, "cpu", arguments.only)
+    if cpu:
         add_numpy(cpu)
-        print(f"\nOne core with {context['cpu']}, G values/s.")
+        print(f"\nOne core with {name}, G values/s.")
         print_table(cpu, lambda work, peer: CPU_MULTIPLES.get(work, 0) * peer)
 
 

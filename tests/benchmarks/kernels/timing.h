@@ -2,9 +2,11 @@
 #ifndef VARIATE_TESTS_BENCHMARKS_KERNELS_TIMING_H_
 #define VARIATE_TESTS_BENCHMARKS_KERNELS_TIMING_H_
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <thread>
 
 #include "benchmark/benchmark.h"
 
@@ -20,15 +22,23 @@ inline constexpr uint32_t kPointDimensions = 64;
 inline constexpr uint64_t kStreams = 1024;
 inline constexpr uint64_t kStreamCount = 1024;
 
+// A GPU that is kept at its power limit slows its clock, so without a rest each row would pay for
+// the one before it. The peers in Python rest while they are set up.
+inline constexpr std::chrono::milliseconds kGpuRest(10);
+
 // Times `call`, which makes `count` values and waits for them, by the wall clock. It returns false
 // on an error. The name is "device/work/maker".
-inline void AddRow(const std::string& name, uint64_t count, const std::function<bool()>& call) {
-  benchmark::RegisterBenchmark(name, [=](benchmark::State& state) {
-    bool ok = call();
-    for (auto _ : state) ok &= call();
-    if (!ok) state.SkipWithError("a call failed");
-    state.SetItemsProcessed(state.iterations() * static_cast<int64_t>(count));
-  })->UseRealTime();
+inline auto* AddRow(const std::string& name, uint64_t count, const std::function<bool()>& call) {
+  return benchmark::RegisterBenchmark(
+             name,
+             [=](benchmark::State& state) {
+               if (name.starts_with("gpu/")) std::this_thread::sleep_for(kGpuRest);
+               bool ok = call();
+               for (auto _ : state) ok &= call();
+               if (!ok) state.SkipWithError("a call failed");
+               state.SetItemsProcessed(state.iterations() * static_cast<int64_t>(count));
+             })
+      ->UseRealTime();
 }
 
 void AddCudaPeers();
