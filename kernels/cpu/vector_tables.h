@@ -9,6 +9,51 @@
 
 namespace variate::cpu::HWY_NAMESPACE {
 
+// Loads four words for each lane and transposes them, which is faster than four gathers.
+class RowStarts {
+ public:
+  VARIATE_INLINE explicit RowStarts(Lanes<uint32_t> starts) {
+    starts.Store(starts_);
+    asm("" : "+m"(starts_));  // Loading the indices beats extracting them from the register.
+  }
+
+  template <typename Word>
+  VARIATE_INLINE FourTerms<Lanes<float>> Load(const Word* table) const {
+    const Full<float> narrow;
+    const Full<double> wide;
+    const auto quads = [&](int lane) __attribute__((always_inline)) {
+      return hn::BitCast(narrow, Quads(Full<Word>(), table, starts_ + lane));
+    };
+    const auto a = quads(0), b = quads(1), c = quads(2), d = quads(3);
+    const auto low_ab = hn::BitCast(wide, hn::InterleaveLower(narrow, a, b));
+    const auto low_cd = hn::BitCast(wide, hn::InterleaveLower(narrow, c, d));
+    const auto high_ab = hn::BitCast(wide, hn::InterleaveUpper(narrow, a, b));
+    const auto high_cd = hn::BitCast(wide, hn::InterleaveUpper(narrow, c, d));
+    FourTerms<Lanes<float>> terms;
+    terms.c0.part[0] = hn::BitCast(narrow, hn::InterleaveLower(wide, low_ab, low_cd));
+    terms.c1.part[0] = hn::BitCast(narrow, hn::InterleaveUpper(wide, low_ab, low_cd));
+    terms.c2.part[0] = hn::BitCast(narrow, hn::InterleaveLower(wide, high_ab, high_cd));
+    terms.c3.part[0] = hn::BitCast(narrow, hn::InterleaveUpper(wide, high_ab, high_cd));
+    return terms;
+  }
+
+ private:
+  // The words of the first lane, followed in a wider register by those of every fourth after it.
+  template <typename D>
+  VARIATE_INLINE static hn::Vec<D> Quads(D tag, const hn::TFromD<D>* table,
+                                         const uint32_t* starts) {
+    if constexpr (hn::MaxLanes(D()) == 4) {
+      return hn::LoadU(tag, table + starts[0]);
+    } else {
+      const hn::Half<D> half;
+      return hn::Combine(tag, Quads(half, table, starts + hn::MaxLanes(half)),
+                         Quads(half, table, starts));
+    }
+  }
+
+  uint32_t starts_[kLanes];
+};
+
 #if HWY_MAX_BYTES >= 64
 
 // Each term's column fits two registers, so a lookup is one permutation.
@@ -45,45 +90,12 @@ class NormalRowLookup {
 
 #else
 
-// Loads each lane's row and transposes them, which is faster than six gathers.
 class NormalRowLookup {
  public:
   VARIATE_INLINE NormalRow<Lanes<float>> Row(Lanes<uint32_t> row_end) const {
-    uint32_t starts[kLanes];
-    Mul(NormalRowNumber(row_end), Lanes<uint32_t>(kNormalRowStride)).Store(starts);
-    asm("" : "+m"(starts));  // Loading the indices beats extracting them from the register.
-    const Full<float> narrow;
-    const Full<double> wide;
-    Lanes<float> terms[kNormalRowStride];
-    VARIATE_UNROLL
-    for (int first = 0; first < kNormalRowStride; first += 4) {
-      const auto a = Quads(starts, first), b = Quads(starts + 1, first);
-      const auto c = Quads(starts + 2, first), d = Quads(starts + 3, first);
-      const hn::Vec<Full<double>> pairs[2][2] = {
-          {hn::BitCast(wide, hn::InterleaveLower(narrow, a, b)),
-           hn::BitCast(wide, hn::InterleaveLower(narrow, c, d))},
-          {hn::BitCast(wide, hn::InterleaveUpper(narrow, a, b)),
-           hn::BitCast(wide, hn::InterleaveUpper(narrow, c, d))}};
-      VARIATE_UNROLL
-      for (int i = 0; i < 2; ++i) {
-        Lanes<float>* two = terms + first + 2 * i;
-        two[0].part[0] = hn::BitCast(narrow, hn::InterleaveLower(wide, pairs[i][0], pairs[i][1]));
-        two[1].part[0] = hn::BitCast(narrow, hn::InterleaveUpper(wide, pairs[i][0], pairs[i][1]));
-      }
-    }
-    return {{terms[0], terms[1], terms[2], terms[3], terms[4], terms[5]}};
-  }
-
- private:
-  // Four terms of lane 0's row, followed in a wider register by those of lane 4's.
-  VARIATE_INLINE static hn::Vec<Full<float>> Quads(const uint32_t* starts, int first) {
-    const hn::Full128<float> quad;
-    const auto lower = hn::Load(quad, NormalRows() + starts[0] + first);
-#if HWY_MAX_BYTES == 32
-    return hn::Combine(Full<float>(), hn::Load(quad, NormalRows() + starts[4] + first), lower);
-#else
-    return lower;
-#endif
+    const RowStarts starts(Mul(NormalRowNumber(row_end), Lanes<uint32_t>(kNormalRowStride)));
+    const auto low = starts.Load(NormalRows()), high = starts.Load(NormalRows() + 4);
+    return {{low.c0, low.c1, low.c2, low.c3, high.c0, high.c1}};
   }
 };
 
@@ -95,6 +107,15 @@ struct VectorTables : NormalRowLookup {
   }
   VARIATE_INLINE Lanes<uint32_t> Cell(const uint32_t* cells, Lanes<uint32_t> index) const {
     return Gather(cells, index);
+  }
+  VARIATE_INLINE CellPair<Lanes<uint32_t>> Pair(const uint32_t* cells,
+                                                Lanes<uint32_t> index) const {
+    const Lanes<uint64_t> pairs = Gather(reinterpret_cast<const uint64_t*>(cells), index);
+    return {Convert<uint32_t>(pairs), Convert<uint32_t>(pairs >> 32)};
+  }
+  VARIATE_INLINE FourTerms<Lanes<float>> Cubic(const uint32_t* cells,
+                                               Lanes<uint32_t> row_start) const {
+    return RowStarts(FirstCellOfRow(row_start)).Load(cells);
   }
 };
 

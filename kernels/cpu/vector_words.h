@@ -73,7 +73,7 @@ VARIATE_OUTLINE void MakeBlocks(Block first, uint64_t seed, int count, uint32_t*
       products.high.part[i] = hn::Shuffle2301(products.low.part[i]);
       product = hn::Add(product, hn::Set(wide, uint64_t{kPhiloxMultiplier0} * kLanes / 2));
     }
-    const BlockOf<SpreadWords> block = Philox(counter, seed, products);
+    const BlockOf<SpreadWords> block = Philox(counter, PhiloxKeys(seed), products);
     VARIATE_UNROLL
     for (int i = 0; i < SpreadWords::kRegisters; ++i, words += 2 * kLanes) {
       const auto low = hn::BitCast(

@@ -13,13 +13,16 @@ template <typename Sampler>
 inline constexpr bool kWantsManyWarps =
     sizeof(typename Sampler::Value) == 4 && Sampler::kWords >= 3 && Sampler::kCost < 12;
 
+// Those that do little but look up a table of their own reject one sample in 100 to 4000. A fifth
+// resident block covers for the warps that are finishing those.
+template <typename Sampler>
+inline constexpr bool kLooksUp =
+    Real<typename Sampler::Value> && HasCells<Sampler> && Sampler::kCost <= 3;
+
 // Every lane makes its first attempts without a branch. The rejected samples queue up, and the warp
 // shares them out, so that the long path runs on many lanes at once. The whole warp calls each
 // method.
-//
-// kVariant gives each kernel its own copy of the outlined code. Where two share it, the assembler
-// of CUDA 13.0 crashes for compute capabilities 10 and 12.
-template <typename Sampler, bool kVariant>
+template <typename Sampler>
 class BatchSource {
   using T = typename Sampler::Value;
   using Layout = WordLayout<Sampler::kWords>;
@@ -30,7 +33,9 @@ class BatchSource {
                                 : sizeof(T) == 4 || Layout::kSamples == 2        ? 16
                                                                                  : 8;
   // The cheapest samplers reject rarely, and cannot afford a flag for each sample.
-  static constexpr int kSamplesPerFlag = Sampler::kCost <= 2 ? kShare : 1;
+  static constexpr int kSamplesPerFlag = Sampler::kCost > 2  ? 1
+                                         : kLooksUp<Sampler> ? kGroup
+                                                             : kShare;
 
  public:
   using Samples = Batch<T, kGroup, kShare / kGroup>;
@@ -40,7 +45,7 @@ class BatchSource {
   // The batches that a rejected sample may wait before it is overwritten, or 0 for no bound. Once
   // its line has left the cache, the memory must read it back, which costs a sampler that is near
   // the write limit more than finishing a few samples at a time does.
-  static constexpr int kPatience = Sampler::kCost == 1 ? 1
+  static constexpr int kPatience = Sampler::kCost == 1 ? (kLooksUp<Sampler> ? 4 : 1)
                                    : sizeof(T) == 8 && Sampler::kCost <= 4
                                        ? (1 << Sampler::kCost) / 4
                                        : 0;
@@ -52,6 +57,7 @@ class BatchSource {
       : sampler_(Unpack<Sampler>(plan.sampler, plan.cells)),
         origin_{Engine::kPhilox, slice.seed, slice.subsequence,
                 slice.offset - slice.offset % kAlignedSamples},
+        keys_(slice.seed),
         plan_(plan),
         tables_(tables),
         stage_(stage) {
@@ -59,7 +65,12 @@ class BatchSource {
         Counter((origin_.offset + first) / Layout::kSamples, slice.subsequence, Layout::kTag);
     // The attempts leave out the carry between the position's words, so they count for nothing in
     // the rare span that has one.
-    carries_ = counter_.word[0] > 0u - (span + Samples::kSize) / Layout::kSamples;
+    carries_ = InRegister(counter_.word[0] > 0u - (span + Samples::kSize) / Layout::kSamples);
+    // The compiler would otherwise work the keys out again for each batch.
+    if constexpr (Sampler::kCost <= 3) {
+      VARIATE_UNROLL
+      for (uint32_t& key : keys_.word) key = InRegister(key);
+    }
     product_ =
         uint64_t{counter_.word[0] + Samples::IndexOf(0) / Layout::kSamples} * kPhiloxMultiplier0;
   }
@@ -115,9 +126,12 @@ class BatchSource {
     for (uint32_t i = Lane(); i < queued_ * kSamplesPerFlag; i += kWarpThreads) {
       const uint32_t place =
           stage_.queue[i / kSamplesPerFlag] + Samples::FromFirst(i % kSamplesPerFlag);
-      if (places.Cover(place, 1)) {
-        first[place - places.begin] =
-            ByDefinition(plan_, origin_.seed, origin_.subsequence, origin_.offset + place);
+      if (!places.Cover(place, 1)) continue;
+      T& value = first[place - places.begin];
+      if constexpr (kLooksUp<Sampler> && sizeof(T) == 8) {
+        value = SampleAt(sampler_, Advance(origin_, place), tables_);
+      } else {
+        value = ByDefinition(plan_, origin_.seed, origin_.subsequence, origin_.offset + place);
       }
     }
     queued_ = 0;
@@ -144,9 +158,8 @@ class BatchSource {
     const uint64_t product = product_ + uint64_t{step} * kPhiloxMultiplier0;
     VARIATE_UNROLL
     for (int index = 0; index < Layout::kBlocks; ++index, ++counter.word[3]) {
-      const Block block =
-          Philox(counter, origin_.seed,
-                 {static_cast<uint32_t>(product >> 32), static_cast<uint32_t>(product)});
+      const Block block = Philox(
+          counter, keys_, {static_cast<uint32_t>(product >> 32), static_cast<uint32_t>(product)});
       memcpy(words + 4 * index, &block, sizeof(block));
     }
   }
@@ -159,10 +172,12 @@ class BatchSource {
 
   Sampler sampler_;
   Address origin_;
+  PhiloxKeys keys_;
+
   Block counter_;
   // Philox's first product for this lane's next sample.
   uint64_t product_;
-  bool carries_;
+  uint32_t carries_;
   const PlanRecord& plan_;
   typename Tables::View tables_;
   Stage& stage_;

@@ -11,18 +11,16 @@
 namespace variate::cuda {
 namespace {
 
-template <typename Sampler, bool kLone>
+template <typename Sampler>
 __global__ __launch_bounds__(kBlockThreads,
                              kResidentBlocks) void Run(const __grid_constant__ Work work) {
-  RunSampler<Sampler, kLone, Sinks::kBoth>(work);
+  RunSampler<Sampler, Sinks::kBoth>(work);
 }
 
 template <typename... Sampler>
 std::span<const CommonSampler> KernelsOf() {
   static const CommonSampler kKernels[] = {
-      {&typeid(Sampler),
-       {reinterpret_cast<const void*>(Run<Sampler, false>),
-        reinterpret_cast<const void*>(Run<Sampler, GainsAlone(Sampler::kCost)>)}}...};
+      {&typeid(Sampler), reinterpret_cast<const void*>(Run<Sampler>)}...};
   return kKernels;
 }
 
@@ -33,8 +31,8 @@ std::span<const CommonSampler> CommonSamplers() {
                    samplers::Uniform<double>, samplers::Integers<int32_t, uint32_t>,
                    samplers::Integers<int64_t, uint32_t>, samplers::Normal<float>,
                    samplers::Normal<double>, samplers::Exponential<float>,
-                   samplers::Exponential<double>, samplers::TabledPoisson<int32_t>,
-                   samplers::TabledPoisson<int64_t>>();
+                   samplers::Strips<samplers::ExponentialShape, samplers::Affine>,
+                   samplers::TabledPoisson<int32_t>, samplers::TabledPoisson<int64_t>>();
 }
 
 }  // namespace variate::cuda

@@ -98,7 +98,7 @@ class Worker {
                           slice.values);
     }
     if (plan.record().reduces) return ReduceInPieces(plan, slice);
-    return engines_.Launch(plan.kernel().lone, plan.EngineWorkFor(slice));
+    return engines_.Launch(plan.kernel(), plan.EngineWorkFor(slice));
   }
 
   // Another engine's kernel only writes values, which are then reduced as an array's are.
@@ -112,7 +112,7 @@ class Worker {
     while (progress.done < slice.count) {
       const Slice drawn = {&plan, Advance(slice.address, progress.done),
                            std::min(kPiece, slice.count - progress.done), piece_->bytes().data()};
-      ABSL_RETURN_IF_ERROR(engines_.Launch(plan.kernel().lone, plan.EngineWorkFor(drawn)));
+      ABSL_RETURN_IF_ERROR(engines_.Launch(plan.kernel(), plan.EngineWorkFor(drawn)));
       ABSL_RETURN_IF_ERROR(ReduceColumns(*launcher_, slice, drawn.values, kPiece, drawn.count));
       progress.done += drawn.count;
     }
@@ -141,9 +141,7 @@ class CudaBackend final : public Backend {
     // Loads the kernels now. Loading one at its first launch would stall the others.
     std::vector<const void*> kernels = {CopyKernel(), RebuildXorwowKernel(), ScanKernel()};
     for (const Dtype dtype : kDtypes) kernels.push_back(ArrayKernel(dtype));
-    for (const auto& [sampler, kernel] : CommonSamplers()) {
-      kernels.insert(kernels.end(), {kernel.shared, kernel.lone});
-    }
+    for (const auto& [sampler, kernel] : CommonSamplers()) kernels.push_back(kernel);
     for (const void* kernel : kernels) {
       cudaFuncAttributes attributes;
       ABSL_RETURN_IF_ERROR(

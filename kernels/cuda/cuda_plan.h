@@ -34,7 +34,7 @@ class CudaPlan final : public Plan {
   // For a reduction: for each field, the plan that reduces one of its columns.
   const std::vector<std::shared_ptr<const CudaPlan>>& field_plans() const { return field_plans_; }
 
-  const WorkKernel& kernel() const { return kernel_.kernel; }
+  const void* kernel() const { return kernel_.function; }
   const PlanRecord& record() const { return record_; }
 
   bool reads_array() const { return std::holds_alternative<ArraySource>(job().source); }
@@ -51,7 +51,7 @@ class CudaPlan final : public Plan {
  private:
   using Plan::Plan;
 
-  SamplerKernel kernel_;
+  ProgramKernel kernel_;
   Feed feed_;
   PlanRecord record_ = {};
   std::unique_ptr<Buffer> tables_;

@@ -9,19 +9,10 @@
 
 namespace variate::cuda {
 
-// Two forms of a kernel that takes a `Work`, or the same one twice.
-struct WorkKernel {
-  const void* shared = nullptr;
-  // For a launch of one slice.
-  const void* lone = nullptr;
-};
-
-// Only the cheapest samplers gain enough from a second form.
-constexpr bool GainsAlone(int cost) { return cost == 1; }
-
 struct CommonSampler {
   const std::type_info* sampler;
-  WorkKernel kernel;
+  // Takes a `Work`.
+  const void* kernel;
 };
 std::span<const CommonSampler> CommonSamplers();
 

@@ -41,7 +41,7 @@ Summary MergeInPairs(std::span<Summary> summaries) {
 
 // The slices of one kernel within a round.
 struct Group {
-  WorkKernel kernel;
+  const void* kernel;
   uint32_t first = 0;
   uint32_t slices = 0;
   uint32_t blocks = 0;
@@ -139,7 +139,7 @@ absl::Status Launcher::Run(const Round& round) {
   absl::InlinedVector<Group, 8> groups;
   const auto group_of = [&](const CudaPlan& plan) -> Group& {
     for (Group& group : groups) {
-      if (group.kernel.shared == plan.kernel().shared) return group;
+      if (group.kernel == plan.kernel()) return group;
     }
     return groups.emplace_back(plan.kernel());
   };
@@ -215,8 +215,7 @@ absl::Status Launcher::Run(const Round& round) {
                  .only_slice = first,
                  .only_plan = records.plans[first.plan]};
     void* arguments[] = {&work};
-    enqueue(cudaLaunchKernel(group.slices == 1 ? group.kernel.lone : group.kernel.shared,
-                             group.blocks, kBlockThreads, arguments, 0, stream));
+    enqueue(cudaLaunchKernel(group.kernel, group.blocks, kBlockThreads, arguments, 0, stream));
   }
   if (count_bytes > 0) {
     enqueue(cudaMemcpyAsync(host().counts, on_device()->counts, count_bytes, cudaMemcpyDeviceToHost,

@@ -16,30 +16,30 @@ enum class Sinks { kValues, kStatistics, kBoth };
 // A reduction needs the registers.
 template <typename Sampler, Sinks kSinks>
 inline constexpr int kResidentBlocksOf =
-    kSinks == Sinks::kValues && kWantsManyWarps<Sampler> ? 2 * kResidentBlocks : kResidentBlocks;
+    kSinks != Sinks::kValues   ? kResidentBlocks
+    : kWantsManyWarps<Sampler> ? 2 * kResidentBlocks
+                               : kResidentBlocks + kLooksUp<Sampler>;
 
-// With `kLone` there is one slice. Its seed then comes straight from the kernel's argument, which
-// lets Philox's keys stay out of the lanes' registers.
-template <typename Sampler, bool kLone, Sinks kSinks>
+template <typename Sampler, Sinks kSinks>
 __device__ __forceinline__ void RunSampler(const Work& work) {
-  using Source = BatchSource<Sampler, kLone>;
+  using Source = BatchSource<Sampler>;
   __shared__ SharedPlan shared_plan;
   __shared__ typename Source::Tables tables;
   __shared__ typename Source::Stage stages[kBlockWarps];
   __shared__ SharedStatistics statistics;
 
   // A fixed table loads while the slice is being found.
-  constexpr bool kOwnTable = Sampler::kTable == Table::kCells;
+  constexpr bool kOwnTable = HasCells<Sampler>;
   typename Source::Tables::View view;
   if constexpr (!kOwnTable) view = tables.Load(0);
-  const SliceRecord slice = kLone ? work.only_slice : FindSlice(work);
+  const SliceRecord slice = FindSlice(work);
   const PlanRecord& plan = shared_plan.Load(work, slice);
   if constexpr (kOwnTable) view = tables.Load(Unpack<Sampler>(plan.sampler, plan.cells));
   if constexpr (kSinks != Sinks::kValues) StartBlock(plan, statistics);
   __syncthreads();
 
   const uint32_t block = blockIdx.x - slice.first_block;
-  const uint32_t warp = threadIdx.x / kWarpThreads;
+  const uint32_t warp = WarpNumber();
   const auto source_from = [&](uint32_t first, uint32_t span) {
     return Source(slice, first, span, plan, view, stages[warp]);
   };

@@ -3,12 +3,11 @@
 #include <boost/core/demangle.hpp>
 #include <format>
 
-#include "absl/status/status_macros.h"
 #include "kernels/cuda/program/program_work.h"
 
 namespace variate::cuda {
 
-std::string SourceOf(const SamplerRecipe& recipe, bool reduces, bool lone) {
+std::string SourceOf(const SamplerRecipe& recipe, bool reduces) {
   const std::string sampler = boost::core::demangle(recipe.type->name());
   const Engine engine = recipe.feed.engine;
   const auto source = [&](std::string_view header, std::string_view resident_blocks,
@@ -32,23 +31,16 @@ extern "C" __global__ __launch_bounds__(kBlockThreads, kBlocks) void {}(
   }
   const std::string_view sinks = reduces ? "Sinks::kStatistics" : "Sinks::kValues";
   return source("sampler_kernel", std::format("kResidentBlocksOf<Sampler, {}>", sinks), "Work",
-                std::format("RunSampler<Sampler, {}, {}>", lone, sinks));
+                std::format("RunSampler<Sampler, {}>", sinks));
 }
 
-absl::StatusOr<SamplerKernel> KernelFor(const SamplerRecipe& recipe, bool reduces,
+absl::StatusOr<ProgramKernel> KernelFor(const SamplerRecipe& recipe, bool reduces,
                                         KernelCache& cache, Effort effort) {
   const bool philox = recipe.feed.engine == Engine::kPhilox;
   for (const auto& [sampler, kernel] : CommonSamplers()) {
-    if (philox && *sampler == *recipe.type) return SamplerKernel{kernel};
+    if (philox && *sampler == *recipe.type) return ProgramKernel{.function = kernel};
   }
-  SamplerKernel found;
-  for (const bool lone : {false, true}) {
-    if (lone && (reduces || !philox || !GainsAlone(recipe.cost))) break;
-    ABSL_ASSIGN_OR_RETURN(found.compiled.emplace_back(),
-                          cache.Get(SourceOf(recipe, reduces, lone), effort));
-  }
-  found.kernel = {found.compiled.front().function, found.compiled.back().function};
-  return found;
+  return cache.Get(SourceOf(recipe, reduces), effort);
 }
 
 }  // namespace variate::cuda

@@ -13,18 +13,12 @@
 
 namespace variate::cuda {
 
-struct SamplerKernel {
-  WorkKernel kernel;
-  // Keeps compiled code loaded.
-  std::vector<ProgramKernel> compiled = {};
-};
-
 // On engines other than Philox the kernel takes an `EngineWork`, and cannot reduce.
-absl::StatusOr<SamplerKernel> KernelFor(const SamplerRecipe& recipe, bool reduces,
+absl::StatusOr<ProgramKernel> KernelFor(const SamplerRecipe& recipe, bool reduces,
                                         KernelCache& cache, Effort effort);
 
 // What NVRTC compiles for it.
-std::string SourceOf(const SamplerRecipe& recipe, bool reduces, bool lone);
+std::string SourceOf(const SamplerRecipe& recipe, bool reduces);
 
 }  // namespace variate::cuda
 

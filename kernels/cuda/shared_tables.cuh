@@ -79,6 +79,10 @@ struct SharedTables<Table::kCells> {
     __device__ __forceinline__ uint32_t Cell(const uint32_t*, uint32_t index) const {
       return cells[index];
     }
+    __device__ __forceinline__ CellPair<uint32_t> Pair(const uint32_t*, uint32_t index) const {
+      const uint2 pair = reinterpret_cast<const uint2*>(cells)[index];
+      return {pair.x, pair.y};
+    }
 
     const uint32_t* cells;
   };
@@ -90,7 +94,52 @@ struct SharedTables<Table::kCells> {
     return {cells};
   }
 
-  uint32_t cells[kMaxCells];
+  alignas(16) uint32_t cells[kMaxCells];
+};
+
+template <>
+struct SharedTables<Table::kCellsAndEdges> {
+  using Cells = SharedTables<Table::kCells>;
+  using Edges = SharedTables<Table::kZigguratEdges>;
+
+  struct View : Cells::View, Edges::View {};
+
+  __device__ View Load(const auto& sampler) { return {cells.Load(sampler), edges.Load(sampler)}; }
+
+  Cells cells;
+  Edges edges;
+};
+
+// Eight lanes load together, and each two of them have a copy in banks of their own.
+template <>
+struct SharedTables<Table::kQuantileRows> {
+  static constexpr int kCopies = 4;
+
+  // Turns a row's name into its distance in bytes from the first row, but for a constant.
+  static constexpr int kShift = kQuantileRowShift - 6;
+  static_assert(sizeof(float4[kCopies]) == 1 << 6);
+
+  struct View {
+    __device__ __forceinline__ FourTerms<float> Cubic(const uint32_t*, uint32_t row_start) const {
+      const float4 row =
+          *static_cast<const float4*>(__cvta_shared_to_generic((row_start >> kShift) + origin));
+      return {row.x, row.y, row.z, row.w};
+    }
+
+    uint32_t origin;
+  };
+
+  __device__ View Load(const auto& sampler) {
+    const uint32_t copy = threadIdx.x % kCopies;
+    for (uint32_t row = threadIdx.x / kCopies; row < kQuantileRows;
+         row += kBlockThreads / kCopies) {
+      const uint32_t* terms = sampler.cells + 4 * row;
+      rows[row][copy] = {terms[0], terms[1], terms[2], terms[3]};
+    }
+    return {InRegister(__cvta_generic_to_shared(&rows[0][copy]) - (kFirstQuantileRow >> kShift))};
+  }
+
+  uint4 rows[kQuantileRows][kCopies];
 };
 
 template <>

@@ -10,6 +10,12 @@ inline constexpr uint32_t kWholeWarp = ~0u;
 
 __device__ __forceinline__ uint32_t Lane() { return threadIdx.x % kWarpThreads; }
 
+// In a form that the compiler knows to be the same for all lanes, so that what follows from it can
+// stay in the warp's shared registers. The whole warp calls it.
+__device__ __forceinline__ uint32_t WarpNumber() {
+  return __shfl_sync(kWholeWarp, threadIdx.x / kWarpThreads, 0);
+}
+
 // Keeps the compiler from working the value out again in every pass of a loop. The whole warp calls
 // it.
 __device__ __forceinline__ uint32_t InRegister(uint32_t value) {

@@ -9,6 +9,7 @@ variate_test(kernels_test
   SOURCES distributions/continuous_test.cc distributions/discrete_test.cc engines/philox_test.cc
     distributions/counts_test.cc distributions/inversion_test.cc
     distributions/near_normal_poisson_test.cc distributions/rejection_test.cc
+    distributions/strips_test.cc
     engines/sobol_test.cc engines/xorwow_test.cc
     golden_test.cc job/reduction_test.cc job/refusal_test.cc math/math_test.cc
     vectors/per_sample_test.cc vectors/vector_test.cc

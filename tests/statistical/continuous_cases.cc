@@ -89,7 +89,7 @@ void AddRoots(const Cases& cases) {
 
 void AddGammas(const Cases& cases) {
   const double large = cases.ByDtype(1e4, 1e15);
-  for (const double shape : {0.01, 0.5, 0.999, 1.0, 2.5, 100.0, large}) {
+  for (const double shape : {0.01, 0.124, 0.125, 0.5, 0.999, 1.0, 2.5, 100.0, large}) {
     cases.Add("gamma", {{"shape", shape}, {"scale", 2.0}}, "shape", SpreadOf(shape));
   }
   cases.Add("standard_gamma", {{"shape", 3.5}}, "shape", 2);
@@ -97,7 +97,11 @@ void AddGammas(const Cases& cases) {
   for (const double df : {1e-3, 5.0, large})
     cases.Add("chisquare", {{"df", df}}, "df", 4 * SpreadOf(df));
   for (const auto& [a, b] : {std::pair(0.01, 0.01),
+                             {0.124, 0.5},
+                             {0.125, 0.5},
                              {0.5, 0.5},
+                             {0.5, 1e8},
+                             {0.5, 1.1e8},
                              {0.999, 1.0},
                              {1.0, 0.999},
                              {1.0, 1.0},
@@ -109,6 +113,7 @@ void AddGammas(const Cases& cases) {
     cases.Add("beta", {{"a", a}, {"b", b}}, "a", 3 * SpreadOf(a));
   }
   for (const auto& [top, bottom] : {std::pair(1e-3, 1e15),
+                                    {0.25, 1e8},
                                     {1.0, 1.0},
                                     {1.999, 2.0},
                                     {2.0, 2.0},
@@ -119,12 +124,21 @@ void AddGammas(const Cases& cases) {
     cases.Add("f", {{"dfnum", top}, {"dfden", bottom}}, top_shows ? "dfnum" : "dfden",
               5 * (top_shows ? top : bottom));
   }
-  for (const auto& [df, nonc] :
-       {std::pair(1e-3, 0.5), {1.0, 0.0}, {2.999, 2.0}, {3.0, 2.0}, {0.5, large}, {10.0, large}}) {
+  for (const auto& [df, nonc] : {std::pair(1e-3, 0.5),
+                                 {1.0, 0.0},
+                                 {1.249, 2.0},
+                                 {1.25, 2.0},
+                                 {2.999, 2.0},
+                                 {3.0, 2.0},
+                                 {0.5, large},
+                                 {10.0, large},
+                                 {1e4, 5.0}}) {
     const double spread = 2 * std::sqrt(df + 2 * nonc);
     cases.Add("noncentral_chisquare", {{"df", df}, {"nonc", nonc}}, "nonc", spread);
   }
   for (const auto& [top, bottom, nonc] : {std::tuple(1e-3, 5.0, 0.5),
+                                          {1.249, 2.0, 2.0},
+                                          {1.25, 2.0, 2.0},
                                           {2.999, 2.0, 2.0},
                                           {3.0, 1.999, 2.0},
                                           {3.0, 2.0, 2.0},

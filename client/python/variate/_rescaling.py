@@ -14,7 +14,6 @@ Draw: TypeAlias = Callable[..., float]
 _NUMBERS = float, int
 # Between these, no product underflows or overflows.
 _LEAST, _MOST = 1e-100, 1e100
-_LN2 = math.log(2)
 _SPLITTER = 2.0**27 + 1
 
 
@@ -34,8 +33,7 @@ def uniform(draw: Draw, low: Any, high: Any) -> float | None:
 
 
 def exponential(draw: Draw, scale: Any) -> float | None:
-    """The sampler multiplies by the median, which is exactly 1 at the scale that is drawn."""
-    return draw(1 / _LN2) * (float(scale) * _LN2) if _is_scale(scale) else None
+    return draw(1.0) * float(scale) if _is_scale(scale) else None
 
 
 def _is_location(x: Any) -> bool:

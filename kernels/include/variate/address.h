@@ -49,6 +49,7 @@ enum class Tag : uint32_t {
   kChild = 3,      // The position is a child's number.
   kDraws = 4,      // The words of a program's run, at its offset, counted by the index.
   kFurther = 5,    // Further words for one of a run's draws. The index counts the words before it.
+  kChains = 10,    // The sequence of a run of MCMC, named as a child is.
   kScramble = 12,  // The key of a Sobol scramble. The position is the dimension.
 };
 

@@ -162,7 +162,7 @@ TYPED_TEST(RealTest, ExponentialIsPositiveFiniteAndUncut) {
 TYPED_TEST(RealTest, LognormalLosesNoDigitsToItsMean) {
   using T = TypeParam;
   for (const double mean : {-70.3, 0.0, 0.35, 80.1}) {
-    Lognormal<T>{mean, 0.25}.WithSampler([&](const auto& sampler) {
+    Lognormal<T>{mean, 0.25}.WithDirectSampler([&](const auto& sampler) {
       for (uint64_t offset = 0; offset < 10'000; ++offset) {
         const long double z = SampleAt(kStandardNormal<T>, {.offset = offset});
         ASSERT_LT(Ulps(SampleAt(sampler, {.offset = offset}),

@@ -57,6 +57,12 @@ struct Inverse {
     });
   }
 
+  // For a sampler with cells, which must outlive this.
+  template <HasCells Sampler>
+  explicit Inverse(const Sampler* sampler)
+      : words(Sampler::kWords),
+        sample([sampler](const auto& script) { return SampleFrom(*sampler, script); }) {}
+
   // The uniform number is `from_end` and a half from one end, after so many further words of zeros.
   std::pair<T, Level> At(uint64_t from_end, bool upper, int zeros = 0) const {
     const uint64_t bits = upper ? ~from_end : from_end;
@@ -178,6 +184,56 @@ TYPED_TEST(InversionTest, TheRootsKeepTheirDigitsAtBothEnds) {
               bound)
         << a;
   }
+}
+
+// The same for the floats' usual sampler, which must be a table of cubics.
+double WorstOfRows(const auto& distribution, float least, const Quantile& quantile) {
+  return distribution.WithSampler([&]<typename Sampler>(const Sampler& sampler) {
+    if constexpr (Sampler::kTable == Table::kQuantileRows) {
+      return WorstUlps(Inverse<float>(&sampler), quantile, least);
+    }
+    return Format<double>::kInfinity;
+  });
+}
+
+TEST(QuantileRowsTest, InvertTheirWords) {
+  constexpr float kRelative = Format<float>::kMinNormal;
+  EXPECT_LT(WorstOfRows(Gumbel<float>{0.5, 2}, 2,
+                        [](Level u) { return 0.5 - 2 * std::log(u.Mirrored().MinusLogAbove()); }),
+            4);
+  EXPECT_LT(WorstOfRows(Logistic<float>{}, 1, [](Level u) { return std::log(u.below / u.above); }),
+            4);
+  EXPECT_LT(WorstOfRows(Rayleigh<float>{}, kRelative,
+                        [](Level u) { return std::sqrt(2 * u.MinusLogAbove()); }),
+            4);
+  EXPECT_LT(WorstOfRows(StandardCauchy<float>{}, 1,
+                        [](Level u) {
+                          return u.below < 0.5 ? -1 / std::tan(kPi * u.below)
+                                               : 1 / std::tan(kPi * u.above);
+                        }),
+            4);
+  for (const double sigma : {0.0, 0.0625, 1.0}) {
+    EXPECT_LT(WorstOfRows(Lognormal<float>{3, sigma}, kRelative,
+                          [&](Level u) { return std::exp(3 + sigma * NormalQuantile(u)); }),
+              4)
+        << sigma;
+  }
+  for (const double a : {1.0, 3.0, 1e6}) {
+    EXPECT_LT(WorstOfRows(Pareto<float>{a}, kRelative,
+                          [&](Level u) { return std::expm1(u.MinusLogAbove() / a); }),
+              4)
+        << a;
+    EXPECT_LT(WorstOfRows(Weibull<float>{a}, kRelative,
+                          [&](Level u) { return std::pow(u.MinusLogAbove(), 1.0L / a); }),
+              4)
+        << a;
+  }
+}
+
+TEST(QuantileRowsTest, GiveWayWhereCubicsOrFloatsCannotHoldTheQuantile) {
+  const auto has_cells = []<typename Sampler>(const Sampler&) { return HasCells<Sampler>; };
+  EXPECT_FALSE((Lognormal<float>{0, 5}.WithSampler(has_cells)));
+  EXPECT_FALSE(Rayleigh<float>{1e-30}.WithSampler(has_cells));
 }
 
 // With a small df, the radius overflows where the value does not.

@@ -79,7 +79,7 @@ TEST(TrialTest, AProbabilityBelowOneWordStillHappens) {
 TYPED_TEST(RejectionTest, VonmisesAcceptsInProportionToTheDensityOverTheProposals) {
   using T = TypeParam;
   for (const double kappa : {1e-9, 0.7, 4.0, 1e12}) {
-    Vonmises<T>{0, kappa}.WithSampler([&](const auto& sampler) {
+    Vonmises<T>{0, kappa}.WithDirectSampler([&](const auto& sampler) {
       const long double width = sampler.width;
       // A wrapped Cauchy density is in proportion to 1 / (least + 2 kappa sin^2(angle / 2)).
       const long double least =

@@ -47,12 +47,21 @@ TEST(CompilerTest, ALongProgramCallsItsCostlyParts) {
   EXPECT_EQ(CompileKernel(source, {90}).status(), absl::OkStatus());
 }
 
+TEST(CompilerTest, TheLargestTablesLeaveAReductionItsSharedMemory) {
+  for (const DistributionSource& source :
+       {Source("standard_cauchy", {}, Dtype::kFloat32),
+        Source("standard_cauchy", {}, Dtype::kFloat64),
+        Source("noncentral_chisquare", {{"df", 3.0}, {"nonc", 2.0}}, Dtype::kFloat64)}) {
+    const auto recipe = std::get<SamplerRecipe>(MakeRecipe({source, ValuesSink()}).value().source);
+    EXPECT_EQ(CompileKernel(cuda::SourceOf(recipe, true), {90}).status(), absl::OkStatus());
+  }
+}
+
 TEST(CompilerTest, SamplersAndProgramsCompileForEachEngine) {
   for (const Engine engine : {Engine::kPhilox, Engine::kXorwow, Engine::kScrambledSobol}) {
     const Recipe recipe = MakeRecipe({On(engine, UnitNormal()), ValuesSink()}).value();
     for (const bool reduces : {false, true}) {
-      const std::string source =
-          cuda::SourceOf(std::get<SamplerRecipe>(recipe.source), reduces, false);
+      const std::string source = cuda::SourceOf(std::get<SamplerRecipe>(recipe.source), reduces);
       EXPECT_EQ(CompileKernel(source, {reduces ? 75 : 120}).status(), absl::OkStatus());
     }
   }

@@ -22,10 +22,14 @@ struct Beta {
     return CheckShape("b", b);
   }
 
+#ifndef __CUDACC_RTC__
+  auto WithSampler(auto use) const { return GammaRatio<T>{{a}, {b}, 1}.WithSampler(use); }
+#endif
+
   VARIATE_CALLS_BACK
   template <typename Use>
-  VARIATE_INLINE auto WithSampler(Use use) const {
-    return GammaRatio<T>{{a}, {b}, 1}.WithSampler(use);
+  VARIATE_INLINE auto WithDirectSampler(Use use) const {
+    return GammaRatio<T>{{a}, {b}, 1}.WithDirectSampler(use);
   }
 };
 

@@ -20,10 +20,14 @@ struct Chisquare {
     return {"df", "be above 0 and within the dtype's range"};
   }
 
+#ifndef __CUDACC_RTC__
+  auto WithSampler(auto use) const { return Gamma<T>{Mul(df, 0.5), 2}.WithSampler(use); }
+#endif
+
   VARIATE_CALLS_BACK
   template <typename Use>
-  VARIATE_INLINE auto WithSampler(Use use) const {
-    return Gamma<T>{Mul(df, 0.5), 2}.WithSampler(use);
+  VARIATE_INLINE auto WithDirectSampler(Use use) const {
+    return Gamma<T>{Mul(df, 0.5), 2}.WithDirectSampler(use);
   }
 };
 

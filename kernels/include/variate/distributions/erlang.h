@@ -21,10 +21,14 @@ struct Erlang {
     return Gamma<T>{shape, scale}.Check();
   }
 
+#ifndef __CUDACC_RTC__
+  auto WithSampler(auto use) const { return Gamma<T>{shape, scale}.WithSampler(use); }
+#endif
+
   VARIATE_CALLS_BACK
   template <typename Use>
-  VARIATE_INLINE auto WithSampler(Use use) const {
-    return Gamma<T>{shape, scale}.WithSampler(use);
+  VARIATE_INLINE auto WithDirectSampler(Use use) const {
+    return Gamma<T>{shape, scale}.WithDirectSampler(use);
   }
 };
 

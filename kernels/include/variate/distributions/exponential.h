@@ -1,8 +1,10 @@
-// Exponential numbers, by inversion.
+// Exponential numbers.
 #ifndef VARIATE_DISTRIBUTIONS_EXPONENTIAL_H_
 #define VARIATE_DISTRIBUTIONS_EXPONENTIAL_H_
 
 #include "variate/distributions/sampler.h"
+#include "variate/distributions/strip_cutter.h"
+#include "variate/math/exp.h"
 #include "variate/math/log.h"
 
 namespace variate {
@@ -71,12 +73,18 @@ struct Exponential {
   T median;
 };
 
+struct ExponentialShape {
+  VARIATE_INLINE static double Density(double x) { return Exp(-x); }
+  VARIATE_INLINE static Outline Describe() { return {0, 0, kEndless, 1}; }
+};
+
 }  // namespace samplers
 
 template <typename T>
 struct Exponential {
   using Value = T;
-  using Samplers = samplers::List<samplers::Exponential<T>>;
+  using Samplers = samplers::List<samplers::Exponential<T>,
+                                  samplers::Strips<samplers::ExponentialShape, samplers::Affine>>;
   static constexpr int kDrawWords = sizeof(T) / 4;
 
   double scale = 1;
@@ -85,16 +93,26 @@ struct Exponential {
     return CheckScale<T>("scale", scale, scale * kExponentialReach);
   }
 
+#ifndef __CUDACC_RTC__
+  auto WithSampler(auto use) const {
+    if constexpr (sizeof(T) == 4) {
+      return WithDirectSampler(use);
+    } else {
+      return samplers::WithStrips(samplers::ExponentialShape(), samplers::Affine{0, scale}, use);
+    }
+  }
+#endif
+
   VARIATE_CALLS_BACK
   template <typename Use>
-  VARIATE_INLINE auto WithSampler(Use use) const {
+  VARIATE_INLINE auto WithDirectSampler(Use use) const {
     return use(samplers::Exponential<T>{static_cast<T>(Mul(Abs(scale), kLn2))});
   }
 
   VARIATE_CALLS_BACK
   template <typename Use>
   VARIATE_INLINE auto WithInverseSampler(Use use) const {
-    return WithSampler(use);
+    return WithDirectSampler(use);
   }
 };
 

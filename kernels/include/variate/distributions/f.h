@@ -22,11 +22,19 @@ struct F {
     return CheckShape("dfden", dfden);
   }
 
+#ifndef __CUDACC_RTC__
+  auto WithSampler(auto use) const { return Ratio().WithSampler(use); }
+#endif
+
   VARIATE_CALLS_BACK
   template <typename Use>
-  VARIATE_INLINE auto WithSampler(Use use) const {
-    return GammaRatio<T>{{Mul(dfnum, 0.5), 2 / dfnum}, {Mul(dfden, 0.5), 2 / dfden}, 0}.WithSampler(
-        use);
+  VARIATE_INLINE auto WithDirectSampler(Use use) const {
+    return Ratio().WithDirectSampler(use);
+  }
+
+ private:
+  VARIATE_INLINE GammaRatio<T> Ratio() const {
+    return {{Mul(dfnum, 0.5), 2 / dfnum}, {Mul(dfden, 0.5), 2 / dfden}, 0};
   }
 };
 

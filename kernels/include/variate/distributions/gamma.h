@@ -1,17 +1,22 @@
-// Gamma numbers: Marsaglia and Tsang, "A simple method for generating gamma variables" (2000).
+// Gamma numbers.
 #ifndef VARIATE_DISTRIBUTIONS_GAMMA_H_
 #define VARIATE_DISTRIBUTIONS_GAMMA_H_
 
 #include "variate/distributions/exponential.h"
 #include "variate/distributions/gaussian.h"
+#include "variate/distributions/narrowed.h"
 #include "variate/distributions/sampler.h"
+#include "variate/distributions/strip_cutter.h"
 #include "variate/distributions/trial.h"
 #include "variate/math/exp.h"
+#include "variate/math/exponentials.h"
 #include "variate/math/log.h"
 
 namespace variate {
 namespace samplers {
 
+// Marsaglia and Tsang, "A simple method for generating gamma variables" (2000).
+//
 // For shapes of 1 and above. With d = shape - 1/3 and t = z / sqrt(9 d), the candidate d (1 + t)^3
 // is accepted with probability exp(3 d R), where R = log(1 + t) - t + t^2/2 - t^3/3. Written so,
 // the test has no cancellation at large shapes.
@@ -46,10 +51,10 @@ struct Gamma {
 
   VARIATE_INLINE static Gamma Of(double shape, double scale) {
     const double d = shape - 1.0 / 3;
+    const T c = 1 / Mul(T{3}, Sqrt(static_cast<T>(d)));
     // The margin covers the rounding of the squeeze's own arithmetic.
-    const double squeeze = 0x1p31 * 1.0001 / 108 / d;
-    return {d, static_cast<T>(1.0 / 3 / Sqrt(d)), static_cast<T>(Mul(d, scale)),
-            static_cast<T>(squeeze), static_cast<T>(squeeze / 5)};
+    const T squeeze = Mul(Mul(c, static_cast<T>(0x1p31 * 1.0001 / 12)), c);
+    return {d, c, static_cast<T>(Mul(d, scale)), squeeze, Mul(squeeze, static_cast<T>(0.2))};
   }
 
   double d;
@@ -125,12 +130,39 @@ struct SmallGamma {
   }
 };
 
+// Of the logarithm of a gamma number over its mean, which has one peak at any shape.
+struct GammaShape {
+  // Below, a logarithm's rounding would show in the value. Above, the density's terms cancel.
+  VARIATE_INLINE static bool Serves(double shape) { return shape >= 0.125 && shape <= 1e8; }
+
+  VARIATE_INLINE double Density(double x) const { return Exp(Mul(x - Expm1(x), shape)); }
+  VARIATE_INLINE Outline Describe() const {
+    return {-kEndless, 0, kEndless, 1 / shape + 2 / Sqrt(shape)};
+  }
+
+  double shape;
+};
+
+struct Grown {
+  static constexpr int kCost = 2;
+
+  template <bool kOnFloor, typename V>
+  VARIATE_INLINE V At(V x) const {
+    return Mul(kOnFloor ? ModerateExp(x) : Exp(x), V(factor));
+  }
+
+  double factor;
+};
+
+using TabledGamma = Strips<GammaShape, Grown>;
+
 }  // namespace samplers
 
 template <typename T>
 struct Gamma {
   using Value = T;
-  using Samplers = samplers::List<samplers::Gamma<T>, samplers::SmallGamma<T>>;
+  using Samplers = samplers::List<samplers::Gamma<T>, samplers::SmallGamma<T>,
+                                  samplers::InDoubles<T, samplers::TabledGamma>>;
   static constexpr int kDrawWords = samplers::Gamma<T>::kWords;
 
   double shape;
@@ -144,9 +176,18 @@ struct Gamma {
     return CheckScale<T>("scale", scale, scale * reach);
   }
 
+#ifndef __CUDACC_RTC__
+  auto WithSampler(auto use) const {
+    // From shape 1 up, a table would gain too little to repay its making.
+    if (shape >= 1 || !samplers::GammaShape::Serves(shape)) return WithDirectSampler(use);
+    return samplers::WithStrips(samplers::GammaShape{shape},
+                                samplers::Grown{Mul(shape, Abs(scale))}, samplers::AsOneOf<T>(use));
+  }
+#endif
+
   VARIATE_CALLS_BACK
   template <typename Use>
-  VARIATE_INLINE auto WithSampler(Use use) const {
+  VARIATE_INLINE auto WithDirectSampler(Use use) const {
     if (shape >= 1) return use(samplers::Gamma<T>::Of(shape, Abs(scale)));
     return use(
         samplers::SmallGamma<T>{samplers::Gamma<T>::Of(shape + 1, Abs(scale)), -kLn2 / Abs(shape)});

@@ -1,59 +1,31 @@
-// Gumbel numbers, by inversion: loc - scale log(-log(u)).
+// Gumbel numbers, whose standard quantile is -log(-log(u)).
 #ifndef VARIATE_DISTRIBUTIONS_GUMBEL_H_
 #define VARIATE_DISTRIBUTIONS_GUMBEL_H_
 
-#include "variate/distributions/inversion.h"
-#include "variate/distributions/parameters.h"
-#include "variate/distributions/sampler.h"
+#include "variate/distributions/location_scale.h"
+#include "variate/math/exp.h"
 #include "variate/math/log.h"
 
 namespace variate {
 
 namespace samplers {
 
-template <typename T>
-struct GumbelQuantile {
-  static constexpr int kTailBits = kLightTailBits;
+struct GumbelShape {
   static constexpr int kCost = 3;
 
   template <typename V>
-  VARIATE_INLINE V At(V folded) const {
-    const V log = LogReduction<V>::OfNormal(StandardExponentialAt(-folded)).Natural();
-    return Fma(-log, V(scale), V(loc));
+  VARIATE_INLINE static V At(V folded) {
+    return -LogReduction<V>::OfNormal(StandardExponentialAt(-folded)).Natural();
   }
 
-  T loc;
-  T scale;
+  VARIATE_INLINE static double Density(double x) { return Exp(-x - Exp(-x)); }
+  VARIATE_INLINE static Outline Describe() { return {-kEndless, 0, kEndless, 3}; }
 };
 
 }  // namespace samplers
 
 template <typename T>
-struct Gumbel {
-  using Value = T;
-  using Sampler = samplers::Inversion<T, samplers::GumbelQuantile>;
-  using Samplers = samplers::List<Sampler>;
-  static constexpr int kDrawWords = sizeof(T) / 4;
-
-  double loc = 0;
-  double scale = 1;
-
-  VARIATE_INLINE Refusal Check() const {
-    return CheckLocationAndScale<T>(loc, scale, kExponentialReach);
-  }
-
-  VARIATE_CALLS_BACK
-  template <typename Use>
-  VARIATE_INLINE auto WithSampler(Use use) const {
-    return use(Sampler{{static_cast<T>(loc), static_cast<T>(scale)}});
-  }
-
-  VARIATE_CALLS_BACK
-  template <typename Use>
-  VARIATE_INLINE auto WithInverseSampler(Use use) const {
-    return WithSampler(use);
-  }
-};
+using Gumbel = LocationScale<T, samplers::GumbelShape>;
 
 }  // namespace variate
 

@@ -26,8 +26,13 @@ struct Folded {
     const UintOf<T> bits = NextBits<T>(words);
     const auto attempt = FromBits(bits);
     if (attempt.accepted) return {attempt.value};
+    return {InTail(bits, words), false};
+  }
+
+  template <typename Words>
+  VARIATE_INLINE static double InTail(UintOf<T> bits, Words& words) {
     const double tail = Mul(AddFraction(Min(bits, ~bits), words), double{kStep});
-    return {attempt.value < 0 ? -tail : tail, false};
+    return bits > ~bits ? -tail : tail;
   }
 
  private:
@@ -65,13 +70,13 @@ inline constexpr int kHeavyTailBits = 10;
 
 // `Quantile` has kTailBits and kCost for a float, and `V At(V folded)` for lanes of T and for a
 // double.
-template <typename T, template <typename> typename Quantile>
+template <typename T, typename Quantile>
 struct Inversion {
   using Value = T;
-  using Source = Folded<T, Quantile<T>::kTailBits + (sizeof(T) == 4 ? 0 : 2)>;
+  using Source = Folded<T, Quantile::kTailBits + (sizeof(T) == 4 ? 0 : 2)>;
   static constexpr int kWords = Source::kWords;
   static constexpr Table kTable = Table::kNone;
-  static constexpr int kCost = Quantile<T>::kCost * kWords;
+  static constexpr int kCost = Quantile::kCost * kWords;
 
   template <typename Tables, typename Words>
   VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables&, Words& words) const {
@@ -86,7 +91,7 @@ struct Inversion {
     return static_cast<T>(quantile.At(folded));
   }
 
-  Quantile<T> quantile;
+  Quantile quantile;
 };
 
 }  // namespace samplers

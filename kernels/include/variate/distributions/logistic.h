@@ -1,11 +1,10 @@
-// Logistic numbers, by inversion: loc + scale log(u / (1 - u)).
+// Logistic numbers, whose standard quantile is log(u / (1 - u)).
 #ifndef VARIATE_DISTRIBUTIONS_LOGISTIC_H_
 #define VARIATE_DISTRIBUTIONS_LOGISTIC_H_
 
-#include "variate/distributions/inversion.h"
-#include "variate/distributions/parameters.h"
-#include "variate/distributions/sampler.h"
+#include "variate/distributions/location_scale.h"
 #include "variate/math/exact.h"
+#include "variate/math/exp.h"
 #include "variate/math/log.h"
 #include "variate/math/reciprocal.h"
 
@@ -13,51 +12,28 @@ namespace variate {
 
 namespace samplers {
 
-template <typename T>
-struct LogisticQuantile {
-  static constexpr int kTailBits = kLightTailBits;
+struct LogisticShape {
   static constexpr int kCost = 3;
 
   template <typename V>
-  VARIATE_INLINE V At(V folded) const {
+  VARIATE_INLINE static V At(V folded) {
     const V tail = Abs(folded);
     // The ratio of u and 1 - u, of which the smaller is on top.
-    const V log = LogReduction<V>::OfNormal(Mul(tail, Reciprocal(Element<V>{1} - tail))).Natural();
-    return Fma(TimesSignOf(log, folded), V(scale), V(loc));
+    const V odds = Mul(tail, Reciprocal(Element<V>{1} - tail));
+    return TimesSignOf(LogReduction<V>::OfNormal(odds).Natural(), folded);
   }
 
-  T loc;
-  T scale;
+  VARIATE_INLINE static double Density(double x) {
+    const double odds = Exp(-Abs(x));
+    return odds / Mul(1 + odds, 1 + odds);
+  }
+  VARIATE_INLINE static Outline Describe() { return {-kEndless, 0, kEndless, 4}; }
 };
 
 }  // namespace samplers
 
 template <typename T>
-struct Logistic {
-  using Value = T;
-  using Sampler = samplers::Inversion<T, samplers::LogisticQuantile>;
-  using Samplers = samplers::List<Sampler>;
-  static constexpr int kDrawWords = sizeof(T) / 4;
-
-  double loc = 0;
-  double scale = 1;
-
-  VARIATE_INLINE Refusal Check() const {
-    return CheckLocationAndScale<T>(loc, scale, kExponentialReach);
-  }
-
-  VARIATE_CALLS_BACK
-  template <typename Use>
-  VARIATE_INLINE auto WithSampler(Use use) const {
-    return use(Sampler{{static_cast<T>(loc), static_cast<T>(scale)}});
-  }
-
-  VARIATE_CALLS_BACK
-  template <typename Use>
-  VARIATE_INLINE auto WithInverseSampler(Use use) const {
-    return WithSampler(use);
-  }
-};
+using Logistic = LocationScale<T, samplers::LogisticShape>;
 
 }  // namespace variate
 

@@ -3,6 +3,7 @@
 #define VARIATE_DISTRIBUTIONS_LOGNORMAL_H_
 
 #include "variate/distributions/gaussian.h"
+#include "variate/distributions/row_fitter.h"
 #include "variate/distributions/sampler.h"
 #include "variate/math/constants.h"
 #include "variate/math/exact.h"
@@ -54,13 +55,25 @@ struct Lognormal {
   }
 };
 
+struct LognormalQuantile {
+  static constexpr int kTailBits = kLightTailBits;
+
+  VARIATE_INLINE double At(double folded) const {
+    return Mul(Exp(Mul(NormalQuantileAt<double>(PlainTables(), folded), sigma)), median);
+  }
+
+  double median;
+  double sigma;
+};
+
 }  // namespace samplers
 
 template <typename T>
 struct Lognormal {
   using Value = T;
   using Inverse = samplers::Lognormal<T, samplers::InverseNormal<T>>;
-  using Samplers = samplers::List<samplers::Lognormal<T>, Inverse>;
+  using Samplers = samplers::List<samplers::Lognormal<T>, Inverse,
+                                  samplers::QuantileRows<samplers::LognormalQuantile>>;
   static constexpr int kDrawWords = sizeof(T) / 4;
 
   double mean = 0;
@@ -74,9 +87,20 @@ struct Lognormal {
     return CheckScale<T>("sigma", sigma, Exp(Fma(sigma, kNormalReach, mean)));
   }
 
+#ifndef __CUDACC_RTC__
+  auto WithSampler(auto use) const {
+    if constexpr (sizeof(T) == 4) {
+      return samplers::WithRows(samplers::LognormalQuantile{Exp(mean), sigma}, Make<Inverse>(),
+                                use);
+    } else {
+      return WithDirectSampler(use);
+    }
+  }
+#endif
+
   VARIATE_CALLS_BACK
   template <typename Use>
-  VARIATE_INLINE auto WithSampler(Use use) const {
+  VARIATE_INLINE auto WithDirectSampler(Use use) const {
     return use(Make<samplers::Lognormal<T>>());
   }
 

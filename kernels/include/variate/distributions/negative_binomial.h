@@ -16,8 +16,8 @@ template <typename Words>
 VARIATE_OUTLINE int64_t PoissonOfGamma(variate::Gamma<double> rate, Words& words) {
   const PlainTables tables;
   const SampleWith<PlainTables, Words> sample = {tables, words};
-  return Poisson<int64_t>{Min(rate.WithSampler(sample), kLargestMean<int64_t>)}.WithDirectSampler(
-      sample);
+  return Poisson<int64_t>{Min(rate.WithDirectSampler(sample), kLargestMean<int64_t>)}
+      .WithDirectSampler(sample);
 }
 
 // A Poisson count whose rate is a gamma number. It has no `Try`.

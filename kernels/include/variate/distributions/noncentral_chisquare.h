@@ -15,38 +15,32 @@ namespace variate {
 
 namespace samplers {
 
-// From 3 degrees of freedom up: one of them takes all the noncentrality.
-template <typename T>
-struct NoncentralChisquare {
-  using Value = T;
-  static constexpr int kWords = StandardNormal<T>::kWords + Gamma<T>::kWords;
-  static constexpr Table kTable = Gamma<T>::kTable;
-  static constexpr int kCost = Gamma<T>::kCost + StandardNormal<T>::kCost;
+// One degree of freedom takes all the noncentrality, and a gamma number stands for the others.
+template <typename Central>
+struct NoncentralChisquare : Central {
+  using T = typename Central::Value;
+  static constexpr int kWords = StandardNormal<T>::kWords + Central::kWords;
+  static constexpr Table kTable = HasCells<Central> ? Table::kCellsAndEdges : Central::kTable;
+  static constexpr int kCost = Central::kCost + StandardNormal<T>::kCost;
 
   template <typename Tables, typename Words>
   VARIATE_INLINE Attempt<LanesFor<T, Words>> Try(const Tables& tables, Words& words) const {
     const auto z = StandardNormal<T>::Try(tables, words);
-    const auto rest = central.Try(tables, words);
+    const auto rest = Central::Try(tables, words);
     return {Add(z.value, rest.value), Both(z.accepted, rest.accepted)};
   }
 
   template <typename Tables, typename Words>
   VARIATE_INLINE T Sample(const Tables& tables, Words& words) const {
     const T z = SampleOfPart(StandardNormal<T>(), tables, words);
-    return Add(z, SampleOfPart(central, tables, words));
+    return Add(z, SampleOfPart<Central>(*this, tables, words));
   }
 
-  VARIATE_INLINE static bool Serves(double df, double nonc) {
-    return !(df > 0 && df < 3) && !NeedsScaling<T>(df + nonc);
+  // The values are multiplied by `unit`, which `central` has had already.
+  VARIATE_INLINE static NoncentralChisquare With(const Central& central, double nonc, double unit) {
+    return {central, static_cast<T>(Sqrt(Mul(nonc, unit))), static_cast<T>(Sqrt(unit))};
   }
 
-  // The values are multiplied by `unit`.
-  VARIATE_INLINE static NoncentralChisquare Of(double df, double nonc, double unit) {
-    return {Gamma<T>::Of(Fma(df, 0.5, -0.5), unit + unit), static_cast<T>(Sqrt(Mul(nonc, unit))),
-            static_cast<T>(Sqrt(unit))};
-  }
-
-  Gamma<T> central;
   T loc;
   T scale;
 
@@ -56,6 +50,35 @@ struct NoncentralChisquare {
     const V shifted = Fma(z, V(scale), V(loc));
     return Fma(shifted, shifted, rest);
   }
+};
+
+// The choice of that gamma number's sampler.
+template <typename T>
+struct NoncentralForms {
+  using Plain = NoncentralChisquare<Gamma<T>>;
+  using Tabled = NoncentralChisquare<TabledGamma>;
+
+  VARIATE_INLINE bool PlainServes() const {
+    return !(df > 0 && df < 3) && !NeedsScaling<T>(df + nonc);
+  }
+  VARIATE_INLINE Plain MakePlain() const {
+    return Plain::With(Gamma<T>::Of(shape(), unit + unit), nonc, unit);
+  }
+
+#ifndef __CUDACC_RTC__
+  bool TableServes() const { return GammaShape::Serves(shape()) && (sizeof(T) == 8 || df < 3); }
+  auto WithTabled(auto use) const {
+    return WithStrips(
+        GammaShape{shape()}, Grown{Mul(df - 1, unit)},
+        [&](const TabledGamma& central) { return use(Tabled::With(central, nonc, unit)); });
+  }
+#endif
+
+  VARIATE_INLINE double shape() const { return Fma(df, 0.5, -0.5); }
+
+  double df;
+  double nonc;
+  double unit;
 };
 
 // For any degrees of freedom. The noncentrality adds two of them for each arrival of a Poisson
@@ -130,10 +153,11 @@ struct AnyNoncentralChisquare {
 template <typename T>
 struct NoncentralChisquare {
   using Value = T;
-  using Plain = samplers::NoncentralChisquare<T>;
+  using Forms = samplers::NoncentralForms<T>;
   using Wide = samplers::AnyNoncentralChisquare;
-  using Samplers = samplers::List<Plain, samplers::InDoubles<T, Wide>>;
-  static constexpr int kDrawWords = sizeof(T) == 4 ? Plain::kWords : 4;
+  using Samplers = samplers::List<typename Forms::Plain, samplers::InDoubles<T, Wide>,
+                                  samplers::InDoubles<T, typename Forms::Tabled>>;
+  static constexpr int kDrawWords = sizeof(T) == 4 ? Forms::Plain::kWords : 4;
 
   double df;
   double nonc;
@@ -146,10 +170,18 @@ struct NoncentralChisquare {
     return {};
   }
 
+#ifndef __CUDACC_RTC__
+  auto WithSampler(auto use) const {
+    const Forms forms = {df, nonc, 1};
+    return forms.TableServes() ? forms.WithTabled(samplers::AsOneOf<T>(use))
+                               : WithDirectSampler(use);
+  }
+#endif
+
   VARIATE_CALLS_BACK
   template <typename Use>
-  VARIATE_INLINE auto WithSampler(Use use) const {
-    if (Plain::Serves(df, nonc)) return use(Plain::Of(df, nonc, 1));
+  VARIATE_INLINE auto WithDirectSampler(Use use) const {
+    if (const Forms forms = {df, nonc, 1}; forms.PlainServes()) return use(forms.MakePlain());
     return use(
         samplers::InDoubles<T, Wide>{Wide{samplers::ScaledNoncentralChisquare::Of(df, nonc, 1)}});
   }

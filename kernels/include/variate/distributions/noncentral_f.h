@@ -14,10 +14,12 @@ namespace variate {
 template <typename T>
 struct NoncentralF {
   using Value = T;
-  using Numerator = samplers::NoncentralChisquare<T>;
-  using Plain = samplers::GammaRatio<Numerator>;
+  using Forms = samplers::NoncentralForms<T>;
+  using Plain = samplers::GammaRatio<typename Forms::Plain>;
+  using Tabled = samplers::GammaRatio<typename Forms::Tabled>;
   using Wide = samplers::ScaledGammaRatio<samplers::ScaledNoncentralChisquare>;
-  using Samplers = samplers::List<Plain, samplers::InDoubles<T, Wide>>;
+  using Samplers =
+      samplers::List<Plain, samplers::InDoubles<T, Wide>, samplers::InDoubles<T, Tabled>>;
   static constexpr int kDrawWords = 4;
 
   double dfnum;
@@ -32,13 +34,25 @@ struct NoncentralF {
     return {};
   }
 
+#ifndef __CUDACC_RTC__
+  auto WithSampler(auto use) const {
+    const Forms forms = {dfnum, nonc, 1 / dfnum};
+    const double shape = Mul(dfden, 0.5);
+    if (!forms.TableServes() || shape < 1) return WithDirectSampler(use);
+    return forms.WithTabled([&](const typename Forms::Tabled& numerator) {
+      return use(samplers::InDoubles<T, Tabled>{
+          Tabled{numerator, samplers::Gamma<double>::Of(shape, 1 / shape), 0}});
+    });
+  }
+#endif
+
   VARIATE_CALLS_BACK
   template <typename Use>
-  VARIATE_INLINE auto WithSampler(Use use) const {
+  VARIATE_INLINE auto WithDirectSampler(Use use) const {
     const double shape = Mul(dfden, 0.5);
-    if (Numerator::Serves(dfnum, nonc) && !samplers::NeedsScaling<T>(shape)) {
-      return use(Plain{Numerator::Of(dfnum, nonc, 1 / dfnum),
-                       samplers::Gamma<T>::Of(shape, 1 / shape), 0});
+    if (const Forms forms = {dfnum, nonc, 1 / dfnum};
+        forms.PlainServes() && !samplers::NeedsScaling<T>(shape)) {
+      return use(Plain{forms.MakePlain(), samplers::Gamma<T>::Of(shape, 1 / shape), 0});
     }
     return use(samplers::InDoubles<T, Wide>{
         Wide{samplers::ScaledNoncentralChisquare::Of(dfnum, nonc, 1 / dfnum),

@@ -1,9 +1,11 @@
-// Rayleigh numbers, by inversion: scale sqrt(-2 log(1 - u)).
+// Rayleigh numbers, whose quantile is scale sqrt(-2 log(1 - u)).
 #ifndef VARIATE_DISTRIBUTIONS_RAYLEIGH_H_
 #define VARIATE_DISTRIBUTIONS_RAYLEIGH_H_
 
 #include "variate/distributions/inversion.h"
 #include "variate/distributions/sampler.h"
+#include "variate/distributions/tabled_inversion.h"
+#include "variate/math/exp.h"
 
 namespace variate {
 
@@ -23,13 +25,18 @@ struct RayleighQuantile {
   T scale;
 };
 
+struct RayleighShape {
+  VARIATE_INLINE static double Density(double x) { return Mul(x, Exp(Mul(Mul(x, -0.5), x))); }
+  VARIATE_INLINE static Outline Describe() { return {0, 1, kEndless, 2}; }
+};
+
 }  // namespace samplers
 
 template <typename T>
 struct Rayleigh {
   using Value = T;
-  using Sampler = samplers::Inversion<T, samplers::RayleighQuantile>;
-  using Samplers = samplers::List<Sampler>;
+  using Direct = samplers::Inversion<T, samplers::RayleighQuantile<T>>;
+  using Samplers = samplers::List<Direct, samplers::Tabled<Direct, samplers::RayleighShape>>;
   static constexpr int kDrawWords = sizeof(T) / 4;
 
   double scale = 1;
@@ -38,16 +45,25 @@ struct Rayleigh {
     return CheckScale<T>("scale", scale, Mul(scale, kNormalReach + 1));
   }
 
+#ifndef __CUDACC_RTC__
+  auto WithSampler(auto use) const {
+    return WithDirectSampler([&](const Direct& direct) {
+      return samplers::WithTable(direct, samplers::RayleighShape(), samplers::Affine{0, scale},
+                                 use);
+    });
+  }
+#endif
+
   VARIATE_CALLS_BACK
   template <typename Use>
-  VARIATE_INLINE auto WithSampler(Use use) const {
-    return use(Sampler{{static_cast<T>(Abs(scale))}});
+  VARIATE_INLINE auto WithDirectSampler(Use use) const {
+    return use(Direct{{static_cast<T>(Abs(scale))}});
   }
 
   VARIATE_CALLS_BACK
   template <typename Use>
   VARIATE_INLINE auto WithInverseSampler(Use use) const {
-    return WithSampler(use);
+    return WithDirectSampler(use);
   }
 };
 

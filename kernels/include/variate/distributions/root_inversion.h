@@ -11,9 +11,11 @@ namespace variate {
 // A root of a low order magnifies the rounding of its argument, so a float takes it as a double.
 template <typename T, template <typename> typename Quantile>
 struct RootInversion {
-  using Plain = samplers::Inversion<T, Quantile>;
-  using Wide = samplers::Inversion<double, Quantile>;
+  using Plain = samplers::Inversion<T, Quantile<T>>;
+  using Wide = samplers::Inversion<double, Quantile<double>>;
   using Steep = samplers::InDoubles<T, Wide>;
+
+  VARIATE_INLINE static Plain PlainOf(double order) { return {{RootOrder<T>::Of(order)}}; }
 
   VARIATE_CALLS_BACK
   template <typename Use>
@@ -21,7 +23,7 @@ struct RootInversion {
     if constexpr (sizeof(T) == 4) {
       if (Abs(order) < 0.5) return use(Steep{Wide{{RootOrder<double>::Of(order)}}});
     }
-    return use(Plain{{RootOrder<T>::Of(order)}});
+    return use(PlainOf(order));
   }
 };
 

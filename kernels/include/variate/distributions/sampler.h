@@ -6,7 +6,7 @@
 //   Check()                  Whether the parameters are allowed for this value type.
 //   WithSampler(use)         Calls `use` with the sampler that these parameters get.
 //   WithDirectSampler(use)   The same for `Draws`, where parameters may change with every call.
-//                            Only where `WithSampler` takes too long for that.
+//                            Only where `WithSampler` may build a table, and so needs the host.
 //   WithInverseSampler(use)  The same for inversion, where there is a cheap inverse. The sampler's
 //                            first attempt reads one word or `NextBits<double>`, and the value
 //                            never falls as that number rises, but for rounding.
@@ -83,14 +83,22 @@ struct List {};
 }  // namespace samplers
 
 // A sampler with cells has the members `const uint32_t* cells` and `cell_count()`, and reads them
-// through `tables.Cell`. A GPU copies kCells, of which there are at most kMaxCells, to shared
-// memory.
-enum class Table { kNone, kNormalRows, kZigguratEdges, kCells, kLongCells };
+// through `tables`. A GPU copies all but kLongCells to shared memory, and there are at most
+// kMaxCells of them.
+enum class Table {
+  kNone,
+  kNormalRows,
+  kZigguratEdges,
+  kCells,
+  kCellsAndEdges,
+  kQuantileRows,
+  kLongCells
+};
 
 inline constexpr uint32_t kMaxCells = 4096;
 
 template <typename Sampler>
-concept HasCells = Sampler::kTable == Table::kCells || Sampler::kTable == Table::kLongCells;
+concept HasCells = Sampler::kTable >= Table::kCells;
 
 // A row of the normal quantile is named by the bits of the last float in its range. Those differ
 // from the first row's in five places, which hold the row's number.
@@ -108,6 +116,30 @@ struct NormalRow {
   V term[kNormalTerms];
 };
 
+// A row of a fitted quantile is named by the bits of the first float in its range, which lies
+// between 2 and 2^33. There are 16 rows an octave.
+inline constexpr uint32_t kQuantileRows = 512;
+inline constexpr uint32_t kFirstQuantileRow = 0x40000000;
+inline constexpr int kQuantileRowShift = 19;
+inline constexpr uint32_t kQuantileRowBits = (kQuantileRows - 1) << kQuantileRowShift;
+
+// Where that row's four cells start.
+template <typename W>
+VARIATE_INLINE W FirstCellOfRow(W row_start) {
+  return (row_start & kQuantileRowBits) >> (kQuantileRowShift - 2);
+}
+
+template <typename V>
+struct FourTerms {
+  V c0, c1, c2, c3;
+};
+
+template <typename W>
+struct CellPair {
+  W first;
+  W second;
+};
+
 // Reads the tables where they lie. A backend may pass its own faster copies instead.
 struct PlainTables {
   VARIATE_INLINE NormalRow<float> Row(uint32_t row_end) const {
@@ -116,6 +148,15 @@ struct PlainTables {
   }
   VARIATE_INLINE double Edge(uint32_t index) const { return ZigguratEdges()[index]; }
   VARIATE_INLINE uint32_t Cell(const uint32_t* cells, uint32_t index) const { return cells[index]; }
+  // Cells 2 index and 2 index + 1.
+  VARIATE_INLINE CellPair<uint32_t> Pair(const uint32_t* cells, uint32_t index) const {
+    return {cells[2 * index], cells[2 * index + 1]};
+  }
+  VARIATE_INLINE FourTerms<float> Cubic(const uint32_t* cells, uint32_t row_start) const {
+    const uint32_t* row = cells + FirstCellOfRow(row_start);
+    return {BitCast<float>(row[0]), BitCast<float>(row[1]), BitCast<float>(row[2]),
+            BitCast<float>(row[3])};
+  }
 };
 
 // The sample at an address.

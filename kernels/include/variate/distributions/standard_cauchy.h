@@ -1,9 +1,10 @@
-// Cauchy numbers, by inversion: -cot(pi u).
+// Cauchy numbers, whose quantile is -cot(pi u).
 #ifndef VARIATE_DISTRIBUTIONS_STANDARD_CAUCHY_H_
 #define VARIATE_DISTRIBUTIONS_STANDARD_CAUCHY_H_
 
 #include "variate/distributions/inversion.h"
 #include "variate/distributions/sampler.h"
+#include "variate/distributions/tabled_inversion.h"
 #include "variate/math/quantile_polynomials.h"
 #include "variate/math/reciprocal.h"
 
@@ -11,7 +12,6 @@ namespace variate {
 
 namespace samplers {
 
-template <typename T>
 struct StandardCauchyQuantile {
   static constexpr int kTailBits = kHeavyTailBits + 1;
   static constexpr int kCost = 3;
@@ -25,27 +25,38 @@ struct StandardCauchyQuantile {
   }
 };
 
+struct CauchyShape {
+  VARIATE_INLINE static double Density(double x) { return 1 / Fma(x, x, 1.0); }
+  VARIATE_INLINE static Outline Describe() { return {-kEndless, 0, kEndless, 3}; }
+};
+
 }  // namespace samplers
 
 template <typename T>
 struct StandardCauchy {
   using Value = T;
-  using Sampler = samplers::Inversion<T, samplers::StandardCauchyQuantile>;
-  using Samplers = samplers::List<Sampler>;
+  using Direct = samplers::Inversion<T, samplers::StandardCauchyQuantile>;
+  using Samplers = samplers::List<Direct, samplers::Tabled<Direct, samplers::CauchyShape>>;
   static constexpr int kDrawWords = sizeof(T) / 4;
 
   VARIATE_INLINE Refusal Check() const { return {}; }
 
+#ifndef __CUDACC_RTC__
+  auto WithSampler(auto use) const {
+    return samplers::WithTable(Direct(), samplers::CauchyShape(), samplers::Affine(), use);
+  }
+#endif
+
   VARIATE_CALLS_BACK
   template <typename Use>
-  VARIATE_INLINE auto WithSampler(Use use) const {
-    return use(Sampler{});
+  VARIATE_INLINE auto WithDirectSampler(Use use) const {
+    return use(Direct{});
   }
 
   VARIATE_CALLS_BACK
   template <typename Use>
   VARIATE_INLINE auto WithInverseSampler(Use use) const {
-    return WithSampler(use);
+    return WithDirectSampler(use);
   }
 };
 

@@ -15,10 +15,14 @@ struct StandardExponential {
 
   VARIATE_INLINE Refusal Check() const { return {}; }
 
+#ifndef __CUDACC_RTC__
+  auto WithSampler(auto use) const { return Exponential<T>{}.WithSampler(use); }
+#endif
+
   VARIATE_CALLS_BACK
   template <typename Use>
-  VARIATE_INLINE auto WithSampler(Use use) const {
-    return Exponential<T>{}.WithSampler(use);
+  VARIATE_INLINE auto WithDirectSampler(Use use) const {
+    return Exponential<T>{}.WithDirectSampler(use);
   }
 
   VARIATE_CALLS_BACK

@@ -17,10 +17,14 @@ struct StandardGamma {
 
   VARIATE_INLINE Refusal Check() const { return Gamma<T>{shape}.Check(); }
 
+#ifndef __CUDACC_RTC__
+  auto WithSampler(auto use) const { return Gamma<T>{shape}.WithSampler(use); }
+#endif
+
   VARIATE_CALLS_BACK
   template <typename Use>
-  VARIATE_INLINE auto WithSampler(Use use) const {
-    return Gamma<T>{shape}.WithSampler(use);
+  VARIATE_INLINE auto WithDirectSampler(Use use) const {
+    return Gamma<T>{shape}.WithDirectSampler(use);
   }
 };
 

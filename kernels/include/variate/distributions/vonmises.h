@@ -1,9 +1,11 @@
-// Von Mises angles: Best and Fisher, "Efficient simulation of the von Mises distribution" (1979).
+// Von Mises angles.
 #ifndef VARIATE_DISTRIBUTIONS_VONMISES_H_
 #define VARIATE_DISTRIBUTIONS_VONMISES_H_
 
+#include "variate/distributions/narrowed.h"
 #include "variate/distributions/sampler.h"
 #include "variate/distributions/standard_cauchy.h"
+#include "variate/distributions/strip_cutter.h"
 #include "variate/distributions/trial.h"
 #include "variate/math/constants.h"
 #include "variate/math/exact.h"
@@ -15,6 +17,20 @@ namespace variate {
 
 namespace samplers {
 
+// The largest T below pi.
+template <typename T>
+inline constexpr T kAlmostPi = sizeof(T) == 4 ? 0x1.921fb4p1 : 2 * kHalfPiHigh<double>;
+
+// Takes whole turns off an angle.
+template <typename V>
+VARIATE_INLINE V WithinHalfTurn(V angle) {
+  using T = Element<V>;
+  const V quarters = Mul(NearestWhole(angle, kInversePi<T> / 2), V(T{-4}));
+  return Fma(quarters, V(kHalfPiLow<T>), Fma(quarters, V(kHalfPiHigh<T>), angle));
+}
+
+// Best and Fisher, "Efficient simulation of the von Mises distribution" (1979).
+//
 // The tangent of half the angle is proposed as `width` times a Cauchy number, and accepted with
 // probability c exp(1 - c), where c = least + 2 kappa sin^2(angle / 2). Written so, no cosine near
 // 1 loses the digits of a small angle.
@@ -63,13 +79,32 @@ struct Vonmises {
 
   template <typename V>
   VARIATE_INLINE V Angle(V cauchy) const {
-    // The largest T below pi.
-    constexpr T kPi = sizeof(T) == 4 ? 0x1.921fb4p1 : 2 * kHalfPiHigh<double>;
-    const V angle = Fma(Atan(Mul(cauchy, V(width))), V(T{2}), V(mode));
-    const V quarters = Mul(NearestWhole(angle, kInversePi<T> / 2), V(T{-4}));
-    return WithinReach(Fma(quarters, V(kHalfPiLow<T>), Fma(quarters, V(kHalfPiHigh<T>), angle)),
-                       kPi);
+    return WithinReach(WithinHalfTurn(Fma(Atan(Mul(cauchy, V(width))), V(T{2}), V(mode))),
+                       kAlmostPi<T>);
   }
+};
+
+// In turns from the mode.
+struct VonmisesShape {
+  VARIATE_INLINE double Density(double x) const {
+    const double sine = Mul(HalfTurnSinePolynomial(Mul(x, x)), x);
+    return Exp(Mul(Mul(Mul(sine, -2.0), kappa), sine));
+  }
+  VARIATE_INLINE Outline Describe() const { return {-0.5, 0, 0.5, 1 / Sqrt(Fma(kappa, 6.0, 1.0))}; }
+
+  double kappa;
+};
+
+struct Turned {
+  static constexpr int kCost = 1;
+
+  template <bool kOnFloor, typename V>
+  VARIATE_INLINE V At(V x) const {
+    return WithinReach(WithinHalfTurn(Fma(x, V(4 * kHalfPiHigh<double>), V(mode))), bound);
+  }
+
+  double mode;
+  double bound;
 };
 
 }  // namespace samplers
@@ -77,7 +112,8 @@ struct Vonmises {
 template <typename T>
 struct Vonmises {
   using Value = T;
-  using Samplers = samplers::List<samplers::Vonmises<T>>;
+  using Samplers = samplers::List<
+      samplers::InDoubles<T, samplers::Strips<samplers::VonmisesShape, samplers::Turned>>>;
   static constexpr int kDrawWords = samplers::Vonmises<T>::kWords;
 
   double mu;
@@ -91,16 +127,23 @@ struct Vonmises {
     return {};
   }
 
+#ifndef __CUDACC_RTC__
+  auto WithSampler(auto use) const {
+    return samplers::WithStrips(
+        samplers::VonmisesShape{kappa},
+        samplers::Turned{samplers::WithinHalfTurn(mu), samplers::kAlmostPi<T>},
+        samplers::AsOneOf<T>(use));
+  }
+#endif
+
   VARIATE_CALLS_BACK
   template <typename Use>
-  VARIATE_INLINE auto WithSampler(Use use) const {
-    const double quarters = Mul(NearestWhole(mu, kInversePi<double> / 2), -4.0);
-    const double mode = Fma(quarters, kHalfPiLow<double>, Fma(quarters, kHalfPiHigh<double>, mu));
+  VARIATE_INLINE auto WithDirectSampler(Use use) const {
     // Any `least` is exact, and this one accepts most often.
     const double least = 0.5 + 0.25 / (Sqrt(Fma(kappa, kappa, 0.25)) + kappa);
     const double square = least / Fma(kappa, 2.0, least);
-    return use(samplers::Vonmises<T>{static_cast<T>(mode), static_cast<T>(Sqrt(square)),
-                                     static_cast<T>(least),
+    return use(samplers::Vonmises<T>{static_cast<T>(samplers::WithinHalfTurn(mu)),
+                                     static_cast<T>(Sqrt(square)), static_cast<T>(least),
                                      static_cast<T>(Mul(kappa + kappa, square))});
   }
 };

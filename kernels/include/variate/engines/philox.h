@@ -17,21 +17,32 @@ using Block = BlockOf<uint32_t>;
 inline constexpr uint32_t kPhiloxMultiplier0 = 0xD2511F53;
 inline constexpr uint32_t kPhiloxMultiplier1 = 0xCD9E8D57;
 
+inline constexpr int kPhiloxRounds = 10;
+
+// The key words of each round.
+struct PhiloxKeys {
+  VARIATE_INLINE constexpr explicit PhiloxKeys(uint64_t key) {
+    VARIATE_UNROLL
+    for (uint32_t round = 0; round < kPhiloxRounds; ++round) {
+      word[2 * round] = static_cast<uint32_t>(key) + round * 0x9E3779B9;
+      word[2 * round + 1] = static_cast<uint32_t>(key >> 32) + round * 0xBB67AE85;
+    }
+  }
+
+  uint32_t word[2 * kPhiloxRounds];
+};
+
 // For callers that get the first product, of counter word 0 and kPhiloxMultiplier0, more cheaply:
 // along evenly spaced counters it takes only an addition.
 template <typename W>
-VARIATE_INLINE constexpr BlockOf<W> Philox(BlockOf<W> counter, uint64_t key,
+VARIATE_INLINE constexpr BlockOf<W> Philox(BlockOf<W> counter, const PhiloxKeys& keys,
                                            WideProduct<W> product0) {
-  auto key0 = static_cast<uint32_t>(key);
-  auto key1 = static_cast<uint32_t>(key >> 32);
   VARIATE_UNROLL
-  for (int round = 0; round < 10; ++round) {
+  for (int round = 0; round < kPhiloxRounds; ++round) {
     if (round > 0) product0 = MulWide(counter.word[0], W(kPhiloxMultiplier0));
     const WideProduct<W> product1 = MulWide(counter.word[2], W(kPhiloxMultiplier1));
-    counter = {{product1.high ^ (counter.word[1] ^ W(key0)), product1.low,
-                product0.high ^ (counter.word[3] ^ W(key1)), product0.low}};
-    key0 += 0x9E3779B9;
-    key1 += 0xBB67AE85;
+    counter = {{product1.high ^ (counter.word[1] ^ W(keys.word[2 * round])), product1.low,
+                product0.high ^ (counter.word[3] ^ W(keys.word[2 * round + 1])), product0.low}};
   }
   return counter;
 }
@@ -39,7 +50,7 @@ VARIATE_INLINE constexpr BlockOf<W> Philox(BlockOf<W> counter, uint64_t key,
 // The low half of `key` is key word 0.
 template <typename W>
 VARIATE_INLINE constexpr BlockOf<W> Philox(BlockOf<W> counter, uint64_t key) {
-  return Philox(counter, key, MulWide(counter.word[0], W(kPhiloxMultiplier0)));
+  return Philox(counter, PhiloxKeys(key), MulWide(counter.word[0], W(kPhiloxMultiplier0)));
 }
 
 }  // namespace variate

@@ -33,6 +33,9 @@ struct ExpReduction {
   // exp(rest) - 1 - high.
   VARIATE_INLINE V Tail() const { return Fma(Mul(ExpPolynomial(rest), rest), rest, low); }
 
+  // exp(rest) - subtrahend.
+  VARIATE_INLINE V Less(V subtrahend) const { return ((T{1} - subtrahend) + high) + Tail(); }
+
   // exp(rest), with one rounding of full size.
   VARIATE_INLINE V NearOne() const {
     const Twofold<V> head = TwofoldSum(V(T{1}), high);
@@ -45,6 +48,13 @@ struct ExpReduction {
   V rest;
 };
 
+// The same bits as `Expm1`, sooner, for x above 0 and up to 60.
+template <typename V>
+VARIATE_INLINE V ModerateExpm1(V x) {
+  const ExpReduction<V> reduced(x);
+  return Mul(reduced.Less(PowerOfTwo(-reduced.whole)), PowerOfTwo(reduced.whole));
+}
+
 // exp(x) - 1, of any float or double. Error: under 1.5 ulp.
 template <typename V>
 VARIATE_INLINE V Expm1(V x) {
@@ -55,7 +65,7 @@ VARIATE_INLINE V Expm1(V x) {
   const ExpReduction<V> reduced(Min(V(kHighest), Max(V(kLowest), x)));
   // 2^whole is taken out of both terms, and is put back in two factors since it may overflow.
   const V one = PowerOfTwo(Max(-reduced.whole, V(T{-100})));
-  const V scaled = ((T{1} - one) + reduced.high) + reduced.Tail();
+  const V scaled = reduced.Less(one);
   return Select(x == V(T{0}), x, Mul(scaled + scaled, PowerOfTwo(reduced.whole - T{1})));
 }
 

@@ -111,6 +111,21 @@ VARIATE_INLINE double Sqrt(double x) { return VARIATE_EXACT(sqrt)(x); }
 
 #undef VARIATE_EXACT
 
+// The same bits as `Sqrt`, for x from 2^-100 up to the largest finite number. On a GPU it is the
+// compiler's own sequence without the branch for other arguments.
+template <typename V>
+VARIATE_INLINE V ModerateSqrt(V x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(V) == 4) {
+    float inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
+    const float root = Mul(x, inverse);
+    return Fma(Fma(-root, root, x), Mul(inverse, 0.5f), root);
+  }
+#endif
+  return Sqrt(x);
+}
+
 // The neighbours of a finite number.
 template <Real T>
 VARIATE_INLINE T NextUp(T x) {
@@ -143,6 +158,17 @@ VARIATE_INLINE W KeepAndSet(W word) {
 #endif
 }
 
+// The double in [1, 2) whose fraction is the lowest 52 bits.
+template <typename U>
+VARIATE_INLINE Like<double, U> FromOneToTwo(U bits) {
+#ifdef __CUDA_ARCH__
+  return __hiloint2double(KeepAndSet<0xFFFFF, 0x3FF00000>(static_cast<uint32_t>(bits >> 32)),
+                          static_cast<uint32_t>(bits));
+#else
+  return BitCast<double>((bits & Format<double>::kFractionMask) | BitCast<uint64_t>(1.0));
+#endif
+}
+
 template <Scalar T>
 VARIATE_INLINE T Select(bool condition, T yes, T no) {
   return condition ? yes : no;
@@ -156,6 +182,16 @@ VARIATE_INLINE T Min(T a, T b) {
 template <Scalar T>
 VARIATE_INLINE T Max(T a, T b) {
   return a > b ? a : b;
+}
+
+// `Max` in one instruction, for floats that are not NaN and where either zero will do.
+template <typename V>
+VARIATE_INLINE V Larger(V a, V b) {
+#ifdef __CUDA_ARCH__
+  return fmaxf(a, b);
+#else
+  return Max(a, b);
+#endif
 }
 
 template <typename V>

@@ -26,11 +26,10 @@ struct RootOrder {
 };
 
 // x^(1 / order) = (1 + excess) * 2^whole. Error: under 1 + 1 / |order| ulp, whatever the size of x.
-// Floats must give a normal number. Doubles may underflow and overflow.
-template <typename V>
+// A moderate one must give a normal number. The others may underflow and overflow.
+template <typename V, bool kModerate = sizeof(Element<V>) == 4>
 struct Root {
   using T = Element<V>;
-  static constexpr bool kModerate = sizeof(T) == 4;
 
   template <typename P>
   VARIATE_INLINE Root(LogReduction<V> x, RootOrder<P> order) {
