@@ -37,8 +37,6 @@ constexpr size_t kFewestQuantities = 4;
 constexpr uint32_t kFewestMonitored = 16;
 constexpr size_t kMaxChainNumbers = size_t{1} << 26;
 
-constexpr Tag kChainsTag{10};
-
 constexpr double kMaxDivergentShare = 1e-3;
 
 double SecondsSince(std::chrono::steady_clock::time_point start) {
@@ -53,7 +51,7 @@ bool Diverges(const Posterior& posterior) {
 // All the run's words come from the sequence that its one offset names.
 Address OwnSequence(const Address& address) {
   const Block block =
-      Philox(Counter(address.offset, address.subsequence, kChainsTag), address.seed);
+      Philox(Counter(address.offset, address.subsequence, Tag::kChains), address.seed);
   return {Engine::kPhilox, uint64_t{block.word[1]} << 32 | block.word[0], block.word[2], 0};
 }
 
