@@ -42,6 +42,9 @@ class Model:
     def edited(self, old: str, new: str) -> "Model":
         return Model(self.name, self.text.replace(old, new), self.data)
 
+    def in_each_type(self) -> dict[str, "Model"]:
+        return {"double": self, "float": self.edited("double", "float")}
+
     @property
     def is_wide(self) -> bool:
         """It has 100 unknowns, and so gets fewer chains."""
@@ -113,7 +116,7 @@ def row(name: str, rate: float, target: float, peer: str = "") -> str:
 
 def rows(models: list[Model], chains: int, peer_chains: int) -> Iterator[str]:
     regression = models[0]
-    types = {"double": regression, "float": regression.edited("double", "float")}
+    types = regression.in_each_type()
     # A bound that no cache has seen makes both kernels new.
     cold = regression.edited("1000", f"{1000 + random.random()}").run()
     seconds = cold["seconds"] if cold["converged"] else math.inf
@@ -128,7 +131,11 @@ def rows(models: list[Model], chains: int, peer_chains: int) -> Iterator[str]:
     ]
     brief = "--chains 512 --draws 8"
     with ThreadPoolExecutor() as pool:
-        compiling = [pool.submit(each.run, brief) for each in [*models, types["float"]]]
+        compiling = [
+            pool.submit(each.run, brief)
+            for model in models
+            for each in model.in_each_type().values()
+        ]
         compiling += [
             pool.submit(each.run, brief + " --sampler ensemble") for each in types.values()
         ]
@@ -146,8 +153,12 @@ def rows(models: list[Model], chains: int, peer_chains: int) -> Iterator[str]:
         yield row(f"Ensemble proposals in {name}", rate, PROPOSALS)
     for model, peer in zip(models, nuts, strict=True):
         of_nuts = rate_of(peer)
-        rate = model.rate("effective_samples", f"--chains {chains // (32 if model.is_wide else 1)}")
-        yield row(f"`{model.name}`", rate, 10 * of_nuts, f"NumPyro {of_nuts / 1e6:.3g} M/s")
+        options = f"--chains {chains // (32 if model.is_wide else 1)}"
+        for name, typed in model.in_each_type().items():
+            rate = typed.rate("effective_samples", options)
+            yield row(
+                f"`{model.name}` in {name}", rate, 10 * of_nuts, f"NumPyro {of_nuts / 1e6:.3g} M/s"
+            )
 
 
 def main() -> None:
@@ -166,8 +177,8 @@ def main() -> None:
     print(
         "Rates are effective samples of the worst unknown after the warm-up, unless they are"
         f" proposals. Variate and the JAX HMC run {arguments.chains} chains, and NumPyro"
-        f" {arguments.peer_chains}; `gaussian` has a 32nd and an 8th. The peers work in float32, and the"
-        " models in double.\n\n| Work | Variate | Peer | Target | Of target |\n|---|--:|---|--:|--:|"
+        f" {arguments.peer_chains}; `gaussian` has a 32nd and an 8th. The peers work in float32."
+        "\n\n| Work | Variate | Peer | Target | Of target |\n|---|--:|---|--:|--:|"
     )
     for line in rows(models, arguments.chains, arguments.peer_chains):
         print(line, flush=True)
