@@ -22,6 +22,7 @@ CACHED_EXTRA_MICROSECONDS = 1000.0
 ASIAN_STEPS = 252
 # The inputs of the examples, made without compiling any of them.
 INPUTS = {
+    "data": ["normal", f"--count={SAMPLES}"],
     "x": ["normal", "--dtype=float32", f"--count={SAMPLES}"],
     "last_state": ["bits", "--dtype=uint32", f"--count={SAMPLES}"],
     "last_position": ["poisson", "--dtype=int32", f"--count={SAMPLES}"],
@@ -50,8 +51,7 @@ def time_examples(rig: Rig, server: str) -> None:
     plain = median_microseconds(rig, server, "normal")
     show(f"plain draw of {SAMPLES}", 1, f"{plain:.0f} us")
     for path in sorted(EXAMPLES.glob("*.vc")):
-        # A model for MCMC has no outputs.
-        if not re.search(r"^\s*output ", path.read_text(), re.MULTILINE):
+        if re.search(r"^unknown ", path.read_text(), re.MULTILINE):  # A model for MCMC.
             continue
         new = seconds_of(rig, server, "sample", f"--program={path}", f"--count={SAMPLES}")
         show(f"{path.name}, new", 1, f"{new:.3f} s", f"{NEW_SECONDS:.0f} s", NEW_SECONDS / new)
