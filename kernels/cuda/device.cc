@@ -96,7 +96,8 @@ absl::StatusOr<std::unique_ptr<Buffer>> Device::Allocate(size_t bytes, Memory me
   cudaStream_t stream = transfers_.get();
   const std::string action = absl::StrCat("allocate ", bytes, " bytes");
   // Kernels may load 16 bytes at a time, also from an empty buffer.
-  ABSL_RETURN_IF_ERROR(Check(cudaMallocAsync(&start, std::max(bytes, (bytes | 15) + 1), stream), action));
+  ABSL_RETURN_IF_ERROR(
+      Check(cudaMallocAsync(&start, std::max(bytes, (bytes | 15) + 1), stream), action));
   auto buffer = std::make_unique<CudaBuffer>(
       *this, start, bytes, [stream](void* freed) { return cudaFreeAsync(freed, stream); });
   // Other streams may use the memory only after this.

@@ -66,6 +66,10 @@ class SqliteStore final : public StreamStore {
     // commit readable but not durable. These write it anew before any answer can show it.
     CommitDatabase();
     connection_.RunScript("PRAGMA wal_checkpoint(RESTART)");
+    // Only a write starts the log afresh. Until then a recovery could lay its first part over the
+    // newer database.
+    Resume();
+    CommitDatabase();
     opened_ = connection_.status().ok();
     return connection_.status();
   }

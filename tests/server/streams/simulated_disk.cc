@@ -152,7 +152,10 @@ int SimulatedDisk::Write(File& file, Change change) {
 }
 
 int SimulatedDisk::Sync(File& file) {
-  if (!TakeStep()) return SQLITE_IOERR_FSYNC;
+  if (!TakeStep()) {
+    if (forgets_) file.unsynced.clear();
+    return SQLITE_IOERR_FSYNC;
+  }
   for (const Change& change : std::exchange(file.unsynced, {})) change.ApplyTo(file.synced);
   return SQLITE_OK;
 }

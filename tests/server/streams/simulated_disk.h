@@ -32,6 +32,9 @@ class SimulatedDisk {
   void StopAfter(uint64_t steps) { steps_left_ = steps; }
   void Resume() { steps_left_ = kUnlimited; }
 
+  // As on Linux, what a failed sync covered then stays readable, but no later sync writes it.
+  void ForgetWhatFailsToSync() { forgets_ = true; }
+
   // Each write since its file's last sync survives with this probability. No file may be open.
   void LosePower(double survival, std::mt19937_64& random);
 
@@ -65,6 +68,7 @@ class SimulatedDisk {
   std::map<std::string, File> files_;
   uint64_t steps_left_ = kUnlimited;
   size_t capacity_ = kUnlimited;
+  bool forgets_ = false;
 };
 
 }  // namespace variate::server

@@ -105,6 +105,25 @@ TEST_F(SimulatedDiskTest, ACommitThatFailedAtAnyStepDoesNotUndoTheNext) {
   }
 }
 
+TEST_F(SimulatedDiskTest, AFailedSyncCostsNothingThatIsAnsweredAfterARestart) {
+  disk_.ForgetWhatFailsToSync();
+  ASSERT_THAT(Open(), IsOk());
+  ASSERT_THAT(Do(op::Create{.id = "a", .seed = 7}), IsOk());
+  ASSERT_THAT(Do(op::Create{.id = "b", .seed = 8}), IsOk());
+  for (uint64_t steps = 0;; ++steps) {
+    ASSERT_THAT(Reserve(2 * steps + 2, 300'000), IsOk());
+    disk_.StopAfter(steps);
+    if (Reserve(2 * steps + 3, 300'000).ok()) break;
+    Kill();
+    ASSERT_THAT(Open(), IsOk());
+    ASSERT_EQ(Do(op::Reserve{"b", 1}), Outcome(At(8, steps)));
+    Kill();
+    disk_.LosePower(0, random_);
+    ASSERT_THAT(Open(), IsOk());
+    ASSERT_EQ(Do(op::Get{"b"}), Outcome(At(8, steps + 1)));
+  }
+}
+
 TEST_F(SimulatedDiskTest, EveryKindOfChangeIsRedone) {
   policy_.streams = 2;
   ASSERT_THAT(Open(), IsOk());
