@@ -114,15 +114,17 @@ Program ForwardGradient(const Program& source, uint32_t shards) {
   builder.Open();
   builder.If(builder.Operate(Op::kLess, {turn, number(size)}), {},
              {{.kind = Kind::kLeave, .index = label}});
-  // A shard that has none left repeats its first.
   const Register shard = shards > 1 ? builder.Leaf(Kind::kRow, Type::kInt64) : number(0);
   const Register next = builder.Operate(Op::kAdd, {turn, shard});
-  builder.Assign(element,
-                 builder.Select(builder.Operate(Op::kLess, {next, number(size)}), next, shard));
+  builder.Assign(element, next);
   tangents.Copy(source.body);
   const Register slope = builder.Operate(
       Op::kMultiply, {tangents.Of(value.holder), builder.Number(value.type, shards)});
+  // A shard may have no unknown left, or none at all.
+  const Register exists = builder.Operate(Op::kLess, {element, number(size)});
+  builder.Open();
   builder.EmitEffect(Kind::kStoreLocal, gradient, {builder.Cast(Type::kUint32, element), slope});
+  builder.If(exists, builder.Close(), {});
   builder.Assign(turn, builder.Operate(Op::kAdd, {turn, number(shards)}));
   builder.Enclose(Kind::kLoop, label);
   builder.Finish();

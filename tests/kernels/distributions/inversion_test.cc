@@ -212,13 +212,13 @@ TEST(QuantileRowsTest, InvertTheirWords) {
                                                : 1 / std::tan(kPi * u.above);
                         }),
             4);
-  for (const double sigma : {0.0, 0.0625, 1.0}) {
+  for (const double sigma : {0.0625, 1.0}) {
     EXPECT_LT(WorstOfRows(Lognormal<float>{3, sigma}, kRelative,
                           [&](Level u) { return std::exp(3 + sigma * NormalQuantile(u)); }),
               4)
         << sigma;
   }
-  for (const double a : {1.0, 3.0, 1e6}) {
+  for (const double a : {1.0, 3.0, 30.0}) {
     EXPECT_LT(WorstOfRows(Pareto<float>{a}, kRelative,
                           [&](Level u) { return std::expm1(u.MinusLogAbove() / a); }),
               4)
@@ -233,6 +233,7 @@ TEST(QuantileRowsTest, InvertTheirWords) {
 TEST(QuantileRowsTest, GiveWayWhereCubicsOrFloatsCannotHoldTheQuantile) {
   const auto has_cells = []<typename Sampler>(const Sampler&) { return HasCells<Sampler>; };
   EXPECT_FALSE((Lognormal<float>{0, 5}.WithSampler(has_cells)));
+  EXPECT_FALSE((Laplace<float>{1e7, 1}.WithSampler(has_cells)));
   EXPECT_FALSE(Rayleigh<float>{1e-30}.WithSampler(has_cells));
 }
 

@@ -39,10 +39,13 @@ inline bool FitCubic(const auto& f, double start, double width, uint32_t* terms)
 }
 
 // Calls `use` with a sampler whose `cells` live only until it returns, or with `otherwise` if the
-// quantile is too steep for cubics.
+// quantile is too steep or too flat for cubics.
 template <typename Quantile>
 auto WithRows(const Quantile& quantile, const auto& otherwise, auto use) {
   using Sampler = QuantileRows<Quantile>;
+  // Rounding a row's constant shifts all its values alike, which would show among few floats.
+  const double spread = quantile.At(-0.25) - quantile.At(0.25);
+  if (!(Abs(quantile.At(0.5)) < Mul(spread, 32.0))) return use(otherwise);
   std::vector<uint32_t> cells(Sampler::cell_count());
   for (size_t row = 0; row < kQuantileRows; ++row) {
     const auto key = [&](size_t number) -> double {
