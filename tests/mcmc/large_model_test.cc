@@ -83,7 +83,7 @@ TEST_F(LargeModel, AHierarchyOfManyGroups) {
 }
 
 // The first has its rows in shards, with work on the data alone. The second, which only the forward
-// mode takes, has its unknowns in shards.
+// mode takes, has its unknowns in shards. The third seems so long that most shards get none.
 TEST_F(LargeModel, ShardsFindWhatTheWholeDoesWithTheSameBitsOnTheCpu) {
   Workspace other;
   const Server cpu(other, {.backend = "cpu"});
@@ -103,7 +103,15 @@ TEST_F(LargeModel, ShardsFindWhatTheWholeDoesWithTheSameBitsOnTheCpu) {
                  for (int k = 0; k < 30; ++k) s = 0.5 * s + sin(y[i] * x);
                }
                target += 1e-9 * s;)",
-                                             2)}) {
+                                             2),
+                                   std::pair(R"(unknown double x;
+               x ~ normal(1, 1e-3);
+               double s = 0;
+               while (true) { while (true) { while (true) { while (true) {
+                 s = 0.5 * s + sin(y[0] * x);
+                 if (s > -9) break; } if (s > -9) break; } if (s > -9) break; } if (s > -9) break; }
+               target += 1e-9 * s;)",
+                                             1)}) {
     v1::SamplePosteriorRequest request = RequestFor(text, Scattered(rows));
     request.set_chains(32);
     request.set_draws(32);
