@@ -80,7 +80,7 @@ absl::StatusOr<std::shared_ptr<const CudaPlan>> CudaPlan::Make(const Job& job, i
   }
   if (plan->has_progress()) return plan;
 
-  plan->kernel_ = {.function = ArrayKernel(plan->dtype())};
+  plan->kernel_ = {nullptr, ArrayKernel(plan->dtype())};
   plan->record_ = {.sampler = {},
                    .cells = nullptr,
                    .thresholds = nullptr,

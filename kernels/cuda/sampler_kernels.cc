@@ -38,7 +38,7 @@ absl::StatusOr<ProgramKernel> KernelFor(const SamplerRecipe& recipe, bool reduce
                                         KernelCache& cache, Effort effort) {
   const bool philox = recipe.feed.engine == Engine::kPhilox;
   for (const auto& [sampler, kernel] : CommonSamplers()) {
-    if (philox && *sampler == *recipe.type) return ProgramKernel{.function = kernel};
+    if (philox && *sampler == *recipe.type) return ProgramKernel{nullptr, kernel};
   }
   return cache.Get(SourceOf(recipe, reduces), effort);
 }
