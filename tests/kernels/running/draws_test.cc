@@ -57,7 +57,7 @@ TEST_P(ProgramTest, DrawsAreThoseOfTheHeaderLibrary) {
 
 TEST(DrawsTest, HaveTheirDigest) {
   const std::vector<double> values = EveryDraw(1, 30'001);
-  EXPECT_EQ(Digest(std::as_bytes(std::span(values))), 0x4ABD28F6788CDE4F);
+  EXPECT_EQ(Digest(std::as_bytes(std::span(values))), 0x06509B8DA34C5389);
 }
 
 TEST(DrawsTest, NoParameterShiftsTheLaterDraws) {

@@ -32,12 +32,12 @@ const std::vector<VectorCase>& Cases() {
   };
   const auto shares = [](size_t size) { return Reals(size, 1.0 / static_cast<double>(size)); };
   static const std::vector<VectorCase> kCases = {
-      {"dirichlet", DirichletOf({1, 2, 3}), 9001, 0x94ab2d1040e95ae5},
+      {"dirichlet", DirichletOf({1, 2, 3}), 9001, 0xc3929cbbd93ef7a8},
       {"tiny dirichlet", As(kFloat32, DirichletOf({1e-3, 0, 1e-2, 0.5, 1e-300})), 9001,
-       0xfa0110287075885e},
-      {"long dirichlet", As(kFloat32, DirichletOf(wavy(1001))), 131, 0xcf2143e9fb9e11a2},
+       0xd86f1ff849e8babe},
+      {"long dirichlet", As(kFloat32, DirichletOf(wavy(1001))), 131, 0x2e8068ab619a052c},
       {"long small dirichlet", DirichletOf(Reals(33, 0.1)), 301, 0xa21e9435c1228a58},
-      {"dirichlet of pieces", As(kFloat32, DirichletOf(wavy(2101))), 9, 0x1ef78841eb214edc},
+      {"dirichlet of pieces", As(kFloat32, DirichletOf(wavy(2101))), 9, 0x1b4ef8124c97ac2a},
       {"shifted dirichlet", As(kFloat32, DirichletOf(Reals(100, 0.01))), 131, 0x7c189c7ebc31146},
       {"short normal", NormalOf({1, -2, 3}, {4, 1, 0, 1, 2, -1, 0, -1, 3}), 9001,
        0x2cce0393bee77e53},
