@@ -122,7 +122,7 @@ TEST_F(LargeModel, ShardsFindWhatTheWholeDoesWithTheSameBitsOnTheCpu) {
     EXPECT_LE(here.diagnostics.leapfrog_steps(), 4);
     if (BackendUnderTest() == "cpu") continue;
     const client::Posterior there = Must(cpu.Connect().SamplePosterior(request));
-    EXPECT_EQ(here.marginals[1].mean(), there.marginals[1].mean());
+    EXPECT_EQ(here.marginals.back().mean(), there.marginals.back().mean());
   }
 }
 

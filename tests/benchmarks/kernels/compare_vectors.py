@@ -163,15 +163,14 @@ def main() -> None:
     parser.add_argument("program", help="the path of vector_benchmark")
     parser.add_argument("--only", default=".", help="a regular expression for the work")
     arguments = parser.parse_args()
-    context, devices = run_program(arguments.program, arguments.only)
-    rates = devices["gpu"]
+    name, rates = run_program(arguments.program, "gpu", arguments.only)
     require_float32_products()
     limits = measure_limits()
     for maker, rows in ("PyTorch", torch_rows), ("CuPy", cupy_rows), ("JAX", jax_rows):
         for work, count, draw in rows():
             add_rates(rates, maker, {work: waiting(draw)}, count)
     print(
-        f"\n{context['gpu']}, G numbers/s. It writes {limits.writes:.0f} G four-byte numbers/s,"
+        f"\n{name}, G numbers/s. It writes {limits.writes:.0f} G four-byte numbers/s,"
         f" and its clock allows {limits.fmas:.0f} G float32 multiply-adds/s."
     )
     print_table(rates, limits.target)
