@@ -63,7 +63,8 @@ TEST_F(CheckCommand, ChecksFilesWithoutAServer) {
   const Outcome sorted = workspace_.Run("sort -g u.txt | variate check --input -");
   EXPECT_EQ(sorted.status, 1);
   EXPECT_THAT(sorted.out, HasSubstr("FAIL: these 10000 numbers are not"));
-  EXPECT_THAT(workspace_.Run("variate check normal scale=-1 --input z.npy"), FailsWith("in range"));
+  EXPECT_THAT(workspace_.Run("variate check normal scale=-1 --input z.npy"),
+              FailsWith("scale must be a finite number, at least 0"));
 }
 
 }  // namespace
