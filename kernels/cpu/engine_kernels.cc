@@ -82,7 +82,8 @@ const uint32_t* SobolWords(const uint32_t* directions, const Address& first, uin
   }
   for (uint32_t made = 0;; reversed = reversed ^ Reverse(sobol.Change(point + made, kLaneBits))) {
     sobol.FromReversed(reversed).Store(room + made);
-    if ((made += kLanes) >= skipped + count) return room + skipped;
+    made += kLanes;
+    if (made >= skipped + count) return room + skipped;
   }
 }
 
