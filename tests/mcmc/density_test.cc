@@ -112,27 +112,27 @@ TEST_F(Density, GradientsFollowRecurrences) {
   const std::string each = "for (int i = 1; i < len(y); ++i) ";
   const std::string array =
       "double h[len(y)]; for (int i = 0; i < len(y); ++i) h[i] = x[2] * y[i];";
-  for (const std::string& body : std::vector<std::string>{
-           "double s = x[0];" + each + "s = sin(s + y[i]) * x[1]; target += s * x[2];",
-           "double a = x[0], b = x[1], s = x[2];" + each +
-               "{ double c = a; a = 0.3 * b + y[i]; b = c * x[0]; s += log(1 + a * a); }"
-               "target += s * b;",
-           "double s = x[0]; int k = 0; for (long i = len(y) - 1; i >= 0; i -= 2) {"
-           "k += group[i]; if (k % 2 == 0) s = x[1] * s + y[i]; y[i] ~ cauchy(s, x[2]); }",
-           array + each + "h[i] += x[0] * sin(h[i - 1]); y ~ normal(h, x[1]);",
-           array + "y ~ cauchy(h, 1);" + each +
-               "h[group[i]] = h[group[i]] * x[1] + h[i]; h ~ normal(0, 9);",
-           array + each + "{ h[i] = x[0] * h[i - 1] + h[i]; y[i] ~ cauchy(h[i], x[1]); }" + each +
-               "h[i] *= cos(h[i - 1] / 20); target += h[70];",
-           each + "{ double s = y[i]; for (int j = 0; j < 40; ++j) s = cos(s) * x[j % 3]; target "
-                  "+= s; }",
-           // These are left to the forward mode.
-           array + each + "{ h[i] = x[0] * h[i - 1]; target += h[i - group[i] % 2] * h[0]; }",
-           array + each + "if (y[i] > 1) h[i] = x[0] * h[i - 1]; y ~ normal(h, 3);",
-           array + "if (x[0] > 0) {" + each + "h[i] += x[0] * sin(h[i - 1]); } y ~ normal(h, 3);",
-           "double s = 0; for (int i = 0; i < 2000; ++i) s = x[0] * s + x[1]; target += s;"}) {
-    ExpectGradient(body);
-  }
+  const std::vector<std::string> bodies = {
+      "double s = x[0];" + each + "s = sin(s + y[i]) * x[1]; target += s * x[2];",
+      "double a = x[0], b = x[1], s = x[2];" + each +
+          "{ double c = a; a = 0.3 * b + y[i]; b = c * x[0]; s += log(1 + a * a); }"
+          "target += s * b;",
+      std::string("double s = x[0]; int k = 0; for (long i = len(y) - 1; i >= 0; i -= 2) {") +
+          "k += group[i]; if (k % 2 == 0) s = x[1] * s + y[i]; y[i] ~ cauchy(s, x[2]); }",
+      array + each + "h[i] += x[0] * sin(h[i - 1]); y ~ normal(h, x[1]);",
+      array + "y ~ cauchy(h, 1);" + each +
+          "h[group[i]] = h[group[i]] * x[1] + h[i]; h ~ normal(0, 9);",
+      array + each + "{ h[i] = x[0] * h[i - 1] + h[i]; y[i] ~ cauchy(h[i], x[1]); }" + each +
+          "h[i] *= cos(h[i - 1] / 20); target += h[70];",
+      each +
+          "{ double s = y[i]; for (int j = 0; j < 40; ++j) s = cos(s) * x[j % 3]; target "
+          "+= s; }",
+      // These are left to the forward mode.
+      array + each + "{ h[i] = x[0] * h[i - 1]; target += h[i - group[i] % 2] * h[0]; }",
+      array + each + "if (y[i] > 1) h[i] = x[0] * h[i - 1]; y ~ normal(h, 3);",
+      array + "if (x[0] > 0) {" + each + "h[i] += x[0] * sin(h[i - 1]); } y ~ normal(h, 3);",
+      "double s = 0; for (int i = 0; i < 2000; ++i) s = x[0] * s + x[1]; target += s;"};
+  for (const std::string& body : bodies) ExpectGradient(body);
 }
 
 TEST(Gradient, OfARecurrenceCostsASmallMultipleOfTheDensity) {

@@ -47,7 +47,8 @@ void SweepBatch::Deliver(const std::byte* results) const {
     if (results_[i].empty()) continue;
     const auto* words =
         reinterpret_cast<const uint64_t*>(results + (results_[i].data() - places_.rooms[kResults]));
-    steps_[i].step->found.assign(words, words + results_[i].size() / sizeof(uint64_t));
+    const size_t count = results_[i].size() / sizeof(uint64_t);
+    steps_[i].step->found.assign(words, words + count);
   }
 }
 
