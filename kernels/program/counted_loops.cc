@@ -216,7 +216,7 @@ class RangeAnalysis {
       return Range{std::min(first, last), std::max(first, last)};
     };
     if (!holds(up_to(*count))) return std::nullopt;
-    return Counter{variable, up_to(std::max<int128>(*count - 1, 0)), *count, *step, &exit};
+    return Counter{variable, up_to(std::max<int128>(*count - 1, 0)), count, *step, &exit};
   }
 
   const std::vector<Type>& types_;

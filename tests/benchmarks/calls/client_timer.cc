@@ -55,7 +55,7 @@ absl::StatusOr<Call> Prepare(Client& client, const std::vector<std::string>& wor
   }
   if (job == "mcmc") return Sampling(client, name, arguments);
 
-  Dtype dtype = {};
+  Dtype dtype = Dtype::kFloat64;
   for (const Dtype each : kDtypes) dtype = NameOf(each) == words[3] ? each : dtype;
   const Source source = name.ends_with(".vc") ? ProgramFile(name) : Distribution(name, arguments);
   const Origin origin = job == "stream" ? FromStream("benchmark") : FromSeed(1);
