@@ -32,8 +32,8 @@ class PerSampleTest : public BackendTest, public testing::WithParamInterface<boo
     const Outcome outcome = RunJob(backend(), job, kStart, count, count - 70);
     for (uint64_t row = 0; row < count; row += row < 2000 || row + 200 > count ? 1 : 13) {
       const auto expected = Draws(Advance(kStart, row))(distribution_of_row(row));
-      ASSERT_EQ(std::memcmp(&outcome.bytes.at(row * sizeof(expected)), &expected, sizeof(expected)),
-                0)
+      const auto bytes = std::as_bytes(std::span(&expected, 1));
+      ASSERT_TRUE(std::equal(bytes.begin(), bytes.end(), &outcome.bytes.at(row * bytes.size())))
           << source.name << ", row " << row;
     }
   }
