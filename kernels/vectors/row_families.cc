@@ -21,7 +21,8 @@ constexpr size_t kMaxNormalParts = 2048;
 
 // Picking each trial beats a binomial draw for each outcome, within these bounds.
 constexpr int64_t kMostTalliedPerOutcome = 32;
-constexpr int64_t kMostTallied = 1 << 16;
+// A GPU counts them in 16 bits.
+constexpr int64_t kMostTallied = (1 << 16) - 1;
 
 // How far probabilities may add up past 1, as in NumPy.
 constexpr double kSumTolerance = 1e-12;

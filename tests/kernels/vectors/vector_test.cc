@@ -95,6 +95,16 @@ TEST_P(VectorTest, ValuesHaveTheirDigests) {
   }
 }
 
+TEST_P(VectorTest, ACertainOutcomeGetsEveryTrialOnEitherSideOfSixteenBits) {
+  std::vector<double> certain(4096);
+  certain.front() = 1;
+  for (const int64_t trials : {65'535, 65'536, 65'537}) {
+    std::vector<int64_t> expected(certain.size());
+    expected.front() = trials;
+    EXPECT_TRUE(Draw<int64_t>(backend(), MultinomialOf(trials, certain), {}, 1) == expected) << trials;
+  }
+}
+
 TEST_P(VectorTest, OddCountsAndOffsetsArePartOfOneLongDraw) {
   for (const auto& [name, source, count, digest] : Cases()) {
     const uint64_t most = std::min<uint64_t>(count, 1003);
