@@ -47,6 +47,9 @@ absl::StatusOr<DeviceInfo> Describe(int number) {
       !status.ok()) {
     return status;
   }
+  if (card.memoryPoolsSupported == 0) {
+    return absl::FailedPreconditionError(absl::StrCat(card.name, " has no memory pools, which this build needs"));
+  }
   return DeviceInfo{.backend = "cuda",
                     .reason = absl::StrCat("CUDA device ", number, " can be used"),
                     .name = card.name,

@@ -18,8 +18,10 @@ absl::StatusCode CodeOf(cudaError_t error) {
   switch (error) {
     case cudaErrorMemoryAllocation:
       return absl::StatusCode::kResourceExhausted;
+    case cudaErrorInvalidConfiguration:
     case cudaErrorInvalidKernelImage:
     case cudaErrorInvalidPtx:
+    case cudaErrorInvalidValue:
     case cudaErrorJitCompilationDisabled:
     case cudaErrorJitCompilerNotFound:
     case cudaErrorLaunchOutOfResources:
@@ -73,6 +75,12 @@ absl::StatusOr<Stream> Device::NewStream() {
   status.Update(Check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "make a stream"));
   if (!status.ok()) return status;
   return Stream(stream);
+}
+
+absl::StatusOr<int> Device::FloatsPerDouble() {
+  int ratio = 0;
+  ABSL_RETURN_IF_ERROR(Check(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, number_), "describe the GPU"));
+  return ratio;
 }
 
 absl::Status Device::Start() {

@@ -30,12 +30,15 @@ class Device {
   // Directs the calling thread's CUDA calls to this device, unless it has failed.
   absl::Status Enter();
 
-  // A lack of memory is RESOURCE_EXHAUSTED, and a kernel that cannot be loaded or started is
+  // A lack of memory is RESOURCE_EXHAUSTED, and a refused call or a kernel that cannot be loaded is
   // INTERNAL. Any other error may have spoilt the context, so it is UNAVAILABLE, as is every
   // outcome after it. `action` continues "could not ...".
   absl::Status Check(cudaError_t error, std::string_view action);
 
   absl::StatusOr<Stream> NewStream();
+
+  // How many times faster its float32 arithmetic is than its float64: 2, 32 or 64.
+  absl::StatusOr<int> FloatsPerDouble();
 
   // The rest require `Start`.
   absl::Status Start();

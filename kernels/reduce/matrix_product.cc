@@ -34,7 +34,7 @@ std::string Describe(const Array& array, bool transposed) {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const Plan>> ProductPlan::Make(const Job& job, double rate) {
+absl::StatusOr<std::shared_ptr<const Plan>> ProductPlan::Make(const Job& job, double rate, int floats_per_double) {
   const Array& left = std::get<ArraySource>(job.source).array;
   const auto& [right, transpose_left, transpose_right] = *std::get<ArraySource>(job.source).times;
   const auto is_matrix = [](const Array& array) {
@@ -52,7 +52,7 @@ absl::StatusOr<std::shared_ptr<const Plan>> ProductPlan::Make(const Job& job, do
   if (left.shape[!transpose_left] != right.shape[transpose_right]) {
     return refuse("the first must have as many columns as the second has rows");
   }
-  const double nanoseconds = static_cast<double>(SizeOf(left.dtype)) / 2 / rate;
+  const double nanoseconds = (left.dtype == Dtype::kFloat64 ? 2.0 * floats_per_double : 2.0) / rate;
   auto plan = std::make_shared<ProductPlan>(
       Facts{.job = job,
             .fields = {{"", left.dtype}},

@@ -128,8 +128,10 @@ TEST_F(Sweeps, EachKernelCompiles) {
     const std::string source =
         cuda::SweepSource(*PlanFor({3, 10'000}, crosses), 0, static_cast<cuda::SweepKernel>(i));
     ASSERT_FALSE(source.empty());
-    EXPECT_EQ(cuda::CompileKernel(source, {.compute_capability = 90}).status(), absl::OkStatus())
-        << source;
+    // Turing has code of its own, and Blackwell an assembler with faults of its own.
+    for (const int capability : {90, i % 2 == 0 ? 75 : 120}) {
+      EXPECT_EQ(cuda::CompileKernel(source, {.compute_capability = capability}).status(), absl::OkStatus()) << source;
+    }
   }
 }
 #endif
