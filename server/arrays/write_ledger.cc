@@ -11,6 +11,7 @@ namespace {
 size_t BytesOf(const WriteAnswer& answer) {
   size_t bytes = 384;
   for (const ArrayInfo& array : answer.arrays) bytes += 128 + array.name.size();
+  for (const auto& [name, version] : answer.versions) bytes += 80 + name.size();
   return bytes;
 }
 

@@ -26,6 +26,9 @@ struct WriteAnswer {
   std::vector<ArrayInfo> arrays = {};
   // Of a fill's first sample.
   Address address = {};
+  // Of a reduction's source.
+  Dtype dtype = Dtype::kFloat64;
+  std::map<std::string, uint64_t> versions = {};
   // Of an upload's values, which its request id's fingerprint cannot cover.
   uint32_t checksum = 0;
 };

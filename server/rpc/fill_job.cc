@@ -16,27 +16,13 @@ namespace {
 
 using Response = v1::FillArraysResponse;
 
-Step WriteLast(const WriteAnswer& answer, uint64_t count, Response& response) {
+Response LastResponse(const WriteAnswer& answer, uint64_t count) {
+  Response response;
   WriteAddress(answer.address, *response.mutable_address());
   response.set_completed(count);
   for (const ArrayInfo& array : answer.arrays) WriteArray(array, *response.add_arrays());
-  return Step::kLast;
+  return response;
 }
-
-class RepeatedFill final : public StreamedJob<Response> {
- public:
-  RepeatedFill(WriteAnswer answer, uint64_t count) : answer_(std::move(answer)), count_(count) {}
-
-  void Start(const Address& /*address*/, std::function<void()> /*notify*/) override {}
-  absl::StatusOr<Step> Next(Response& response) override {
-    return WriteLast(answer_, count_, response);
-  }
-  uint64_t completed() const override { return count_; }
-
- private:
-  WriteAnswer answer_;
-  uint64_t count_;
-};
 
 class FillJob final : public StreamedJob<Response> {
  public:
@@ -77,7 +63,8 @@ class FillJob final : public StreamedJob<Response> {
       ABSL_RETURN_IF_ERROR(*outcome);
       const WriteAnswer answer = {.arrays = draft_->Publish(), .address = address_};
       if (claim_) claim_->Record(answer);
-      return WriteLast(answer, source_.count, response);
+      response = LastResponse(answer, source_.count);
+ return Step::kLast;
     }
     const uint64_t progress = completed();
     if (std::exchange(reported_, progress) == progress) return Step::kWait;
@@ -139,7 +126,7 @@ absl::StatusOr<CheckedJob<Response>> CheckJob(Check& check, const v1::FillArrays
   ABSL_ASSIGN_OR_RETURN(WriteLedger::Turn turn, check.EnterLedger(checked.request_id));
   if (turn.answer) {
     checked.origin = turn.answer->address;
-    checked.job = std::make_unique<RepeatedFill>(*std::move(turn.answer), count);
+    checked.job = std::make_unique<RepeatedJob<Response>>(LastResponse(*turn.answer, count));
     return checked;
   }
   ABSL_ASSIGN_OR_RETURN(JobSource source, ReadValuesSource(check, runtime.plans, request.source(),

@@ -19,26 +19,17 @@ namespace {
 using Phase = ReduceTask::Phase;
 using Response = v1::ReduceResponse;
 
-// The repeat of a request whose results went into arrays.
-class RepeatedReduction final : public StreamedJob<Response> {
- public:
-  RepeatedReduction(const WriteAnswer& answer, uint64_t count, const std::vector<double>& edges) {
-    WriteAddress(answer.address, *response_.mutable_address());
-    response_.set_completed(count);
-    response_.mutable_edges()->Assign(edges.begin(), edges.end());
-    for (const ArrayInfo& array : answer.arrays) WriteArray(array, *response_.add_arrays());
-  }
-
-  void Start(const Address& /*address*/, std::function<void()> /*notify*/) override {}
-  absl::StatusOr<Step> Next(Response& response) override {
-    response = response_;
-    return Step::kLast;
-  }
-  uint64_t completed() const override { return response_.completed(); }
-
- private:
-  Response response_;
-};
+// For the repeat of a request whose results went into arrays.
+Response WholeResponse(const WriteAnswer& answer, uint64_t count, const std::vector<double>& edges) {
+  Response response;
+  WriteAddress(answer.address, *response.mutable_address());
+  response.set_dtype(static_cast<v1::Dtype>(answer.dtype));
+  response.mutable_versions()->insert(answer.versions.begin(), answer.versions.end());
+  response.set_completed(count);
+  response.mutable_edges()->Assign(edges.begin(), edges.end());
+  for (const ArrayInfo& array : answer.arrays) WriteArray(array, *response.add_arrays());
+  return response;
+}
 
 class ReduceJob final : public StreamedJob<Response> {
  public:
@@ -83,7 +74,7 @@ class ReduceJob final : public StreamedJob<Response> {
     if (all && phase == Phase::kPaused) task_->Resume();
     if (!all || phase == Phase::kPaused) return Step::kMore;
     if (work_->draft) {
-      const WriteAnswer answer = {.arrays = work_->draft->Publish(), .address = address_};
+      const WriteAnswer answer = {.arrays = work_->draft->Publish(), .address = address_, .dtype = static_cast<Dtype>(source_.dtype()), .versions = source_.versions};
       if (claim_) claim_->Record(answer);
       for (const ArrayInfo& array : answer.arrays) WriteArray(array, *response.add_arrays());
     }
@@ -139,7 +130,7 @@ absl::StatusOr<CheckedJob<Response>> CheckJob(Check& check, const v1::ReduceRequ
   if (turn.answer) {
     ABSL_ASSIGN_OR_RETURN(const StatisticsSink sink, ReadSink(request));
     checked.origin = turn.answer->address;
-    checked.job = std::make_unique<RepeatedReduction>(*turn.answer, request.count(), Edges(sink));
+    checked.job = std::make_unique<RepeatedJob<Response>>(WholeResponse(*turn.answer, request.count(), Edges(sink)));
     return checked;
   }
   ABSL_ASSIGN_OR_RETURN(JobSource source, PlanReduce(check, request));

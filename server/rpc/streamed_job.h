@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "absl/status/statusor.h"
 #include "server/rpc/check.h"
@@ -38,6 +39,23 @@ class StreamedJob {
   virtual absl::StatusOr<Step> Next(Response& response) = 0;
 
   virtual uint64_t completed() const = 0;
+};
+
+// The repeat of a request that has been applied.
+template <typename Response>
+class RepeatedJob final : public StreamedJob<Response> {
+ public:
+  explicit RepeatedJob(Response last) : last_(std::move(last)) {}
+
+  void Start(const Address& /*address*/, std::function<void()> /*notify*/) override {}
+  absl::StatusOr<Step> Next(Response& response) override {
+    response = last_;
+    return Step::kLast;
+  }
+  uint64_t completed() const override { return last_.completed(); }
+
+ private:
+  Response last_;
 };
 
 // Nothing but a fault can stop a checked job, so only now may its stream move.
