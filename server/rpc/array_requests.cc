@@ -24,7 +24,7 @@ absl::Status GetArray(Runtime& runtime, const std::string& tenant,
 absl::Status ListArrays(Runtime& runtime, const std::string& tenant,
                         const v1::ListArraysRequest& request, v1::ListArraysResponse& response) {
   const size_t page_size =
-      std::min(ReadPageSizeOfNames(request.page_size(), runtime.limits), kMaxPageSize);
+      std::min(ReadPageSize(request.page_size(), runtime.limits), kMaxPageSize);
   // The array after the page names the next one.
   ArrayStore::Page page = runtime.arrays.List(tenant, request.page_token(), page_size + 1);
   if (page.arrays.size() > page_size) {

@@ -148,12 +148,9 @@ absl::StatusOr<RequestId> ReadRequestId(const v1::RequestId& id, const pb::Messa
   return read;
 }
 
-size_t ReadPageSize(uint32_t page_size) {
-  return page_size == 0 ? kDefaultPageSize : std::min<size_t>(page_size, kMaxPageSize);
-}
-
-size_t ReadPageSizeOfNames(uint32_t page_size, const Limits& limits) {
-  return std::min(ReadPageSize(page_size), kMaxPageBytes / ListedBytes(limits));
+size_t ReadPageSize(uint32_t page_size, const Limits& limits) {
+  const size_t asked = page_size == 0 ? kDefaultPageSize : std::min<size_t>(page_size, kMaxPageSize);
+  return std::min(asked, kMaxPageBytes / ListedBytes(limits));
 }
 
 size_t ListedBytes(const Limits& limits) { return limits.stream_id_bytes + kBytesBesideName; }

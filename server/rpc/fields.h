@@ -47,9 +47,8 @@ absl::StatusOr<std::optional<RequestId>> RequestIdOf(const Request& request) {
   return std::nullopt;
 }
 
-size_t ReadPageSize(uint32_t page_size);
-// For a page of streams or arrays, which must fit in a message whatever their names.
-size_t ReadPageSizeOfNames(uint32_t page_size, const Limits& limits);
+// For a page of streams, arrays or jobs, which must fit in a message whatever their names.
+size_t ReadPageSize(uint32_t page_size, const Limits& limits);
 // The most that one of them takes in a page.
 size_t ListedBytes(const Limits& limits);
 

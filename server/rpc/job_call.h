@@ -50,7 +50,7 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
     if (finished_) return false;
     job.set_kind(kFills ? "fill" : kHasModel ? "mcmc" : absl::AsciiStrToLower(visit_.method()));
     job.set_source(kHasModel ? "model" : KindOf(AskedSource()));
-    job.set_stream_id(AskedOrigin().stream().id());
+    job.set_stream_id(Shortened(AskedOrigin().stream().id(), runtime_.limits.stream_id_bytes));
     job.set_count(CountOf(request_));
     job.set_completed(job_ ? job_->completed() : 0);
     job.set_age_seconds(visit_.age().count());
@@ -62,7 +62,9 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
     if (finished_) return false;
     // A status would queue behind a write that the client may never read.
     if (writing_) {
-      context_.TryCancel();
+      // The write may still end well, and the job must not go on then.
+ refusal_ = reason;
+ context_.TryCancel();
     } else {
       End(reason);
     }

@@ -80,7 +80,7 @@ class ServerService final : public v1::ServerService::CallbackService {
       if (!request->page_token().empty() && !absl::SimpleAtoi(request->page_token(), &first_id)) {
         return NotAllowed("page_token", Quoted(request->page_token()), "be a next_page_token");
       }
-      const size_t page_size = ReadPageSize(request->page_size());
+      const size_t page_size = ReadPageSize(request->page_size(), runtime_.limits);
       std::vector<JobList::Entry> entries = runtime_.jobs.List(tenant, first_id, page_size + 1);
       if (entries.size() > page_size) {
         response->set_next_page_token(absl::StrCat(entries.back().first));

@@ -89,7 +89,7 @@ class StreamService final : public v1::StreamService::CallbackService {
 
   Reactor* ListStreams(Context* context, const v1::ListStreamsRequest* request,
                        v1::ListStreamsResponse* response) override {
-    const size_t page_size = ReadPageSizeOfNames(request->page_size(), runtime_.limits);
+    const size_t page_size = ReadPageSize(request->page_size(), runtime_.limits);
     const size_t page_bytes = page_size * ListedBytes(runtime_.limits);
     return Begin(*context, *request, page_bytes, [&](const CallPtr& call) -> absl::Status {
       ABSL_RETURN_IF_ERROR(RefuseUnknownFields(*request));

@@ -47,6 +47,8 @@ class PostgresStore final : public StreamStore {
     return answers;
   }
 
+  bool is_remote() const override { return true; }
+
   absl::StatusOr<std::vector<NamedStream>> List(const ListQuery& query) override {
     connection_.Begin();
     CheckSchema(connection_);

@@ -37,7 +37,7 @@ bool StreamPool::idle() {
 
 StreamPool::Lead StreamPool::TryLead() {
   const std::scoped_lock lock(mutex_);
-  if (!IsIdle()) return nullptr;
+  if (!IsIdle() || store_->is_remote()) return nullptr;
   busy_ = true;
   return Lead(this);
 }

@@ -50,7 +50,7 @@ class StreamPool {
   // Whether nothing is queued or being committed.
   bool idle();
 
-  // Null unless the pool is idle. It spares a lone caller the waking of two threads, which takes
+  // Null unless the pool is idle and its store is local. It spares a lone caller the waking of two threads, which takes
   // about as long as the commit.
   Lead TryLead();
 

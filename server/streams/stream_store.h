@@ -41,6 +41,9 @@ class StreamStore {
   // either all or none of them have been applied, and a repeat with request ids finds out which.
   virtual absl::StatusOr<std::vector<Answer>> Apply(std::span<const Message> messages) = 0;
 
+  // Whether `Apply` may wait on a network, and so for seconds.
+  virtual bool is_remote() const { return false; }
+
   // In the byte order of the ids.
   virtual absl::StatusOr<std::vector<NamedStream>> List(const ListQuery& query) = 0;
 };
