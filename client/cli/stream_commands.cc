@@ -95,7 +95,7 @@ absl::Status ListStreams(const Context& context, const StreamArguments& argument
   if (context.json) return ExportStreams(context, arguments);
   ABSL_ASSIGN_OR_RETURN(Client client, Client::Connect(context.client));
   // Fixed widths let a million streams pass in constant memory.
-  static constexpr std::string_view kRow = "%-8s %20s %11s %20s  %s";
+  static constexpr std::string_view kRow = "%-15s %20s %11s %20s  %s";
   PrintLine(absl::StrFormat(kRow, "engine", "seed", "subsequence", "offset", "id"));
   return client.ListStreams(arguments.prefix, [&](const Stream& stream) {
     PrintLine(absl::StrFormat(kRow, NameOf(stream.next.engine), std::to_string(stream.next.seed),

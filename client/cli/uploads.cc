@@ -8,8 +8,7 @@
 namespace variate::cli {
 
 Uploads::~Uploads() {
-  // The server also removes an array that lies idle.
-  for (const std::string& name : names_) client_.DeleteArray(name).IgnoreError();
+  for (const std::string& name : names_) client_.DiscardArray(name);
 }
 
 absl::StatusOr<std::string> Uploads::Add(const NpyArray& array) {

@@ -139,12 +139,6 @@ absl::StatusOr<Range> Client::DrawToFile(const Source& source, const Origin& ori
   return range;
 }
 
-absl::StatusOr<Dtype> Client::DefaultDtype(const Source& source) {
-  ABSL_ASSIGN_OR_RETURN(const std::vector<Field> fields, Describe(source));
-  if (const std::optional<Dtype> dtype = CommonDtype(fields)) return *dtype;
-  return absl::InvalidArgumentError("the program's outputs have several dtypes");
-}
-
 absl::StatusOr<std::vector<Field>> Client::Describe(const Source& source,
                                                     std::optional<Dtype> dtype) {
   return FieldsOf(*session_, Fitted(source), dtype, {});

@@ -5,7 +5,6 @@
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "client/cpp/backoff.h"
 #include "client/cpp/layouts.h"
 #include "client/cpp/long_job.h"
 #include "client/cpp/session.h"
@@ -66,13 +65,8 @@ absl::StatusOr<Array> Client::UploadArray(std::string_view name, Values values, 
   const size_t chunk_bytes =
       std::clamp<size_t>(session_->limits().message_bytes() / 2, 1, kUploadChunkBytes);
   const auto send_rest = [&](Call& call) { SendValues(bytes, chunk_bytes, call); };
-  Backoff backoff(session_->options().retry_for, options);
   v1::UploadArrayResponse response;
-  absl::Status status;
-  do {
-    status = session_->Attempt(ThreadNumber(), head, response, options, absl::OkStatus, send_rest);
-  } while (backoff.Retry(status));
-  ABSL_RETURN_IF_ERROR(status);
+  ABSL_RETURN_IF_ERROR(session_->Ask(head, response, options, send_rest));
   return ArrayOf(response.array());
 }
 
@@ -134,12 +128,16 @@ absl::StatusOr<ArrayList> Client::ListArrays() {
   return list;
 }
 
-absl::Status Client::DeleteArray(std::string_view name) {
+absl::Status Client::DeleteArray(std::string_view name, const CallOptions& options) {
   v1::DeleteArrayRequest request;
   request.set_name(name);
   *request.mutable_request_id() = session_->NextRequestId();
   v1::DeleteArrayResponse response;
-  return session_->Ask(request, response);
+  return session_->Ask(request, response, options);
+}
+
+void Client::DiscardArray(std::string_view name) {
+  DeleteArray(name, {.deadline = absl::Now() + absl::Seconds(1)}).IgnoreError();
 }
 
 }  // namespace variate::client

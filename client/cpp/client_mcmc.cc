@@ -24,12 +24,11 @@ class StoredData {
   explicit StoredData(Client& client) : client_(client) {}
   StoredData(const StoredData&) = delete;
   StoredData& operator=(const StoredData&) = delete;
-  // An array that cannot be removed now expires by itself.
   ~StoredData() {
-    for (const std::string& name : names_) client_.DeleteArray(name).IgnoreError();
+    for (const std::string& name : names_) client_.DiscardArray(name);
   }
 
-  absl::Status Store(Session& session, v1::Model& model) {
+  absl::Status Store(Session& session, v1::Model& model, const CallOptions& options) {
     if (model.ByteSizeLong() <= session.limits().message_bytes() / 2) return absl::OkStatus();
     for (auto& [name, data] : *model.mutable_data()) {
       if (data.shape().empty()) continue;
@@ -46,8 +45,7 @@ class StoredData {
       }
       ABSL_RETURN_IF_ERROR(
           client_
-              .UploadArray(array, whole.size() == reals.size() ? Values(whole) : Values(reals),
-                           shape)
+              .UploadArray(array, whole.size() == reals.size() ? Values(whole) : Values(reals), shape, options)
               .status());
       data.Clear();
       data.mutable_stored()->set_name(names_.emplace_back(array));
@@ -79,7 +77,7 @@ const v1::Marginal* Posterior::Find(std::string_view name) const {
 absl::StatusOr<Posterior> Client::SamplePosterior(v1::SamplePosteriorRequest request,
                                                   const CallOptions& options) {
   StoredData stored(*this);
-  ABSL_RETURN_IF_ERROR(stored.Store(*session_, *request.mutable_model()));
+  ABSL_RETURN_IF_ERROR(stored.Store(*session_, *request.mutable_model(), options));
   if (Reserves(request.origin())) *request.mutable_request_id() = session_->NextRequestId();
   Posterior posterior;
   std::string draws;
@@ -121,7 +119,7 @@ absl::StatusOr<Posterior> Client::SamplePosterior(v1::SamplePosteriorRequest req
 absl::StatusOr<v1::EvaluateDensityResponse> Client::EvaluateDensity(
     v1::EvaluateDensityRequest request, const CallOptions& options) {
   StoredData stored(*this);
-  ABSL_RETURN_IF_ERROR(stored.Store(*session_, *request.mutable_model()));
+  ABSL_RETURN_IF_ERROR(stored.Store(*session_, *request.mutable_model(), options));
   Backoff backoff(session_->options().retry_for, options);
   v1::EvaluateDensityResponse whole;
   v1::EvaluateDensityResponse part;

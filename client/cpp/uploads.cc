@@ -50,7 +50,7 @@ Source Uploads::Of(Client& client, const Source& source, const CallOptions& opti
   const std::scoped_lock lock(mutex_);
   // The server removes idle arrays, and forgets all when it restarts.
   const auto is_there = [&](const Array& array) {
-    return client.GetArray(array.name, options).ok();
+    return !absl::IsNotFound(client.GetArray(array.name, options).status());
   };
   std::erase_if(uploads_, [&](const auto& each) {
     const auto& [owner, upload] = each;
@@ -93,9 +93,8 @@ absl::Status Uploads::Make(Client& client, Upload& upload, const CallOptions& op
   return absl::OkStatus();
 }
 
-// An array that stays behind is removed once it has been idle.
 void Uploads::Delete(Client& client, const Upload& upload) {
-  for (const Array& array : upload.arrays) client.DeleteArray(array.name).IgnoreError();
+  for (const Array& array : upload.arrays) client.DiscardArray(array.name);
 }
 
 }  // namespace variate::client

@@ -106,8 +106,6 @@ class Client {
                                    std::optional<Dtype> dtype, uint64_t count, int descriptor,
                                    const CallOptions& options = {});
 
-  // The dtype that the source has unless told otherwise. Draws nothing.
-  absl::StatusOr<Dtype> DefaultDtype(const Source& source);
   // What each sample is made of: a program's chosen outputs, a vector or a number. Draws nothing.
   absl::StatusOr<std::vector<Field>> Describe(const Source& source,
                                               std::optional<Dtype> dtype = {});
@@ -142,7 +140,9 @@ class Client {
                                       const CallOptions& options = {});
   absl::StatusOr<Array> GetArray(std::string_view name, const CallOptions& options = {});
   absl::StatusOr<ArrayList> ListArrays();
-  absl::Status DeleteArray(std::string_view name);
+  absl::Status DeleteArray(std::string_view name, const CallOptions& options = {});
+  // Tries to delete it for a second at most. An array that stays behind expires once it is idle.
+  void DiscardArray(std::string_view name);
 
   absl::StatusOr<Stream> CreateStream(std::string_view id, const StreamOptions& options = {});
   // Creates the stream at `Child(parent's address, index)`. The options give no seed or

@@ -52,7 +52,7 @@ struct Reduction {
 
   std::optional<double> target_stderr = {};
   std::optional<uint32_t> scrambles = {};
-  // Gets the running estimates of a long reduction, on the caller's thread.
+  // Gets the running estimates of a long reduction, one call at a time, on any thread.
   std::function<void(std::span<const v1::ReduceResult>)> on_estimates = {};
 };
 
