@@ -173,9 +173,7 @@ class Transfer {
   void Locate(const v1::SampleResponse& first) {
     range_.address = FromMessage(first.address());
     PinVersions(first.versions(), source_);
-    if ((source_.has_program() || !source_.arrays().empty()) && !source_.has_row_origin()) {
-      source_.set_row_origin(range_.address.offset);
-    }
+    PinRows(range_.address.offset, source_);
     located_ = true;
     if (options_.progress) options_.progress(range_, 0);
   }

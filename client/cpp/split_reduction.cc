@@ -67,10 +67,7 @@ class Split {
         FromAddress(VersionedAddress{Advance(start, first), start.values_version});
     request.set_count(count);
     request.set_partial(partial);
-    v1::Source& source = *request.mutable_source();
-    if ((source.has_program() || !source.arrays().empty()) && !source.has_row_origin()) {
-      source.set_row_origin(start.offset);
-    }
+    PinRows(start.offset, *request.mutable_source());
     return request;
   }
 

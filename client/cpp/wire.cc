@@ -72,6 +72,12 @@ void PinVersions(const google::protobuf::Map<std::string, uint64_t>& versions, v
   }
 }
 
+void PinRows(uint64_t first_offset, v1::Source& source) {
+  if ((source.has_program() || !source.arrays().empty()) && !source.has_row_origin()) {
+    source.set_row_origin(first_offset);
+  }
+}
+
 bool Reserves(const Origin& origin) {
   return origin.has_stream() && !origin.stream().has_replay_offset();
 }

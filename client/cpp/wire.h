@@ -33,6 +33,9 @@ bool IsPlain(const v1::Source& source);
 // Makes `source` insist on the versions of arrays that a response reported.
 void PinVersions(const google::protobuf::Map<std::string, uint64_t>& versions, v1::Source& source);
 
+// Makes a source that counts rows go on from this offset of its first, whatever part is asked for.
+void PinRows(uint64_t first_offset, v1::Source& source);
+
 // Whether a draw from here moves a stream, and so needs a request id.
 bool Reserves(const Origin& origin);
 

@@ -16,6 +16,16 @@ namespace {
 
 constexpr std::chrono::seconds kExpiryInterval(1);
 
+class DraftBuffer final : public Buffer {
+ public:
+  explicit DraftBuffer(std::shared_ptr<ArrayStore::Draft> draft) : draft_(std::move(draft)) {}
+
+  std::span<std::byte> bytes() const override { return draft_->bytes(0); }
+
+ private:
+  std::shared_ptr<ArrayStore::Draft> draft_;
+};
+
 ArrayPolicy WithQuota(ArrayPolicy policy, const DeviceInfo& device) {
   if (policy.bytes == 0) policy.bytes = device.memory_bytes / 4;
   return policy;
@@ -123,6 +133,12 @@ absl::StatusOr<std::shared_ptr<ArrayStore::Draft>> ArrayStore::Begin(
     ABSL_ASSIGN_OR_RETURN(version->buffer, backend_.Allocate(version->bytes, Memory::kDevice));
   }
   return draft;
+}
+
+absl::StatusOr<Array> ArrayStore::Scratch(const std::string& tenant, Dtype dtype, std::vector<uint64_t> shape) {
+  // No client can name an array so, and it is never published.
+  ABSL_ASSIGN_OR_RETURN(auto draft, Begin(tenant, {{"", dtype, shape}}));
+  return Array{std::make_shared<DraftBuffer>(std::move(draft)), dtype, std::move(shape)};
 }
 
 absl::StatusOr<std::vector<ArrayStore::Reading>> ArrayStore::Read(

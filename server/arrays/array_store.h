@@ -83,6 +83,9 @@ class ArrayStore {
   absl::StatusOr<std::shared_ptr<Draft>> Begin(const std::string& tenant,
                                                std::vector<ArrayInfo> arrays);
 
+  // An array that has no name, and holds its memory under the tenant's quota while it lives.
+  absl::StatusOr<Array> Scratch(const std::string& tenant, Dtype dtype, std::vector<uint64_t> shape);
+
   // The current versions, all at one instant.
   absl::StatusOr<std::vector<Reading>> Read(const std::string& tenant,
                                             std::span<const Reference> references);

@@ -166,12 +166,8 @@ absl::StatusOr<JobSource> ReadReductionSource(Check& check, const v1::ReduceRequ
   }
   ABSL_ASSIGN_OR_RETURN(StatisticsSink sink, ReadSink(request));
   if (request.source().has_distribution()) {
-    v1::ReduceRequest rest = request;
+    v1::ReduceRequest rest = WithoutRange(request);
     rest.clear_source();
-    rest.clear_origin();
-    rest.clear_count();
-    rest.clear_request_id();
-    rest.clear_parts();
     return ReadWithArrays(check, request.source(), request.origin(), request.count(),
                           std::move(sink), " statistics " + rest.SerializeAsString());
   }

@@ -120,11 +120,7 @@ absl::StatusOr<std::shared_ptr<const Plan>> PlanValues(PlanCache& cache, const v
 absl::StatusOr<std::shared_ptr<const Plan>> PlanReduction(PlanCache& cache,
                                                           const v1::ReduceRequest& request,
                                                           Engine engine, Effort effort) {
-  v1::ReduceRequest job = request;
-  job.clear_origin();
-  job.clear_count();
-  job.clear_request_id();
-  job.clear_parts();
+  const v1::ReduceRequest job = WithoutRange(request);
   const auto translate = [&]() -> absl::StatusOr<Job> {
     ABSL_ASSIGN_OR_RETURN(DistributionSource source, ReadSource(job.source(), engine));
     ABSL_ASSIGN_OR_RETURN(StatisticsSink sink, ReadSink(job));

@@ -121,6 +121,14 @@ absl::Status CheckIndependence(const v1::ReduceRequest& request, Engine engine) 
       "not independent: use scrambled Sobol, and give a number of scrambles");
 }
 
+v1::ReduceRequest WithoutRange(v1::ReduceRequest request) {
+  request.clear_origin();
+  request.clear_count();
+  request.clear_request_id();
+  request.clear_parts();
+  return request;
+}
+
 absl::StatusOr<StatisticsSink> ReadSink(const v1::ReduceRequest& request) {
   if (request.statistics_size() > kMaxStatistics) {
     return NotAllowed("the number of statistics", absl::StrCat(request.statistics_size()),

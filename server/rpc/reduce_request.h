@@ -18,6 +18,9 @@ absl::Status CheckCombination(const v1::ReduceRequest& request);
 // Refuses what the engine's samples cannot give.
 absl::Status CheckIndependence(const v1::ReduceRequest& request, Engine engine);
 
+// All that a plan depends on.
+v1::ReduceRequest WithoutRange(v1::ReduceRequest request);
+
 // It has no sweeps.
 absl::StatusOr<StatisticsSink> ReadSink(const v1::ReduceRequest& request);
 

@@ -89,25 +89,12 @@ class ChunkedSample final : public StreamedJob<v1::SampleResponse> {
   uint64_t count_;
 };
 
-// An array that is never published, and so holds memory under its tenant's quota.
-class DraftBuffer final : public Buffer {
- public:
-  explicit DraftBuffer(std::shared_ptr<ArrayStore::Draft> draft) : draft_(std::move(draft)) {}
-  std::span<std::byte> bytes() const override { return draft_->bytes(0); }
-
- private:
-  std::shared_ptr<ArrayStore::Draft> draft_;
-};
-
 class PartedSample final : public StreamedJob<v1::SampleResponse> {
  public:
   static absl::StatusOr<std::unique_ptr<PartedSample>> Make(Check& check, JobSource source,
                                                             uint64_t count) {
-    const ArrayInfo one = {
-        .name = "", .dtype = source.plan->dtype(), .shape = {source.plan->columns()}};
-    ABSL_ASSIGN_OR_RETURN(auto draft, check.runtime.arrays.Begin(check.tenant, {one}),
+    ABSL_ASSIGN_OR_RETURN(const Array array, check.runtime.arrays.Scratch(check.tenant, source.plan->dtype(), {source.plan->columns()}),
                           _.SetPrepend() << "a sample above 1 MiB is made as an array: ");
-    const Array array = {std::make_shared<DraftBuffer>(std::move(draft)), one.dtype, one.shape};
     ABSL_ASSIGN_OR_RETURN(auto room,
                           check.runtime.backend.Prepare({ArraySource{array}, ValuesSink()}));
     auto job = std::make_unique<PartedSample>(check, std::move(source), std::move(room), count);

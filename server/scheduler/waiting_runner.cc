@@ -13,19 +13,6 @@
 namespace variate::server {
 namespace {
 
-// No client can name an array so, and none is ever published.
-constexpr char kScratchName[] = "";
-
-class DraftBuffer final : public Buffer {
- public:
-  explicit DraftBuffer(std::shared_ptr<ArrayStore::Draft> draft) : draft_(std::move(draft)) {}
-
-  std::span<std::byte> bytes() const override { return draft_->bytes(0); }
-
- private:
-  std::shared_ptr<ArrayStore::Draft> draft_;
-};
-
 absl::Status Cancelled() { return absl::CancelledError("the run was cancelled"); }
 
 }  // namespace
@@ -59,9 +46,7 @@ absl::Status WaitingRunner::Report(double progress) {
 }
 
 absl::StatusOr<Array> WaitingRunner::Allocate(Dtype dtype, std::vector<uint64_t> shape) {
-  ABSL_ASSIGN_OR_RETURN(auto draft,
-                        parts_.arrays.Begin(parts_.tenant, {{kScratchName, dtype, shape}}));
-  return Array{std::make_shared<DraftBuffer>(std::move(draft)), dtype, std::move(shape)};
+  return parts_.arrays.Scratch(parts_.tenant, dtype, std::move(shape));
 }
 
 absl::Status WaitingRunner::Make(const mcmc::Runs& runs, Lease buffer, std::vector<Array> arrays) {
