@@ -59,8 +59,9 @@ absl::StatusOr<Chains> Chains::Create(Runner& runner, const BoundModel& model,
   chains.is_dense_ = !is_ensemble && size <= kMaxDenseDimensions && shape.chains >= 4 * size;
   const double steps =
       chains.target_.steps() + size * (kMoveSteps + (chains.is_dense_ ? 20 * size : 0));
-  chains.stint_ =
-      static_cast<uint64_t>(chains.target_.is_sharded() ? 1 : std::max(kLaunchSteps / steps, 1.0));
+  // The evaluations of a launch share one budget, which a loop of unknown length may need whole.
+  const bool singly = chains.target_.is_sharded() || !model.model().counts_all_loops();
+  chains.stint_ = static_cast<uint64_t>(singly ? 1 : std::max(kLaunchSteps / steps, 1.0));
 
   std::string text = absl::StrCat("const int K = ", shape.batch, ", kDense = ", +chains.is_dense_,
                                   ", kSharded = ", +chains.target_.is_sharded());

@@ -51,7 +51,8 @@ class Quantiles {
     const double bins = static_cast<double>(end - below_.begin()) -
                         (end[0] - probability * count) / (end[0] - end[-1]);
     const auto& [low, high, counts, below, above] = tally_.histogram;
-    return low + (high - low) * bins / static_cast<double>(counts.size());
+    // The outermost bins may reach past a bound of the unknown.
+ return std::clamp(low + (high - low) * bins / static_cast<double>(counts.size()), sorted_.front(), sorted_.back());
   }
 
  private:

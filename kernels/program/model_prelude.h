@@ -89,8 +89,11 @@ real log_sum_exp(real a, real b) {
   // The bound keeps two infinities from giving NaN.
   return max(a, b) + log(1 + exp(-abs(a - max(b, -3e38))));
 }
-real log1p_exp(real x) { return log_sum_exp(x, 0); }
-real inv_logit(real x) { return 1 / (1 + exp(min(-x, 80))); }
+real log1p_exp(real x) { return (x < 0 ? real(0) : x) + log1p(exp(x < 0 ? x : -x)); }
+real inv_logit(real x) {
+  const real odds = exp(x < 0 ? x : -x);
+  return (x < 0 ? odds : real(1)) / (1 + odds);
+}
 real log_mix(real p, real a, real b) { return log_sum_exp(log(p) + a, log1p(-p) + b); }
 real dot(real a[], real b[]) {
   assert(len(a) == len(b));
@@ -173,13 +176,13 @@ real bernoulli_lpdf(real y, real p) {
   return log(y == 1 ? p : 1 - p) + __unless(y == 0 || y == 1) + __probability(p);
 }
 real bernoulli_logit_lpdf(real y, real odds) {
-  return __unless(y == 0 || y == 1) - log1p_exp((1 - 2 * y) * odds);
+  return __unless(y == 0 || y == 1) - log_sum_exp((1 - 2 * y) * odds, 0);
 }
 real binomial_lpdf(real y, real n, real p) {
   return __times(y, log(p)) + __times(n - y, log1p(-p)) + __choose(n, y) + __probability(p);
 }
 real binomial_logit_lpdf(real y, real n, real odds) {
-  return y * odds - n * log1p_exp(odds) + __choose(n, y);
+  return y * odds - n * log_sum_exp(odds, 0) + __choose(n, y);
 }
 real poisson_lpdf(real y, real lam) {
   return __times(y, log(lam)) - lam + (__counts(y) - __lgamma(y + 1)) + __unless(lam >= 0);

@@ -26,6 +26,15 @@ Shape ShapeOf(const Expression& expression, const Scopes& scopes) {
   return symbol == nullptr ? Shape() : Shape(symbol->shape);
 }
 
+// Whether the expression names only constants, data and Variate's own functions.
+bool IsFixed(const Expression& expression, const Scopes& scopes) {
+  const bool names = expression.kind == Expression::kName || expression.kind == Expression::kCall;
+  const Symbol* symbol = names ? scopes.Find(expression.text) : nullptr;
+  const bool varies = symbol != nullptr && symbol->kind != Symbol::kConstant &&
+                      symbol->kind != Symbol::kInput && symbol->at.line != kInPrelude.line;
+  return !varies && std::ranges::all_of(expression.operands, [&](const Expression* operand) { return IsFixed(*operand, scopes); });
+}
+
 std::string SpellShape(Shape shape) {
   std::string text;
   for (const auto& size : shape) absl::StrAppend(&text, "[", size ? absl::StrCat(*size) : "", "]");
@@ -101,6 +110,13 @@ const Expression& ModelSyntax::Unknown(const Declaration& declaration, const Sym
          " numbers, and the limit is ", kMaxUnknowns);
   }
   const bool is_bounded = !declaration.bounds.empty();
+  // The transform is centred on the start, and would have no value where a bound passes it.
+  if (is_bounded && declaration.initializer != nullptr) {
+    for (const Expression* each : {declaration.bounds[0], declaration.bounds[1], declaration.initializer}) {
+      if (IsFixed(*each, scopes_)) continue;
+      Fail(each->at, "'", symbol.name, "' has a starting value and bounds, so all three may use only constants and data; leave the starting value out");
+    }
+  }
   return *Make(
       Expression::kCall,
       absl::StrCat("__", declaration.constraint.empty() ? "free" : declaration.constraint, rank),

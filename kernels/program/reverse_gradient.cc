@@ -45,6 +45,12 @@ class Reverser final : public Rewriter {
   }
 
  private:
+    // Adjoints of the source's variables at the end of a construct.
+  struct Seeds {
+    Values adjoints = {};
+    bool are_gated = false;
+  };
+
   struct Scope {
     size_t depth = 0;
     // What to do on the way back, by the marks that order it among the values.
@@ -104,7 +110,7 @@ class Reverser final : public Rewriter {
     return active_.at(value);
   }
 
-  // A *gated* adjoint is zero where a branch did not use the value, which may then be NaN.
+  // A *gated* adjoint is zero where nothing used the value, which may then be NaN.
   void Push(Register value, Register adjoint, bool is_gated = false) {
     if (!IsActive(value)) return;
     if (is_gated) gated_.insert(value);
@@ -185,7 +191,7 @@ class Reverser final : public Rewriter {
       const Register zero = algebra_.Number(algebra_.TypeOf(value), 0);
       const Register stayed = algebra_.Operate(Op::kEqual, {Element(local, position), value});
       const Register adjoint = Element(adjoint_arrays_.at(local), position);
-      Push(value, algebra_.Select(stayed, adjoint, zero));
+      Push(value, algebra_.Select(stayed, adjoint, zero), /*is_gated=*/true);
       algebra_.Effect(Kind::kStoreLocal, adjoint_arrays_.at(local),
                       {position, algebra_.Select(stayed, zero, adjoint)});
     });
@@ -202,7 +208,7 @@ class Reverser final : public Rewriter {
     if (tape.is_rewound()) {
       return Later(algebra_.NewVariable(Type::kBool), [=, this] {
         if (!Has(kReals, algebra_.TypeOf(value))) return;
-        Push(value, Element(adjoint_arrays_.at(local), position));
+        Push(value, Element(adjoint_arrays_.at(local), position), /*is_gated=*/true);
         algebra_.Effect(Kind::kStoreLocal, adjoint_arrays_.at(local),
                         {position, algebra_.Number(algebra_.TypeOf(value), 0)});
       });
@@ -217,7 +223,7 @@ class Reverser final : public Rewriter {
   }
 
   Tape NewTape(const Instruction& loop, const Region& region) {
-    if (!strides_.contains(loop.index)) throw NeedsTape();
+    if (!strides_.contains(loop.index) || !PassesOf(loop)) throw NeedsTape();
     Tape tape(program_, algebra_, PassesOf(loop).value());
     for (const Register variable : region.assigned) {
       const Type type = source_.registers[variable];
@@ -261,68 +267,74 @@ class Reverser final : public Rewriter {
     changing_ = changing;
     if (tape) tapes_.pop_back();
     Later(mark, [=, this, &construct] {
-      Values adjoints;
+      Seeds seeds;
       for (const auto& [variable, value] : results) {
-        if (scope_->results.contains(value)) adjoints[variable] = scope_->results.at(value);
+        if (!scope_->results.contains(value)) continue;
+        seeds.adjoints[variable] = scope_->results.at(value);
+        seeds.are_gated |= gated_.contains(value);
       }
       state_ = before;
       const bool is_branch = construct.kind == Kind::kIf;
-      for (const auto& [value, adjoint] : is_branch ? ReplayBranch(construct, adjoints)
-                                          : tape    ? ReplayBackwards(construct, adjoints, *tape)
-                                                    : ReplayLoop(construct, adjoints)) {
+ const bool may_not_run = is_branch || PassesOf(construct).value_or(0) == 0;
+      for (const auto& [value, adjoint] : is_branch ? ReplayBranch(construct, seeds)
+                                          : tape    ? ReplayBackwards(construct, seeds, *tape)
+                                                    : ReplayLoop(construct, seeds)) {
         value == kTerms ? Accumulate(scope_->outer, kTerms, adjoint)
-                        : Push(value, adjoint, is_branch);
+                        : Push(value, adjoint, may_not_run);
       }
     });
     return results;
   }
 
-  // `adjoints` are those of the source's variables at the end of the list.
-  Scope Replay(std::span<const Instruction> list, bool is_pass, const Values& adjoints) {
-    return Sweep(list, is_pass, [&] {
-      for (const auto& [variable, adjoint] : adjoints) {
-        if (state_.values[variable]) Push(ValueOf(variable), adjoint);
-      }
-    });
+  void Sow(const Seeds& seeds) {
+    for (const auto& [variable, adjoint] : seeds.adjoints) {
+      if (state_.values[variable]) Push(ValueOf(variable), adjoint, seeds.are_gated);
+    }
   }
 
-  Values ReplayBranch(const Instruction& branch, const Values& adjoints) {
+  Scope Replay(std::span<const Instruction> list, bool is_pass, const Seeds& seeds) {
+    return Sweep(list, is_pass, [&] { Sow(seeds); });
+  }
+
+  Values ReplayBranch(const Instruction& branch, const Seeds& seeds) {
     const State before = state_;
     Algebra::Arm arms[2];
     for (int i = 0; i < 2; ++i) {
       algebra_.Open();
       arms[i].values =
-          Replay(i == 0 ? branch.body : branch.otherwise, /*is_pass=*/false, adjoints).outer;
+          Replay(i == 0 ? branch.body : branch.otherwise, /*is_pass=*/false, seeds).outer;
       arms[i].body = algebra_.Close();
       state_ = before;
     }
     return algebra_.Branch(ValueOf(branch.operands[0]), std::move(arms[0]), std::move(arms[1]));
   }
 
-  Values ReplayLoop(const Instruction& loop, const Values& adjoints) {
-    for (const auto& [variable, adjoint] : adjoints) Push(ValueOf(variable), adjoint);
+  Values ReplayLoop(const Instruction& loop, const Seeds& seeds) {
+ Sow(seeds);
     const Pass pass = OpenLoop(loop);
     for (const auto& [variable, each] : pass.carried) {
-      if (adjoints.contains(variable)) throw NeedsTape{loop.index};
+      if (seeds.adjoints.contains(variable)) throw NeedsTape{loop.index};
       carried_[ValueOf(variable)] = loop.index;
     }
-    return CloseLoop(loop, pass, Replay(pass.body, /*is_pass=*/true, adjoints).outer);
+    return CloseLoop(loop, pass, Replay(pass.body, /*is_pass=*/true, seeds).outer);
   }
 
   // The loop's own counter still counts the passes, but each pass sees the state of its mirror
   // image.
-  Values ReplayBackwards(const Instruction& loop, Values adjoints, Tape tape) {
+  Values ReplayBackwards(const Instruction& loop, Seeds seeds, Tape tape) {
     const State before = state_;
     // The variables that hold the adjoints of those on the tape.
     Values holders;
     for (const auto& [variable, column] : tape.columns()) {
       const Type type = source_.registers[variable];
       if (!Has(kReals, type)) continue;
-      const auto last = adjoints.extract(variable);
+      const auto last = seeds.adjoints.extract(variable);
       algebra_.Assign(holders[variable] = algebra_.NewVariable(type),
                       last ? last.mapped() : algebra_.Number(type, 0));
     }
-    for (const auto& [sum, adjoint] : adjoints) Push(ValueOf(sum), adjoint);
+    Sow(seeds);
+ // No later pass need use what one has left.
+ seeds.are_gated = true;
 
     tapes_.push_back(&tape);
     const Pass pass = Rewriter::OpenLoop(loop);
@@ -334,9 +346,9 @@ class Reverser final : public Rewriter {
     const Register next = algebra_.Operate(Op::kAdd, {ValueOf(counter), step});
     const Register way = algebra_.Operate(Op::kMultiply, {algebra_.Cast(type, tape.pass()), step});
     state_.values[counter] = algebra_.Operate(Op::kAdd, {*before.values[counter], way});
-    for (const auto& [variable, holder] : holders) adjoints[variable] = algebra_.Read(holder);
+    for (const auto& [variable, holder] : holders) seeds.adjoints[variable] = algebra_.Read(holder);
     Copy(std::span(loop.body).first(ExitOf(loop)));
-    Scope found = Replay(pass.body, /*is_pass=*/true, adjoints);
+    Scope found = Replay(pass.body, /*is_pass=*/true, seeds);
     for (const auto& [variable, holder] : holders) {
       const auto adjoint = found.results.extract(start.at(variable));
       algebra_.Assign(holder,
@@ -346,7 +358,7 @@ class Reverser final : public Rewriter {
     tapes_.pop_back();
     Values sums = CloseLoop(loop, pass, found.outer);
     for (const auto& [variable, holder] : holders) {
-      Push(*before.values[variable], algebra_.Read(holder));
+      Push(*before.values[variable], algebra_.Read(holder), /*is_gated=*/true);
     }
     return sums;
   }

@@ -64,12 +64,12 @@ void Rewriter::Copy(const Instruction& each) {
   } else if (each.kind == Kind::kIf && algebra_.ConstantOf(operands[0])) {
     Copy(algebra_.ConstantOf(operands[0]) == 1 ? each.body : each.otherwise);
   } else if (each.kind == Kind::kLoop && Unrolls(each)) {
-    ++loops_;
+    ++state_.loops;
     for (int pass = 0; pass < PassesOf(each); ++pass) {
       Copy(std::span(each.body).first(ExitOf(each)));
       Copy(std::span(each.body).subspan(ExitOf(each) + 1));
     }
-    --loops_;
+    --state_.loops;
   } else {
     for (const auto& [variable, value] : Construct(each)) state_.values[variable] = value;
   }
@@ -169,7 +169,7 @@ bool Rewriter::IsReadOutside(Register variable, const Region& region) const {
   };
   // In a loop, the region itself may read it next.
   return variable != ignored_ &&
-         (count(whole_) > count(region) || (loops_ > 0 && state_.values[variable]));
+         (count(whole_) > count(region) || (state_.loops > 0 && state_.values[variable]));
 }
 
 Rewriter::Values Rewriter::Construct(const Instruction& construct) {
@@ -225,7 +225,7 @@ Rewriter::Pass Rewriter::OpenLoop(const Instruction& loop) {
   Pass pass;
   pass.label = algebra_.NewLabel(source_.label_lines[loop.index]);
   pass.body = std::span(loop.body).subspan(exit + 1);
-  ++loops_;
+  ++state_.loops;
   algebra_.Open();
   for (const Register variable : region.assigned) {
     std::optional<Register>& value = state_.values[variable];
@@ -247,7 +247,7 @@ Rewriter::Pass Rewriter::OpenLoop(const Instruction& loop) {
 
 Rewriter::Values Rewriter::CloseLoop(const Instruction& loop, const Pass& pass,
                                      const Values& increments) {
-  --loops_;
+  --state_.loops;
   std::vector<Algebra::Carried> carried;
   carried.reserve(pass.carried.size());
   for (const auto& [variable, each] : pass.carried) {

@@ -43,6 +43,8 @@ class Rewriter {
   struct State {
     std::vector<std::optional<Register>> values;
     std::map<uint32_t, Memory> arrays;
+ // The source's loops around it.
+ int loops = 0;
   };
 
   // One pass of a loop, between `OpenLoop` and `CloseLoop`.
@@ -93,8 +95,7 @@ class Rewriter {
   const PassCounts& passes_;
   Region whole_;
   bool unrolls_ = true;
-  // The source's loops around the present place.
-  int loops_ = 0;
+  
 };
 
 }  // namespace variate::program
