@@ -179,6 +179,16 @@ TEST_F(Segments, AccumulatorsAreWideAndTheOrderIsFixed) {
               HasSubstr("does not fit 64 bits"));
 }
 
+TEST_F(Segments, OnlyQuantilesRefuseACostlyTransform) {
+  Upload("a", std::vector<double>{1, 2, 3, 4}, {2, 2});
+  Reduction reduction = {.statistics = {STATISTIC_SUM}, .axis = v1::AXIS_ROWS, .transform = "x"};
+  for (int i = 1; i <= 20; ++i) *reduction.transform += " + lgamma(x + " + std::to_string(i) + ")";
+  EXPECT_EQ(Of("a", reduction).Series(0).size(), 2);
+  reduction.statistics = {STATISTIC_QUANTILE};
+  reduction.probabilities = {0.5};
+  EXPECT_THAT(ErrorOf("a", reduction), HasSubstr("at most 2000 for quantiles of segments"));
+}
+
 TEST_F(Segments, ATransformStaysAnExpressionAndItsErrorsPointIntoIt) {
   Upload("a", std::vector<float>{0, 0, 1, 1, 1, 2}, {3, 2});
   Upload("b", std::vector<float>{1, 2, 3});

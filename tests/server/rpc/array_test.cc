@@ -237,6 +237,17 @@ TEST_F(ArrayTest, ARepeatedFillIsAppliedOnceAndReservesOnce) {
   EXPECT_THAT(client().Try(fill), FailsWith("REQUEST_ID_REUSED", "another request"));
 }
 
+TEST_F(ArrayTest, ARepeatedReductionGetsItsFirstAnswer) {
+  UploadOneTwoThree();
+  const auto reduce = Text<v1::ReduceRequest>(absl::StrCat(
+      kId, "source { array { name: 'x' } } count: 3 row_length: 1 axis: AXIS_ROWS "
+           "statistics: STATISTIC_SUM into: 'sums'"));
+  const auto first = client().Call<v1::ReduceResponse>(reduce).value();
+  const auto repeat = client().Call<v1::ReduceResponse>(reduce).value();
+  EXPECT_EQ(repeat.dtype(), v1::DTYPE_INT32);
+  EXPECT_EQ(repeat.SerializeAsString(), first.SerializeAsString());
+}
+
 TEST_F(ArrayTest, TheRepeatOfACancelledFillTakesTheSameRange) {
   const auto fill =
       FillNormals(absl::StrCat(kId, "origin { stream { id: 'a' } } shape: 9 names: 'z'"));
