@@ -31,6 +31,8 @@ if(VARIATE_SANITIZE)
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${VARIATE_SANITIZE};-fno-sanitize-recover=all;-g1>")
   add_link_options(-fsanitize=${VARIATE_SANITIZE})
+  # Abseil's hash maps need the layout of its uninstrumented library.
+  add_compile_definitions(NDEBUG_SANITIZER)
 endif()
 
 if(VARIATE_CUDA STREQUAL "AUTO")
@@ -54,6 +56,7 @@ find_package(Protobuf CONFIG REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 
 include(cmake/library_paths.cmake)
+include(cmake/precompiled_headers.cmake)
 include_directories(${PROJECT_SOURCE_DIR})
 
 add_subdirectory(proto)
@@ -62,6 +65,13 @@ add_subdirectory(kernels)
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)
 add_subdirectory(server)
 add_subdirectory(client)
+
+variate_precompile(base_pch)
+variate_reuse_headers(base_pch variate_arrays variate_job variate_kernels variate_mcmc
+  variate_program variate_scheduler variate_streams)
+variate_precompile(api_pch HEADERS ${api_headers} LIBRARIES variate_proto gRPC::grpc++)
+variate_reuse_headers(api_pch variate_client variate_commands variate_rpc variate_server)
+
 include(cmake/install.cmake)
 if(BUILD_TESTING)
   add_subdirectory(tests)

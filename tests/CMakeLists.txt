@@ -21,3 +21,13 @@ add_subdirectory(end_to_end)
 add_subdirectory(reductions)
 add_subdirectory(python)
 add_subdirectory(benchmarks)
+
+variate_precompile(test_pch HEADERS <gmock/gmock.h> LIBRARIES GTest::gmock)
+variate_reuse_headers(test_pch arrays_test kernels_test language_test running_test scheduler_test
+  statistical_test streams_test sweeps_test)
+variate_precompile(api_test_pch HEADERS ${api_headers} <gmock/gmock.h> <nlohmann/json.hpp>
+  LIBRARIES variate_proto gRPC::grpc++ GTest::gmock)
+variate_reuse_headers(api_test_pch client_test end_to_end_test mcmc_test reductions_test rpc_test)
+foreach(name test_pch api_test_pch)
+  target_compile_options(${name} PRIVATE -O1)
+endforeach()

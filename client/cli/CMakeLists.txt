@@ -23,4 +23,4 @@ set_source_files_properties(
   array_commands.cc bench_command.cc fill_command.cc main.cc
   mcmc_command.cc program_command.cc progress.cc reduce_command.cc reduce_report.cc
   server_commands.cc
-  PROPERTIES COMPILE_OPTIONS -O0)
+  PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

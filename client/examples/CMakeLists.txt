@@ -14,4 +14,5 @@ target_link_libraries(variate-genetic PRIVATE variate::client absl::crc32c absl:
 if(VARIATE_CUDA)
   add_executable(variate-poisson-paths poisson_paths.cu)
   target_link_libraries(variate-poisson-paths PRIVATE variate::client absl::status_macros)
+  set_target_properties(variate-poisson-paths PROPERTIES CUDA_ARCHITECTURES "75-virtual;90")
 endif()

@@ -12,10 +12,9 @@ target_link_libraries(variate_streams
   PRIVATE absl::absl_check absl::crc32c absl::flat_hash_set PostgreSQL::PostgreSQL)
 target_include_directories(variate_streams SYSTEM PUBLIC ${SQLite3_INCLUDE_DIRS})
 
-# Abseil's hash maps need the layout of its uninstrumented library. GCC cannot compile them with the
-# checks for null pointers, whose use AddressSanitizer finds anyway.
+# GCC cannot compile Abseil's hash maps with the checks for null pointers, whose use
+# AddressSanitizer finds anyway.
 if(VARIATE_SANITIZE)
-  target_compile_definitions(variate_streams PUBLIC NDEBUG_SANITIZER)
   target_compile_options(variate_streams
     PRIVATE -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
 endif()
