@@ -45,7 +45,8 @@ class StoredData {
       }
       ABSL_RETURN_IF_ERROR(
           client_
-              .UploadArray(array, whole.size() == reals.size() ? Values(whole) : Values(reals), shape, options)
+              .UploadArray(array, whole.size() == reals.size() ? Values(whole) : Values(reals),
+                           shape, options)
               .status());
       data.Clear();
       data.mutable_stored()->set_name(names_.emplace_back(array));

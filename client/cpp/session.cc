@@ -151,12 +151,13 @@ absl::Status Session::Attempt(size_t connection, const Message& request, Message
   return answered ? absl::OkStatus() : absl::DataLossError("the server sent no readable reply");
 }
 
-absl::Status Session::Ask(const Message& request, Message& response, const CallOptions& options, const std::function<void(Call&)>& send_rest) {
- Backoff backoff(options_.retry_for, options);
+absl::Status Session::Ask(const Message& request, Message& response, const CallOptions& options,
+                          const std::function<void(Call&)>& send_rest) {
+  Backoff backoff(options_.retry_for, options);
   absl::Status status;
   do {
     status = Attempt(ThreadNumber(), request, response, options, absl::OkStatus, send_rest);
- } while (backoff.Retry(status));
+  } while (backoff.Retry(status));
   return status;
 }
 

@@ -47,8 +47,10 @@ class Session {
                        const CallOptions& options, absl::FunctionRef<absl::Status()> on_response,
                        const std::function<void(Call&)>& send_rest = {});
 
-  // Calls a method that has one response, with retries. A request that changes state must carry its id.
-  absl::Status Ask(const Message& request, Message& response, const CallOptions& options = {}, const std::function<void(Call&)>& send_rest = {});
+  // Calls a method that has one response, with retries. A request that changes state must carry its
+  // id.
+  absl::Status Ask(const Message& request, Message& response, const CallOptions& options = {},
+                   const std::function<void(Call&)>& send_rest = {});
 
  private:
   Session(const ClientOptions& options, const Credentials& credentials);

@@ -48,7 +48,8 @@ absl::StatusOr<DeviceInfo> Describe(int number) {
     return status;
   }
   if (card.memoryPoolsSupported == 0) {
-    return absl::FailedPreconditionError(absl::StrCat(card.name, " has no memory pools, which this build needs"));
+    return absl::FailedPreconditionError(
+        absl::StrCat(card.name, " has no memory pools, which this build needs"));
   }
   return DeviceInfo{.backend = "cuda",
                     .reason = absl::StrCat("CUDA device ", number, " can be used"),

@@ -54,7 +54,9 @@ Blas::~Blas() {
 absl::StatusOr<std::shared_ptr<const Plan>> Blas::Prepare(const Job& job, int multiprocessors,
                                                           int launches, Effort effort) {
   ABSL_ASSIGN_OR_RETURN(const int floats_per_double, device_.FloatsPerDouble());
-  ABSL_ASSIGN_OR_RETURN(std::shared_ptr<const Plan> plan, ProductPlan::Make(job, kRatePerMultiprocessor * multiprocessors, floats_per_double));
+  ABSL_ASSIGN_OR_RETURN(
+      std::shared_ptr<const Plan> plan,
+      ProductPlan::Make(job, kRatePerMultiprocessor * multiprocessors, floats_per_double));
   if (const std::scoped_lock lock(mutex_); functions_ != nullptr) return plan;
   if (effort == Effort::kBrief) return absl::DeadlineExceededError("cuBLAS is not loaded yet");
   ABSL_RETURN_IF_ERROR(Load(launches));

@@ -79,7 +79,9 @@ absl::StatusOr<Stream> Device::NewStream() {
 
 absl::StatusOr<int> Device::FloatsPerDouble() {
   int ratio = 0;
-  ABSL_RETURN_IF_ERROR(Check(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, number_), "describe the GPU"));
+  ABSL_RETURN_IF_ERROR(
+      Check(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, number_),
+            "describe the GPU"));
   return ratio;
 }
 

@@ -52,7 +52,8 @@ class Quantiles {
                         (end[0] - probability * count) / (end[0] - end[-1]);
     const auto& [low, high, counts, below, above] = tally_.histogram;
     // The outermost bins may reach past a bound of the unknown.
- return std::clamp(low + (high - low) * bins / static_cast<double>(counts.size()), sorted_.front(), sorted_.back());
+    return std::clamp(low + (high - low) * bins / static_cast<double>(counts.size()),
+                      sorted_.front(), sorted_.back());
   }
 
  private:

@@ -100,7 +100,8 @@ class LoopWriter {
  private:
   void Write(const Instructions& list) {
     for (Instruction each : list) {
-      if (each.kind == Kind::kLoop && strides_.contains(each.index) && passes_.contains(each.index) && passes_.at(each.index) <= kMostStepBudget) {
+      if (each.kind == Kind::kLoop && strides_.contains(each.index) &&
+          passes_.contains(each.index) && passes_.at(each.index) <= kMostStepBudget) {
         const Loop loop = {each, strides_.at(each.index),
                            static_cast<int64_t>(passes_.at(each.index)) - 1};
         if (Replace(loop)) {

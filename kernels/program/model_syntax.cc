@@ -32,7 +32,9 @@ bool IsFixed(const Expression& expression, const Scopes& scopes) {
   const Symbol* symbol = names ? scopes.Find(expression.text) : nullptr;
   const bool varies = symbol != nullptr && symbol->kind != Symbol::kConstant &&
                       symbol->kind != Symbol::kInput && symbol->at.line != kInPrelude.line;
-  return !varies && std::ranges::all_of(expression.operands, [&](const Expression* operand) { return IsFixed(*operand, scopes); });
+  return !varies && std::ranges::all_of(expression.operands, [&](const Expression* operand) {
+    return IsFixed(*operand, scopes);
+  });
 }
 
 std::string SpellShape(Shape shape) {
@@ -112,9 +114,12 @@ const Expression& ModelSyntax::Unknown(const Declaration& declaration, const Sym
   const bool is_bounded = !declaration.bounds.empty();
   // The transform is centred on the start, and would have no value where a bound passes it.
   if (is_bounded && declaration.initializer != nullptr) {
-    for (const Expression* each : {declaration.bounds[0], declaration.bounds[1], declaration.initializer}) {
+    for (const Expression* each :
+         {declaration.bounds[0], declaration.bounds[1], declaration.initializer}) {
       if (IsFixed(*each, scopes_)) continue;
-      Fail(each->at, "'", symbol.name, "' has a starting value and bounds, so all three may use only constants and data; leave the starting value out");
+      Fail(each->at, "'", symbol.name,
+           "' has a starting value and bounds, so all three may use only constants and data; leave "
+           "the starting value out");
     }
   }
   return *Make(

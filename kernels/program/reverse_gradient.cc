@@ -45,7 +45,7 @@ class Reverser final : public Rewriter {
   }
 
  private:
-    // Adjoints of the source's variables at the end of a construct.
+  // Adjoints of the source's variables at the end of a construct.
   struct Seeds {
     Values adjoints = {};
     bool are_gated = false;
@@ -275,7 +275,7 @@ class Reverser final : public Rewriter {
       }
       state_ = before;
       const bool is_branch = construct.kind == Kind::kIf;
- const bool may_not_run = is_branch || PassesOf(construct).value_or(0) == 0;
+      const bool may_not_run = is_branch || PassesOf(construct).value_or(0) == 0;
       for (const auto& [value, adjoint] : is_branch ? ReplayBranch(construct, seeds)
                                           : tape    ? ReplayBackwards(construct, seeds, *tape)
                                                     : ReplayLoop(construct, seeds)) {
@@ -310,7 +310,7 @@ class Reverser final : public Rewriter {
   }
 
   Values ReplayLoop(const Instruction& loop, const Seeds& seeds) {
- Sow(seeds);
+    Sow(seeds);
     const Pass pass = OpenLoop(loop);
     for (const auto& [variable, each] : pass.carried) {
       if (seeds.adjoints.contains(variable)) throw NeedsTape{loop.index};
@@ -333,8 +333,8 @@ class Reverser final : public Rewriter {
                       last ? last.mapped() : algebra_.Number(type, 0));
     }
     Sow(seeds);
- // No later pass need use what one has left.
- seeds.are_gated = true;
+    // No later pass need use what one has left.
+    seeds.are_gated = true;
 
     tapes_.push_back(&tape);
     const Pass pass = Rewriter::OpenLoop(loop);

@@ -43,8 +43,8 @@ class Rewriter {
   struct State {
     std::vector<std::optional<Register>> values;
     std::map<uint32_t, Memory> arrays;
- // The source's loops around it.
- int loops = 0;
+    // The source's loops around it.
+    int loops = 0;
   };
 
   // One pass of a loop, between `OpenLoop` and `CloseLoop`.
@@ -95,7 +95,6 @@ class Rewriter {
   const PassCounts& passes_;
   Region whole_;
   bool unrolls_ = true;
-  
 };
 
 }  // namespace variate::program

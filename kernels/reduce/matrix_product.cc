@@ -34,7 +34,8 @@ std::string Describe(const Array& array, bool transposed) {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const Plan>> ProductPlan::Make(const Job& job, double rate, int floats_per_double) {
+absl::StatusOr<std::shared_ptr<const Plan>> ProductPlan::Make(const Job& job, double rate,
+                                                              int floats_per_double) {
   const Array& left = std::get<ArraySource>(job.source).array;
   const auto& [right, transpose_left, transpose_right] = *std::get<ArraySource>(job.source).times;
   const auto is_matrix = [](const Array& array) {

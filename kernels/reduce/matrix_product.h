@@ -45,8 +45,10 @@ inline bool IsProduct(const Job& job) {
 // A job for which `IsProduct` holds. Its samples are thousands of multiplications.
 class ProductPlan final : public Plan {
  public:
-  // The rate, in operations a nanosecond for float32, and how many times slower float64 is fix the patches, and so the result's bits.
-  static absl::StatusOr<std::shared_ptr<const Plan>> Make(const Job& job, double rate, int floats_per_double = 2);
+  // The rate, in operations a nanosecond for float32, and how many times slower float64 is fix the
+  // patches, and so the result's bits.
+  static absl::StatusOr<std::shared_ptr<const Plan>> Make(const Job& job, double rate,
+                                                          int floats_per_double = 2);
 
   std::vector<uint64_t> shape() const { return {rows_, columns_}; }
 

@@ -135,7 +135,8 @@ absl::StatusOr<std::shared_ptr<ArrayStore::Draft>> ArrayStore::Begin(
   return draft;
 }
 
-absl::StatusOr<Array> ArrayStore::Scratch(const std::string& tenant, Dtype dtype, std::vector<uint64_t> shape) {
+absl::StatusOr<Array> ArrayStore::Scratch(const std::string& tenant, Dtype dtype,
+                                          std::vector<uint64_t> shape) {
   // No client can name an array so, and it is never published.
   ABSL_ASSIGN_OR_RETURN(auto draft, Begin(tenant, {{"", dtype, shape}}));
   return Array{std::make_shared<DraftBuffer>(std::move(draft)), dtype, std::move(shape)};

@@ -84,7 +84,8 @@ class ArrayStore {
                                                std::vector<ArrayInfo> arrays);
 
   // An array that has no name, and holds its memory under the tenant's quota while it lives.
-  absl::StatusOr<Array> Scratch(const std::string& tenant, Dtype dtype, std::vector<uint64_t> shape);
+  absl::StatusOr<Array> Scratch(const std::string& tenant, Dtype dtype,
+                                std::vector<uint64_t> shape);
 
   // The current versions, all at one instant.
   absl::StatusOr<std::vector<Reading>> Read(const std::string& tenant,

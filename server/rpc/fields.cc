@@ -149,7 +149,8 @@ absl::StatusOr<RequestId> ReadRequestId(const v1::RequestId& id, const pb::Messa
 }
 
 size_t ReadPageSize(uint32_t page_size, const Limits& limits) {
-  const size_t asked = page_size == 0 ? kDefaultPageSize : std::min<size_t>(page_size, kMaxPageSize);
+  const size_t asked =
+      page_size == 0 ? kDefaultPageSize : std::min<size_t>(page_size, kMaxPageSize);
   return std::min(asked, kMaxPageBytes / ListedBytes(limits));
 }
 

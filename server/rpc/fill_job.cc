@@ -64,7 +64,7 @@ class FillJob final : public StreamedJob<Response> {
       const WriteAnswer answer = {.arrays = draft_->Publish(), .address = address_};
       if (claim_) claim_->Record(answer);
       response = LastResponse(answer, source_.count);
- return Step::kLast;
+      return Step::kLast;
     }
     const uint64_t progress = completed();
     if (std::exchange(reported_, progress) == progress) return Step::kWait;

@@ -63,8 +63,8 @@ class JobCall final : public grpc::ServerWriteReactor<Response>,
     // A status would queue behind a write that the client may never read.
     if (writing_) {
       // The write may still end well, and the job must not go on then.
- refusal_ = reason;
- context_.TryCancel();
+      refusal_ = reason;
+      context_.TryCancel();
     } else {
       End(reason);
     }

@@ -20,7 +20,8 @@ using Phase = ReduceTask::Phase;
 using Response = v1::ReduceResponse;
 
 // For the repeat of a request whose results went into arrays.
-Response WholeResponse(const WriteAnswer& answer, uint64_t count, const std::vector<double>& edges) {
+Response WholeResponse(const WriteAnswer& answer, uint64_t count,
+                       const std::vector<double>& edges) {
   Response response;
   WriteAddress(answer.address, *response.mutable_address());
   response.set_dtype(static_cast<v1::Dtype>(answer.dtype));
@@ -74,7 +75,10 @@ class ReduceJob final : public StreamedJob<Response> {
     if (all && phase == Phase::kPaused) task_->Resume();
     if (!all || phase == Phase::kPaused) return Step::kMore;
     if (work_->draft) {
-      const WriteAnswer answer = {.arrays = work_->draft->Publish(), .address = address_, .dtype = static_cast<Dtype>(source_.dtype()), .versions = source_.versions};
+      const WriteAnswer answer = {.arrays = work_->draft->Publish(),
+                                  .address = address_,
+                                  .dtype = static_cast<Dtype>(source_.dtype()),
+                                  .versions = source_.versions};
       if (claim_) claim_->Record(answer);
       for (const ArrayInfo& array : answer.arrays) WriteArray(array, *response.add_arrays());
     }
@@ -130,7 +134,8 @@ absl::StatusOr<CheckedJob<Response>> CheckJob(Check& check, const v1::ReduceRequ
   if (turn.answer) {
     ABSL_ASSIGN_OR_RETURN(const StatisticsSink sink, ReadSink(request));
     checked.origin = turn.answer->address;
-    checked.job = std::make_unique<RepeatedJob<Response>>(WholeResponse(*turn.answer, request.count(), Edges(sink)));
+    checked.job = std::make_unique<RepeatedJob<Response>>(
+        WholeResponse(*turn.answer, request.count(), Edges(sink)));
     return checked;
   }
   ABSL_ASSIGN_OR_RETURN(JobSource source, PlanReduce(check, request));

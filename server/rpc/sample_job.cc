@@ -93,8 +93,10 @@ class PartedSample final : public StreamedJob<v1::SampleResponse> {
  public:
   static absl::StatusOr<std::unique_ptr<PartedSample>> Make(Check& check, JobSource source,
                                                             uint64_t count) {
-    ABSL_ASSIGN_OR_RETURN(const Array array, check.runtime.arrays.Scratch(check.tenant, source.plan->dtype(), {source.plan->columns()}),
-                          _.SetPrepend() << "a sample above 1 MiB is made as an array: ");
+    ABSL_ASSIGN_OR_RETURN(
+        const Array array,
+        check.runtime.arrays.Scratch(check.tenant, source.plan->dtype(), {source.plan->columns()}),
+        _.SetPrepend() << "a sample above 1 MiB is made as an array: ");
     ABSL_ASSIGN_OR_RETURN(auto room,
                           check.runtime.backend.Prepare({ArraySource{array}, ValuesSink()}));
     auto job = std::make_unique<PartedSample>(check, std::move(source), std::move(room), count);

@@ -147,8 +147,10 @@ absl::Status CheckRankedTransform(const Plan& plan) {
   if (!transform || std::ranges::none_of(statistics, IsByRank)) return absl::OkStatus();
   const double steps = transform->program().expected_steps;
   if (steps <= kMostSteps) return absl::OkStatus();
-  return NotAllowed("the transform's number of steps", absl::StrCat(steps),
-                    absl::StrCat("be at most ", kMostSteps, " for quantiles of segments: fill an array by a program, and reduce that"));
+  return NotAllowed(
+      "the transform's number of steps", absl::StrCat(steps),
+      absl::StrCat("be at most ", kMostSteps,
+                   " for quantiles of segments: fill an array by a program, and reduce that"));
 }
 
 }  // namespace

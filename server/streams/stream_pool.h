@@ -50,8 +50,8 @@ class StreamPool {
   // Whether nothing is queued or being committed.
   bool idle();
 
-  // Null unless the pool is idle and its store is local. It spares a lone caller the waking of two threads, which takes
-  // about as long as the commit.
+  // Null unless the pool is idle and its store is local. It spares a lone caller the waking of two
+  // threads, which takes about as long as the commit.
   Lead TryLead();
 
  private:

@@ -147,19 +147,22 @@ TEST_F(Density, ANanThatNothingUsesLeavesTheGradientAlone) {
 }
 
 TEST_F(Density, GradientsCrossNestedBranchesOfAShortLoop) {
-  ExpectGradient("double s = 1; for (int t = 0; t < 3; ++t) if (x[0] > 0) {"
-                 "if (x[1] < 100) { s = s * x[2]; target += -s * s; } }");
+  ExpectGradient(
+      "double s = 1; for (int t = 0; t < 3; ++t) if (x[0] > 0) {"
+      "if (x[1] < 100) { s = s * x[2]; target += -s * s; } }");
 }
 
 TEST_F(Density, ALoopMayBecomeCountableOnceTheOutputsAreGone) {
-  const std::string start = "output double o[3]; int i = 0; for (int k = 0; k < 3; ++k) o[k] = x[0];";
+  const std::string start =
+      "output double o[3]; int i = 0; for (int k = 0; k < 3; ++k) o[k] = x[0];";
   ExpectGradient(start + "while (i < 40) { target += -square(x[1] - i); ++i; }");
   ExpectGradient(start + "double s = 1; while (i < 40) { s = sin(s) * x[1]; ++i; } target += s;");
 }
 
 TEST_F(Density, TheLogisticHelpersKeepTheirTails) {
   for (const std::string name : {"inv_logit", "log1p_exp"}) {
-    const auto found = Must(Evaluate(absl::StrCat("unknown double x; target += log(", name, "(x));"), {-200, 0}, true));
+    const auto found = Must(
+        Evaluate(absl::StrCat("unknown double x; target += log(", name, "(x));"), {-200, 0}, true));
     EXPECT_NEAR(found.log_densities(0), -200, 1e-12) << name;
     EXPECT_NEAR(found.gradients(0), 1, 1e-12) << name;
     EXPECT_NEAR(found.gradients(1), name == "inv_logit" ? 0.5 : 0.5 / std::numbers::ln2, 1e-12);
@@ -309,8 +312,9 @@ TEST_F(Density, MistakesAreNamed) {
        "for (int i = 0; i < len(group); ++i) target += x[group[i]];",
        "line 2: index 1 is outside"},
       {"unknown double a, b in (a, inf) = 0.5;", "only constants and data"},
-{"unknown double a; double m = a; unknown double b in (0, 1) = m;", "only constants and data"},
-{"unknown double x[513];", "the limit is 512"}};
+      {"unknown double a; double m = a; unknown double b in (0, 1) = m;",
+       "only constants and data"},
+      {"unknown double x[513];", "the limit is 512"}};
   for (const auto& [text, cause] : cases) {
     EXPECT_THAT(Evaluate(text, {1}, true).status().message(), HasSubstr(cause)) << text;
   }

@@ -137,13 +137,17 @@ TEST_F(Posterior, TransformsHaveTheirJacobians) {
 }
 
 TEST_F(Posterior, IntervalsStayWithinBounds) {
-  const json found = RunText("const double top = inf; unknown double s[3] in (0, top) = exp(0); s ~ exponential(1);");
-  for (const auto& [name, each] : found["parameters"].items()) EXPECT_GT(each.at("hdi_low"), 0) << name;
+  const json found = RunText(
+      "const double top = inf; unknown double s[3] in (0, top) = exp(0); s ~ exponential(1);");
+  for (const auto& [name, each] : found["parameters"].items())
+    EXPECT_GT(each.at("hdi_low"), 0) << name;
 }
 
 TEST_F(Posterior, EachEvaluationOfALoopOfUnknownLengthHasTheWholeBudget) {
   const Server small(workspace_, {.state = ".small", .flags = "--max-program-steps 10000"});
-  workspace_.Write("m.vc", "unknown double mu; for (double t = 0; t < 2000; t += 1) target += -square(mu) / 4000;");
+  workspace_.Write(
+      "m.vc",
+      "unknown double mu; for (double t = 0; t < 2000; t += 1) target += -square(mu) / 4000;");
   const json found = Run("m.vc --chains 32");
   ExpectMoments(found["parameters"]["mu"], 0, 1);
 }

@@ -57,7 +57,9 @@ class Writer:
 
     def loop(self, depth):
         name = f"i{len(self.counters)}"
-        count = self.random.choice(["2", "3", "g[4]", "g[0]"] + [str(ROWS)] * (4 - 3 * len(self.counters)))
+        count = self.random.choice(
+            ["2", "3", "g[4]", "g[0]"] + [str(ROWS)] * (4 - 3 * len(self.counters))
+        )
         self.counters.append(name)
         c, python = self.block(depth - 1)
         if self.random.random() < 0.1:
@@ -112,7 +114,9 @@ def test_densities_and_gradients_are_those_of_python(client, hundred):
             continue
         model = variate.Model(helpers + HEAD + c, DATA)
         found, slopes = client.log_density(model, point, gradient=True)
-        assert (client.log_density(model, point), found) == pytest.approx((density, density), abs=1e-6), c
+        assert (client.log_density(model, point), found) == pytest.approx(
+            (density, density), abs=1e-6
+        ), c
         assert slopes == pytest.approx(gradient, rel=1e-5, abs=1e-6), c
         compared += 1
     assert compared > 60

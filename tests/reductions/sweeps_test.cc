@@ -130,7 +130,9 @@ TEST_F(Sweeps, EachKernelCompiles) {
     ASSERT_FALSE(source.empty());
     // Turing has code of its own, and Blackwell an assembler with faults of its own.
     for (const int capability : {90, i % 2 == 0 ? 75 : 120}) {
-      EXPECT_EQ(cuda::CompileKernel(source, {.compute_capability = capability}).status(), absl::OkStatus()) << source;
+      EXPECT_EQ(cuda::CompileKernel(source, {.compute_capability = capability}).status(),
+                absl::OkStatus())
+          << source;
     }
   }
 }

@@ -41,9 +41,10 @@ std::optional<std::string> Compile(const std::string& source, const std::string&
     texts.push_back(text);
   }
   const std::string target = "--gpu-architecture=" + architecture;
-  const char* const options[] = {
-      target.c_str(),       "--std=c++20",         "--fmad=false",   "-DVARIATE_CONTRACTION_IS_OFF",
-      "--disable-warnings", "--no-source-include", "-default-device", "--no-cache"};
+  const char* const options[] = {target.c_str(),       "--std=c++20",
+                                 "--fmad=false",       "-DVARIATE_CONTRACTION_IS_OFF",
+                                 "--disable-warnings", "--no-source-include",
+                                 "-default-device",    "--no-cache"};
   nvrtcProgram program = nullptr;
   nvrtcResult result =
       nvrtcCreateProgram(&program, source.c_str(), "program.cu", static_cast<int>(names.size()),

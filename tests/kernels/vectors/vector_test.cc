@@ -101,7 +101,8 @@ TEST_P(VectorTest, ACertainOutcomeGetsEveryTrialOnEitherSideOfSixteenBits) {
   for (const int64_t trials : {65'535, 65'536, 65'537}) {
     std::vector<int64_t> expected(certain.size());
     expected.front() = trials;
-    EXPECT_TRUE(Draw<int64_t>(backend(), MultinomialOf(trials, certain), {}, 1) == expected) << trials;
+    EXPECT_TRUE(Draw<int64_t>(backend(), MultinomialOf(trials, certain), {}, 1) == expected)
+        << trials;
   }
 }
 

@@ -239,9 +239,10 @@ TEST_F(ArrayTest, ARepeatedFillIsAppliedOnceAndReservesOnce) {
 
 TEST_F(ArrayTest, ARepeatedReductionGetsItsFirstAnswer) {
   UploadOneTwoThree();
-  const auto reduce = Text<v1::ReduceRequest>(absl::StrCat(
-      kId, "source { array { name: 'x' } } count: 3 row_length: 1 axis: AXIS_ROWS "
-           "statistics: STATISTIC_SUM into: 'sums'"));
+  const auto reduce = Text<v1::ReduceRequest>(
+      absl::StrCat(kId,
+                   "source { array { name: 'x' } } count: 3 row_length: 1 axis: AXIS_ROWS "
+                   "statistics: STATISTIC_SUM into: 'sums'"));
   const auto first = client().Call<v1::ReduceResponse>(reduce).value();
   const auto repeat = client().Call<v1::ReduceResponse>(reduce).value();
   EXPECT_EQ(repeat.dtype(), v1::DTYPE_INT32);
