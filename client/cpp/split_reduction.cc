@@ -12,6 +12,7 @@
 #include "absl/status/status_macros.h"
 #include "absl/synchronization/notification.h"
 #include "client/cpp/replicas.h"
+#include "client/cpp/wire.h"
 
 namespace variate::client {
 namespace {
