@@ -55,7 +55,7 @@ class Algebra final : public Arithmetic {
 
   size_t depth() const { return scopes_.size() - 1; }
   const Definition& DefinitionOf(Register value) const { return definitions_[value]; }
-  std::optional<uint64_t> ConstantOf(Register value) const;
+  std::optional<uint64_t> ConstantOf(Register value) const override;
 
   Type TypeOf(Register value) const override { return program_.registers[value]; }
   Register Constant(Type type, uint64_t bits) override;

@@ -30,7 +30,7 @@ class Builder final : public Arithmetic {
   void Append(Instructions instructions);
 
   Type TypeOf(Register value) const override { return program_.registers[value]; }
-  std::optional<uint64_t> ConstantOf(Register value) const;
+  std::optional<uint64_t> ConstantOf(Register value) const override;
 
   // An instruction without operands. Each, and each cast of one, is made once, at the program's
   // start.

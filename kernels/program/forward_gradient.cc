@@ -75,9 +75,7 @@ class Tangents {
       if (!Varies(in[i])) continue;
       const auto partial = PartialOf(builder_, static_cast<Op>(each.index), in, each.result, i);
       if (!partial) continue;
-      const Register term = builder_.ConstantOf(*partial)
-                                ? builder_.Operate(Op::kMultiply, {Of(in[i]), *partial})
-                                : builder_.GuardedProduct(Of(in[i]), *partial);
+      const Register term = builder_.GuardedProduct(Of(in[i]), *partial);
       const auto [sum, is_new] = results_.try_emplace(each.result, term);
       if (!is_new) sum->second = builder_.Operate(Op::kAdd, {sum->second, term});
     }

@@ -2,6 +2,7 @@
 #ifndef VARIATE_KERNELS_PROGRAM_PARTIALS_H_
 #define VARIATE_KERNELS_PROGRAM_PARTIALS_H_
 
+#include <cmath>
 #include <optional>
 #include <span>
 #include <vector>
@@ -16,6 +17,7 @@ class Arithmetic {
   virtual ~Arithmetic() = default;
 
   virtual Type TypeOf(Register value) const = 0;
+  virtual std::optional<uint64_t> ConstantOf(Register value) const = 0;
   virtual Register Constant(Type type, uint64_t bits) = 0;
   virtual Register Operate(Op op, std::vector<Register> operands) = 0;
   virtual Register Select(Register condition, Register chosen, Register other) = 0;
@@ -26,9 +28,13 @@ class Arithmetic {
 
   // The product, or zero if `factor` is zero even though `partial` is not finite.
   Register GuardedProduct(Register factor, Register partial) {
-    const Register zero = Number(TypeOf(factor), 0);
-    return Select(Operate(Op::kEqual, {factor, zero}), zero,
-                  Operate(Op::kMultiply, {factor, partial}));
+    const Type type = TypeOf(factor);
+    const Register product = Operate(Op::kMultiply, {factor, partial});
+    const std::optional<uint64_t> bits = ConstantOf(partial);
+    if (bits && std::isfinite(FromBits<double>(EvaluateCast(Type::kFloat64, type, *bits))))
+      return product;
+    const Register zero = Number(type, 0);
+    return Select(Operate(Op::kEqual, {factor, zero}), zero, product);
   }
 };
 

@@ -129,9 +129,8 @@ class Reverser final : public Rewriter {
         const auto partial = PartialOf(algebra_, static_cast<Op>(made.index), operands, value, i);
         if (!partial) continue;
         Push(operands[i],
-             is_gated && !algebra_.ConstantOf(*partial)
-                 ? algebra_.GuardedProduct(adjoint, *partial)
-                 : algebra_.Operate(Op::kMultiply, {adjoint, *partial}),
+             is_gated ? algebra_.GuardedProduct(adjoint, *partial)
+                      : algebra_.Operate(Op::kMultiply, {adjoint, *partial}),
              is_gated);
       }
     } else if (made.kind == Kind::kCast) {

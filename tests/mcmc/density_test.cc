@@ -142,6 +142,7 @@ TEST_F(Density, ANanThatNothingUsesLeavesTheGradientAlone) {
       "double s = 0;" + each + "s += sqrt(i - x[2]); target += x[0]; if (x[1] < 0) target += s;",
       "double s = 0; if (x[0] > 0) s = sqrt(-x[2]); target += x[0]; if (x[1] < 0) target += s;",
       "double s = x[0];" + each + "{ target += s; s = s * x[1] + sqrt(69 - i + x[0]); }",
+      "double s = -1; target += x[1]; if (x[0] < 0) target += x[2] * sqrt(s);",
       "double s = sqrt(-x[0]); for (int i = 0; i < group[0]; ++i) target += s; target += x[1];"};
   for (const std::string& body : bodies) ExpectGradient(body);
 }
