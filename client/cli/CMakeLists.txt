@@ -5,7 +5,7 @@ find_package(nlohmann_json CONFIG REQUIRED)
 
 add_library(variate_commands STATIC
   array_commands.cc bench_command.cc check_command.cc draw_arguments.cc exact_probability.cc
-  failure.cc fill_command.cc load.cc mcmc_command.cc model_data.cc names.cc npy.cc output_file.cc
+  failure.cc fill_command.cc load.cc mcmc_command.cc mcmc_report.cc model_data.cc names.cc npy.cc output_file.cc
   plot.cc program_command.cc progress.cc reduce_command.cc reduce_report.cc report.cc
   sample_command.cc server_commands.cc stream_commands.cc stream_json.cc table.cc terminal.cc
   text_rows.cc uploads.cc value_formats.cc)
@@ -21,6 +21,6 @@ target_compile_definitions(variate PRIVATE VARIATE_VERSION="${PROJECT_VERSION}")
 # These are mostly templates that run once, and optimising them doubles their compile time.
 set_source_files_properties(
   array_commands.cc bench_command.cc fill_command.cc main.cc
-  mcmc_command.cc program_command.cc progress.cc reduce_command.cc reduce_report.cc
+  mcmc_command.cc mcmc_report.cc program_command.cc progress.cc reduce_command.cc reduce_report.cc
   server_commands.cc
   PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)

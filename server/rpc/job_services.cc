@@ -1,6 +1,7 @@
 #include "server/rpc/draw_call.h"
 #include "server/rpc/job_call.h"
 #include "server/rpc/services.h"
+#include "variate/v1/mcmc.grpc.pb.h"
 #include "variate/v1/reductions.grpc.pb.h"
 #include "variate/v1/samples.grpc.pb.h"
 
@@ -40,6 +41,26 @@ class ReduceService final : public v1::ReduceService::CallbackService {
   Runtime& runtime_;
 };
 
+class McmcService final : public v1::McmcService::CallbackService {
+ public:
+  explicit McmcService(Runtime& runtime) : runtime_(runtime) {}
+
+  grpc::ServerWriteReactor<v1::SamplePosteriorResponse>* SamplePosterior(
+      grpc::CallbackServerContext* context, const v1::SamplePosteriorRequest* request) override {
+    return JobCall<v1::SamplePosteriorRequest, v1::SamplePosteriorResponse>::Begin(
+        runtime_, *context, *request);
+  }
+
+  grpc::ServerWriteReactor<v1::EvaluateDensityResponse>* EvaluateDensity(
+      grpc::CallbackServerContext* context, const v1::EvaluateDensityRequest* request) override {
+    return JobCall<v1::EvaluateDensityRequest, v1::EvaluateDensityResponse>::Begin(
+        runtime_, *context, *request);
+  }
+
+ private:
+  Runtime& runtime_;
+};
+
 }  // namespace
 
 std::unique_ptr<grpc::Service> MakeSampleService(Runtime& runtime) {
@@ -48,6 +69,10 @@ std::unique_ptr<grpc::Service> MakeSampleService(Runtime& runtime) {
 
 std::unique_ptr<grpc::Service> MakeReduceService(Runtime& runtime) {
   return std::make_unique<ReduceService>(runtime);
+}
+
+std::unique_ptr<grpc::Service> MakeMcmcService(Runtime& runtime) {
+  return std::make_unique<McmcService>(runtime);
 }
 
 }  // namespace variate::server

@@ -1,3 +1,4 @@
+// The jobs of a model: sampling its posterior, and evaluating its density.
 #include <algorithm>
 #include <atomic>
 #include <functional>
@@ -11,12 +12,11 @@
 #include "kernels/mcmc/density.h"
 #include "kernels/mcmc/run.h"
 #include "server/errors.h"
-#include "server/rpc/job_call.h"
 #include "server/rpc/mcmc_fields.h"
-#include "server/rpc/services.h"
+#include "server/rpc/streamed_job.h"
 #include "server/scheduler/progress_meter.h"
 #include "server/scheduler/waiting_runner.h"
-#include "variate/v1/mcmc.grpc.pb.h"
+#include "variate/v1/mcmc.pb.h"
 
 namespace variate::server {
 namespace {
@@ -197,26 +197,6 @@ absl::StatusOr<T> AsInvalidModel(absl::StatusOr<T> prepared) {
   return WithReason(prepared.status(), "PROGRAM_INVALID");
 }
 
-class McmcService final : public v1::McmcService::CallbackService {
- public:
-  explicit McmcService(Runtime& runtime) : runtime_(runtime) {}
-
-  grpc::ServerWriteReactor<v1::SamplePosteriorResponse>* SamplePosterior(
-      grpc::CallbackServerContext* context, const v1::SamplePosteriorRequest* request) override {
-    return JobCall<v1::SamplePosteriorRequest, v1::SamplePosteriorResponse>::Begin(
-        runtime_, *context, *request);
-  }
-
-  grpc::ServerWriteReactor<v1::EvaluateDensityResponse>* EvaluateDensity(
-      grpc::CallbackServerContext* context, const v1::EvaluateDensityRequest* request) override {
-    return JobCall<v1::EvaluateDensityRequest, v1::EvaluateDensityResponse>::Begin(
-        runtime_, *context, *request);
-  }
-
- private:
-  Runtime& runtime_;
-};
-
 }  // namespace
 
 absl::StatusOr<CheckedJob<v1::SamplePosteriorResponse>> CheckJob(
@@ -262,10 +242,6 @@ absl::StatusOr<CheckedJob<v1::EvaluateDensityResponse>> CheckJob(
   checked.held_bytes = kThreadBytes + 4 * points.size_bytes();
   checked.job = std::make_unique<DensityJob>(check, runner, std::move(evaluation));
   return checked;
-}
-
-std::unique_ptr<grpc::Service> MakeMcmcService(Runtime& runtime) {
-  return std::make_unique<McmcService>(runtime);
 }
 
 }  // namespace variate::server
