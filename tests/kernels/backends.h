@@ -57,7 +57,7 @@ std::vector<T> Draw(Backend& backend, DistributionSource source, const Address& 
                     uint64_t count) {
   source.dtype = kDtypeOf<T>;
   const std::vector<std::byte> bytes = DrawBytes(backend, source, address, count);
-  std::vector<T> values(count);
+  std::vector<T> values(bytes.size() / sizeof(T));
   std::memcpy(values.data(), bytes.data(), bytes.size());
   return values;
 }

@@ -140,16 +140,18 @@ TEST_F(Posterior, IntervalsStayWithinBounds) {
   const json found = RunText(
       "const double top = inf; unknown double s[3] in (0, top) = exp(0); s ~ exponential(1);");
   for (const auto& [name, each] : found["parameters"].items())
-    EXPECT_GT(each.at("hdi_low"), 0) << name;
+    EXPECT_GT(each.at("hdi").at(0), 0) << name;
 }
 
 TEST_F(Posterior, EachEvaluationOfALoopOfUnknownLengthHasTheWholeBudget) {
-  const Server small(workspace_, {.state = ".small", .flags = "--max-program-steps 10000"});
+  const Server small(workspace_, {.state = ".small", .flags = "--max-program-steps 1000000"});
   workspace_.Write(
       "m.vc",
-      "unknown double mu; for (double t = 0; t < 2000; t += 1) target += -square(mu) / 4000;");
-  const json found = Run("m.vc --chains 32");
-  ExpectMoments(found["parameters"]["mu"], 0, 1);
+      "unknown double mu; for (double t = 0; t < 5000; t += 1) target += -square(mu) / 10000;");
+  const Outcome outcome = workspace_.Run(
+      "variate mcmc m.vc --json --seed 1 --sampler ensemble --chains 16 --thin 1000 --draws 8");
+  ASSERT_THAT(outcome.status, ::testing::AnyOf(0, 4)) << outcome.err;  // So few need not converge.
+  ExpectMoments(json::parse(outcome.out)["parameters"]["mu"], 0, 1);
 }
 
 TEST_F(Posterior, NanRejectsTheMove) {
