@@ -14,6 +14,7 @@
 #include "client/cli/progress.h"
 #include "client/cli/report.h"
 #include "client/cli/terminal.h"
+#include "client/cli/value_formats.h"
 #include "client/cpp/file_writer.h"
 #include "nlohmann/json.hpp"
 #include "variate/client/client.h"
@@ -36,22 +37,29 @@ absl::Status WriteDraws(const client::Posterior& posterior, OutputFile& file) {
 }
 
 absl::Status Evaluate(const Context& context, const McmcArguments& arguments, v1::Model model) {
-  v1::Model holder;
-  ABSL_RETURN_IF_ERROR(
-      ReadArray("", *arguments.at, {.decimal_mark = arguments.table.decimal_mark}, holder));
-  const v1::ModelData& points = holder.data().at("");
   v1::EvaluateDensityRequest request;
   *request.mutable_model() = std::move(model);
+  ABSL_ASSIGN_OR_RETURN(client::Client client, client::Client::Connect(context.client));
+  ABSL_ASSIGN_OR_RETURN(const v1::EvaluateDensityResponse described,
+                        client.EvaluateDensity(request));
+  std::vector<client::Field> unknowns;
+  for (const v1::Field& field : described.fields()) {
+    unknowns.push_back({.name = field.name(), .shape = {field.shape().begin(), field.shape().end()}});
+  }
+  const TableOptions options = {.expected = ColumnNames(unknowns),
+                                .decimal_mark = arguments.table.decimal_mark};
+  v1::Model holder;
+  ABSL_RETURN_IF_ERROR(ReadArray("", *arguments.at, options, holder));
+  const v1::ModelData& points = holder.data().at("");
+  const int width = static_cast<int>(options.expected.size());
+  if (points.values().empty() || std::cmp_not_equal(points.values_size(), points.shape(0) * width)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        *arguments.at, " must have rows of ", width, " numbers, one for each unknown"));
+  }
   *request.mutable_points() = points.values();
   request.set_gradient(context.json);
-  ABSL_ASSIGN_OR_RETURN(client::Client client, client::Client::Connect(context.client));
   ABSL_ASSIGN_OR_RETURN(const v1::EvaluateDensityResponse found,
                         client.EvaluateDensity(std::move(request)));
-  const int width = points.values_size() / static_cast<int>(points.shape(0));
-  if (std::cmp_not_equal(found.log_densities_size(), points.shape(0))) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(*arguments.at, " has ", width, " columns: it must have one for each unknown"));
-  }
   if (!context.json) {
     for (const double each : found.log_densities()) PrintLine(std::format("{}", each));
     return absl::OkStatus();

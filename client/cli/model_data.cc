@@ -130,6 +130,7 @@ absl::StatusOr<v1::Model> ReadModel(const McmcArguments& arguments) {
   ABSL_RETURN_IF_ERROR(file.status());
   v1::Model model;
   model.set_text(file.message().program().text());
+  if (model.text().empty()) return absl::InvalidArgumentError(arguments.model + " is empty");
   const Names names = DeclaredIn(model.text());
   for (const std::string& path : arguments.data) {
     v1::Model part;

@@ -140,12 +140,39 @@ class TextReader {
   std::optional<char> mark_;
 };
 
+// A spreadsheet's last row often adds up the others, with its label in a column that is not read.
+absl::Status RefuseTotals(const TextRows& rows) {
+  constexpr std::string_view kLabels[] = {"total", "totals", "grand total", "sum"};
+  const size_t last = rows.size() - 1;
+  ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> cells, rows.Cells(last));
+  for (const std::string& cell : cells) {
+    const std::string label = absl::AsciiStrToLower(absl::StripSuffix(cell, ":"));
+    if (last == 0 || std::ranges::count(kLabels, label) == 0) continue;
+    return absl::InvalidArgumentError(
+        absl::StrCat("line ", rows.LineOf(last), ": \"", cell,
+                     "\" may mark a row of totals: remove the row, or change the word"));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Table> ReadText(std::istream& file, const TableOptions& options) {
   std::ostringstream text;
   text << file.rdbuf();
   ABSL_ASSIGN_OR_RETURN(const TextRows rows, TextRows::Split(text.view(), options.decimal_mark));
-  ABSL_ASSIGN_OR_RETURN(const std::vector<size_t> chosen, Choose(rows.names(), options.columns));
-  return TextReader(rows, chosen, options.decimal_mark).Read(options.dtype);
+  std::vector<std::string> wanted = options.columns;
+  if (wanted.empty() && rows.has_header()) {
+    wanted = options.expected;
+    for (const std::string& name : wanted) {
+      if (std::ranges::count(rows.names(), name) == 1) continue;
+      return absl::InvalidArgumentError(absl::StrCat(
+          "one column must be named \"", name, "\": rename it, or remove the header"));
+    }
+  }
+  ABSL_ASSIGN_OR_RETURN(const std::vector<size_t> chosen, Choose(rows.names(), wanted));
+  ABSL_ASSIGN_OR_RETURN(Table table,
+                        TextReader(rows, chosen, options.decimal_mark).Read(options.dtype));
+  ABSL_RETURN_IF_ERROR(RefuseTotals(rows));
+  return table;
 }
 
 absl::StatusOr<Table> ReadArray(std::istream& file, const TableOptions& options) {

@@ -15,6 +15,8 @@ namespace variate::cli {
 struct TableOptions {
   // The columns to read, by name or by number from 1. Default: all. The others may hold anything.
   std::vector<std::string> columns = {};
+  // If there is a header, it must have these, and they are the default for `columns`.
+  std::vector<std::string> expected = {};
   // '.' or ','. Default: what the file shows.
   std::optional<char> decimal_mark = {};
   // For a text table. Default: int64 if it holds only integers, and otherwise float64.

@@ -184,7 +184,8 @@ absl::Status TextRows::FindHeader(bool mark_is_known) {
         "several columns");
   }
   if (titled || (separator_ == ' ' && names_.size() != width)) names_.clear();
-  if (names_.empty()) names_.resize(width);
+  has_header_ = !names_.empty();
+  if (!has_header_) names_.resize(width);
   for (size_t i = 0; i < names_.size(); ++i) {
     if (names_[i].empty()) names_[i] = absl::StrCat(i + 1);
   }

@@ -18,6 +18,7 @@ class TextRows {
   static absl::StatusOr<TextRows> Split(std::string_view text, std::optional<char> decimal_mark);
 
   char separator() const { return separator_; }
+  bool has_header() const { return has_header_; }
   // One for each column: its cell in the header, or else its number from 1.
   const std::vector<std::string>& names() const { return names_; }
 
@@ -43,6 +44,7 @@ class TextRows {
 
   std::vector<Line> lines_;
   char separator_ = ' ';
+  bool has_header_ = false;
   std::vector<std::string> names_;
 };
 

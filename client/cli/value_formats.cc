@@ -48,8 +48,7 @@ absl::StatusOr<Format> ChooseFormat(std::string_view name, std::string_view path
                    ": --format must be one of text, csv, json, npy, raw"));
 }
 
-std::string CsvHeader(std::span<const client::Field> fields) {
-  if (fields.front().name.empty()) return "";
+std::vector<std::string> ColumnNames(std::span<const client::Field> fields) {
   std::vector<std::string> names;
   for (const client::Field& field : fields) {
     for (uint64_t element = 0; element < client::ElementsOf(field.shape); ++element) {
@@ -61,7 +60,12 @@ std::string CsvHeader(std::span<const client::Field> fields) {
       }
     }
   }
-  return absl::StrCat(absl::StrJoin(names, ","), "\n");
+  return names;
+}
+
+std::string CsvHeader(std::span<const client::Field> fields) {
+  if (fields.front().name.empty()) return "";
+  return absl::StrCat(absl::StrJoin(ColumnNames(fields), ","), "\n");
 }
 
 TextEncoder::TextEncoder(Format format, std::span<const client::Field> fields)

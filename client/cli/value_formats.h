@@ -19,8 +19,10 @@ enum class Format : uint8_t { kText, kCsv, kJson, kNpy, kRaw };
 // The format of the given name, or else that of the path's extension. With neither, text.
 absl::StatusOr<Format> ChooseFormat(std::string_view name, std::string_view path);
 
-// A line with the name of each number, such as "payoff,path[0],path[1]". Empty for an unnamed
-// field.
+// The name of each number, such as "payoff", "path[0]" and "path[1]".
+std::vector<std::string> ColumnNames(std::span<const client::Field> fields);
+
+// A line of those names. Empty for an unnamed field.
 std::string CsvHeader(std::span<const client::Field> fields);
 
 // Writes rows of `fields` in the shortest decimals that read back to the same bits in their dtype.

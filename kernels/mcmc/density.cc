@@ -24,15 +24,16 @@ absl::StatusOr<Evaluation> PrepareEvaluation(Runner& runner, const ModelSource& 
   ABSL_ASSIGN_OR_RETURN(const BoundModel bound,
                         BoundModel::Bind(source, program::Scale::kNatural, runner));
   const program::Model& model = bound.model();
-  if (points.empty() || points.size() % model.dimensions() != 0) {
+  if (points.size() % model.dimensions() != 0) {
     return absl::InvalidArgumentError(
-        absl::StrCat("points has ", points.size(), " numbers: it must have one or more points of ",
+        absl::StrCat("points has ", points.size(), " numbers: it must have a multiple of ",
                      model.dimensions(), ", the number of the model's unknowns"));
   }
   ABSL_ASSIGN_OR_RETURN(
       Target target, Target::Whole(runner, bound, gradient ? model.Gradient() : model.Density()));
   Evaluation evaluation = {FieldsOf(model.Quantities()), std::move(target), {}};
   evaluation.unknowns.resize(model.unknowns());
+  if (points.empty()) return evaluation;
   evaluation.runs.count = points.size() / model.dimensions();
   ABSL_ASSIGN_OR_RETURN(
       const auto program,
@@ -52,6 +53,7 @@ absl::StatusOr<Evaluation> PrepareEvaluation(Runner& runner, const ModelSource& 
 }
 
 absl::StatusOr<std::vector<double>> Evaluation::Run(Runner& runner) const {
+  if (runs.plan == nullptr) return std::vector<double>();
   ABSL_RETURN_IF_ERROR(target.Start());
   return ReadNumbers(runner, runs);
 }

@@ -16,6 +16,7 @@ struct Evaluation {
 
   std::vector<Field> unknowns;
   Target target;
+  // Without a plan if there are no points.
   Runs runs;
 };
 

@@ -199,10 +199,10 @@ std::vector<std::string> BuiltinValueNames() {
   return names;
 }
 
+bool IsBuiltin(std::string_view name) { return Builtins().contains(name); }
+
 const Node* BuiltinCall(TypedTree& tree, const Expression& call, Values arguments) {
-  const auto found = Builtins().find(call.text);
-  if (found == Builtins().end()) return nullptr;
-  const Builtin& builtin = found->second;
+  const Builtin& builtin = Builtins().find(call.text)->second;
   if (builtin.kind == Builtin::kOperation) return CallOperation(tree, call, builtin, arguments);
   if (builtin.kind == Builtin::kDraw) return CallDraw(tree, call, builtin.index, arguments);
   CheckArgumentCount(call, 1, 1);

@@ -16,7 +16,9 @@ namespace variate::program {
 const Node* BuiltinValue(TypedTree& tree, const Expression& name);
 std::vector<std::string> BuiltinValueNames();
 
-// Null if there is none of that name. `len` is not here, since it takes an array.
+// `len` is not one, since it takes an array.
+bool IsBuiltin(std::string_view name);
+// Requires `IsBuiltin`.
 const Node* BuiltinCall(TypedTree& tree, const Expression& call,
                         std::span<const Node* const> arguments);
 std::vector<std::string> BuiltinFunctionNames();

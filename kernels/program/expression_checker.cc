@@ -243,13 +243,15 @@ const Node* ExpressionChecker::Call(const Expression& call) {
   Symbol* symbol = scopes_.Find(call.text);
   if (symbol != nullptr && symbol->kind == Symbol::kFunction) return CallDefined(call, *symbol);
   if (call.text == "len") return Length(call);
+  if (!IsBuiltin(call.text)) {
+    if (symbol == nullptr) scopes_.FailUnknown(call);
+    Fail(call.at, "'", call.text, "' is not a function; an index goes in [], and a product needs *");
+  }
   RefuseNamedArguments(call);
   std::vector<const Node*> arguments;
   arguments.reserve(call.operands.size());
   for (const Expression* operand : call.operands) arguments.push_back(Value(*operand));
-  if (const Node* builtin = BuiltinCall(tree_, call, arguments)) return builtin;
-  if (symbol == nullptr) scopes_.FailUnknown(call);
-  Fail(call.at, "'", call.text, "' is not a function; an index goes in [], and a product needs *");
+  return BuiltinCall(tree_, call, arguments);
 }
 
 const Node* ExpressionChecker::CallDefined(const Expression& call, Symbol& callee) {

@@ -31,6 +31,8 @@ constexpr std::pair<std::string_view, std::string_view> kAdvice[] = {
     {"malloc", "declare an array of a fixed size, as in 'float a[16];'"},
     {"exit", "'return;' at the top level ends the run"},
     {"print", "assign the value to an output, declared as in 'output double y;'"},
+    {"size", "an array's length is len(a)"},
+    {"length", "an array's length is len(a)"},
     {"threadIdx", "'row' is the run's number"}};
 
 }  // namespace

@@ -145,7 +145,7 @@ class DensityJob final : public StreamedJob<v1::EvaluateDensityResponse> {
              mcmc::Evaluation evaluation)
       : leader_(check.runtime, check.tenant, runner),
         runner_(*runner),
-        width_(evaluation.runs.plan->columns()),
+        width_(evaluation.runs.plan ? evaluation.runs.plan->columns() : 0),
         unknowns_(evaluation.unknowns),
         evaluation_(std::move(evaluation)) {}
 

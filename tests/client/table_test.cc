@@ -75,6 +75,22 @@ TEST(Table, ReadsOnlyTheChosenColumns) {
   EXPECT_THAT(Read(npy, {.columns = {"2"}}).value().Column(0), ElementsAre(2, 4));
 }
 
+TEST(Table, FindsExpectedColumnsByNameUnderAHeader) {
+  const TableOptions options = {.expected = {"a", "b"}};
+  EXPECT_THAT(Read("b,note,a\n1,x,2\n", options).value().Column(0), ElementsAre(2));
+  EXPECT_THAT(Read("1,2\n", options).value().Column(0), ElementsAre(1));
+  EXPECT_THAT(Read("a,c\n1,2\n", options).status().message(), HasSubstr("must be named \"b\""));
+}
+
+TEST(Table, DoesNotTakeTotalsForValues) {
+  for (const std::string label : {"Total", "TOTAL:", "Grand total", "Sum"}) {
+    EXPECT_THAT(Read("name,x\nAl,1\nJo,2\n" + label + ",3\n", {.columns = {"x"}}).status().message(),
+                HasSubstr("line 4: \"" + label + "\" may mark a row of totals"));
+  }
+  EXPECT_THAT(Read("name,x\nTotal,1\nSumner,2\n", {.columns = {"x"}}).value().Column(0),
+              ElementsAre(1, 2));
+}
+
 TEST(Table, NamesTheLineAndTheCause) {
   const std::pair<std::string, std::string> cases[] = {
       {"a,b\n1,2\n3\n5,6\n", "line 3: the row is ragged"},

@@ -154,6 +154,18 @@ TEST_F(Posterior, EachEvaluationOfALoopOfUnknownLengthHasTheWholeBudget) {
   ExpectMoments(json::parse(outcome.out)["parameters"]["mu"], 0, 1);
 }
 
+TEST_F(Posterior, PointsAreReadByNameUnderAHeaderAndOtherwiseInOrder) {
+  workspace_.Write("m.vc", "unknown double a, b[2]; target += a + 10 * b[0] + 100 * b[1];");
+  for (const char* table : {"1,2,3\n", "a,b[0],b[1]\n1,2,3\n", "b[1];note;a;b[0]\n3;x;1;2\n"}) {
+    workspace_.Write("at.csv", table);
+    EXPECT_EQ(json::parse(Shell("variate mcmc m.vc --at at.csv --json")),
+              json::parse(R"({"log_densities": [321], "gradients": [[1, 10, 100]]})"))
+        << table;
+  }
+  workspace_.Write("at.csv", "1,2\n3,4\n5,6\n");
+  EXPECT_THAT(workspace_.Run("variate mcmc m.vc --at at.csv").err, HasSubstr("rows of 3 numbers"));
+}
+
 TEST_F(Posterior, NanRejectsTheMove) {
   for (const char* options : {"", "--sampler ensemble"}) {
     const json found = RunText("unknown double x = 1; target += log(x) - x;", options);

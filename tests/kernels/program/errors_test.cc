@@ -75,6 +75,7 @@ constexpr Mistake kMistakes[] = {
     {"param `rate = 1;", "expected a type"},
     // Names.
     {"float total; y = `totl;", "did you mean 'total'?"},
+    {"float a[2]; y = `size(a);", "unknown function 'size'; an array's length is len(a)"},
     {"y = `norml();", "did you mean 'normal'?"},
     {"`z = 1;", "declare it first"},
     {"y = `normal;", "call it"},
