@@ -1,12 +1,10 @@
 // `variate array`, but for `fill`.
-#include <cerrno>
-#include <fstream>
-
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/commands.h"
-#include "client/cli/npy.h"
+#include "client/cli/names.h"
 #include "client/cli/report.h"
+#include "client/cli/table.h"
 #include "nlohmann/json.hpp"
 #include "variate/client/client.h"
 
@@ -15,11 +13,13 @@ namespace variate::cli {
 using client::Client;
 
 absl::Status UploadArray(const Context& context, const ArrayArguments& arguments) {
-  std::ifstream file(arguments.input == "-" ? "/dev/stdin" : arguments.input, std::ios::binary);
-  if (!file)
-    return absl::ErrnoToStatus(errno, absl::StrCat("cannot read \"", arguments.input, "\""));
-  ABSL_ASSIGN_OR_RETURN(const NpyArray local, ReadNpy(file),
-                        _.SetPrepend() << arguments.input << ": ");
+  TableOptions options = arguments.table;
+  ABSL_ASSIGN_OR_RETURN(options.dtype, ParseDtype(arguments.dtype));
+  ABSL_ASSIGN_OR_RETURN(const Table table, ReadTable(arguments.input, options));
+  const NpyArray& local = table.array;
+  if (options.dtype && options.dtype != local.dtype) {
+    return absl::InvalidArgumentError(absl::StrCat(arguments.input, " holds ", NameOf(local.dtype), ": --dtype is for text tables"));
+  }
   ABSL_ASSIGN_OR_RETURN(Client client, Client::Connect(context.client));
   const client::Values values(local.dtype, local.values.data(), client::ElementsOf(local.shape));
   ABSL_ASSIGN_OR_RETURN(const client::Array array,

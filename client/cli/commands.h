@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "client/cli/table.h"
 #include "variate/client/options.h"
 
 namespace variate::cli {
@@ -64,6 +65,8 @@ struct FillArguments {
 struct ArrayArguments {
   std::string name;
   std::string input;
+  TableOptions table;
+  std::string dtype;
   std::optional<std::string> output;
   std::string format;
 };

@@ -104,9 +104,10 @@ absl::Status ReadColumns(const std::string& path, TableOptions options, const Na
     }
   }
   ABSL_ASSIGN_OR_RETURN(const Table table, ReadTable(path, options));
-  for (size_t i = 0; i < table.names.size(); ++i) {
-    if (names.contains(table.names[i]) || options.columns.empty())
-      client::SetData(model, table.names[i], table.Column(i));
+  const std::vector<std::string> found = table.Names();
+  for (size_t i = 0; i < found.size(); ++i) {
+    if (names.contains(found[i]) || options.columns.empty())
+      client::SetData(model, found[i], table.Column(i));
   }
   return absl::OkStatus();
 }
@@ -116,7 +117,7 @@ absl::Status ReadColumns(const std::string& path, TableOptions options, const Na
 absl::Status ReadArray(std::string_view name, const std::string& path, const TableOptions& options,
                        v1::Model& model) {
   ABSL_ASSIGN_OR_RETURN(const Table table, ReadTable(path, options));
-  const size_t width = table.names.size();
+  const size_t width = table.width();
   std::vector<double> values(table.rows() * width);
   for (size_t j = 0; j < width; ++j) {
     for (size_t i = 0; const double value : table.Column(j)) values[i++ * width + j] = value;

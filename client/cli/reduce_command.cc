@@ -173,8 +173,8 @@ absl::Status Reduce(const Context& context, const ReduceArguments& arguments) {
     ABSL_ASSIGN_OR_RETURN(table, ReadTable(*arguments.input, options));
     const bool told = arguments.by_row || arguments.whole || arguments.offsets || arguments.dot ||
                       !arguments.shape.empty();
-    if (!told && table->names.size() > 1) reduction.axis = v1::AXIS_COLUMNS;
-    if (reduction.axis == v1::AXIS_COLUMNS && arguments.shape.empty()) columns = table->names;
+    if (!told && table->width() > 1) reduction.axis = v1::AXIS_COLUMNS;
+    if (reduction.axis == v1::AXIS_COLUMNS && arguments.shape.empty()) columns = table->Names();
   }
 
   ABSL_ASSIGN_OR_RETURN(client::Client client, client::Client::Connect(context.client));

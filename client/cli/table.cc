@@ -46,8 +46,8 @@ absl::StatusOr<std::vector<size_t>> Choose(const std::vector<std::string>& names
 
 Table WithColumns(const std::vector<std::string>& names, const std::vector<size_t>& chosen,
                   Dtype dtype, size_t rows) {
-  Table table = {.names = {}, .array = {dtype, {rows}, {}}};
-  for (const size_t column : chosen) table.names.push_back(names[column]);
+  Table table = {.chosen_names = {}, .array = {dtype, {rows}, {}}};
+  for (const size_t column : chosen) table.chosen_names.push_back(names[column]);
   if (chosen.size() > 1) table.array.shape.push_back(chosen.size());
   return table;
 }
@@ -168,7 +168,8 @@ absl::StatusOr<Table> ReadText(std::istream& file, const TableOptions& options) 
           "one column must be named \"", name, "\": rename it, or remove the header"));
     }
   }
-  ABSL_ASSIGN_OR_RETURN(const std::vector<size_t> chosen, Choose(rows.names(), wanted));
+  ABSL_ASSIGN_OR_RETURN(std::vector<size_t> chosen, Choose(rows.names(), wanted));
+  if (wanted.empty() && rows.has_row_labels()) chosen.erase(chosen.begin());
   ABSL_ASSIGN_OR_RETURN(Table table,
                         TextReader(rows, chosen, options.decimal_mark).Read(options.dtype));
   ABSL_RETURN_IF_ERROR(RefuseTotals(rows));
@@ -176,13 +177,13 @@ absl::StatusOr<Table> ReadText(std::istream& file, const TableOptions& options) 
 }
 
 absl::StatusOr<Table> ReadArray(std::istream& file, const TableOptions& options) {
-  ABSL_ASSIGN_OR_RETURN(NpyArray array, ReadNpy(file));
-  if (array.values.empty()) return Table{{}, std::move(array)};
+  Table whole;
+  ABSL_ASSIGN_OR_RETURN(whole.array, ReadNpy(file));
+  const NpyArray& array = whole.array;
+  if (options.columns.empty() || array.values.empty()) return whole;
   const size_t size = SizeOf(array.dtype);
   const size_t rows = array.shape.front();
-  std::vector<std::string> names(array.values.size() / size / rows);
-  for (size_t i = 0; i < names.size(); ++i) names[i] = absl::StrCat(i + 1);
-  if (options.columns.empty()) return Table{std::move(names), std::move(array)};
+  const std::vector<std::string> names = whole.Names();
   ABSL_ASSIGN_OR_RETURN(const std::vector<size_t> chosen, Choose(names, options.columns));
   Table table = WithColumns(names, chosen, array.dtype, rows);
   for (size_t row = 0; row < rows; ++row) {
@@ -204,11 +205,24 @@ absl::StatusOr<Table> ReadFile(const std::string& path, const TableOptions& opti
 
 }  // namespace
 
+size_t Table::width() const {
+  return array.values.empty() ? 0 : array.values.size() / SizeOf(array.dtype) / rows();
+}
+
+std::vector<std::string> Table::Names() const {
+  std::vector<std::string> names = chosen_names;
+  for (const size_t count = width(); names.size() < count;) {
+    names.push_back(absl::StrCat(names.size() + 1));
+  }
+  return names;
+}
+
 std::vector<double> Table::Column(size_t index) const {
+  const size_t stride = width();
   std::vector<double> column(rows());
   VisitDtype(array.dtype, [&]<typename T>(T value) {
     for (size_t row = 0; row < column.size(); ++row) {
-      std::memcpy(&value, &array.values[(row * names.size() + index) * sizeof(T)], sizeof(T));
+      std::memcpy(&value, &array.values[(row * stride + index) * sizeof(T)], sizeof(T));
       column[row] = static_cast<double>(value);
     }
   });

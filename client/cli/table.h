@@ -13,7 +13,8 @@
 namespace variate::cli {
 
 struct TableOptions {
-  // The columns to read, by name or by number from 1. Default: all. The others may hold anything.
+  // The columns to read, by name or by number from 1. The others may hold anything.
+  // Default: all but a first one of row labels, which has no name in the header.
   std::vector<std::string> columns = {};
   // If there is a header, it must have these, and they are the default for `columns`.
   std::vector<std::string> expected = {};
@@ -25,11 +26,15 @@ struct TableOptions {
 
 struct Table {
   size_t rows() const { return array.shape.front(); }
+  // An array's columns are all its later axes.
+  size_t width() const;
+  // From the header, or else the columns' numbers in the file.
+  std::vector<std::string> Names() const;
   // As doubles, whatever the dtype.
   std::vector<double> Column(size_t index) const;
 
-  // From the header, or else the column's number. An array's columns are all its later axes.
-  std::vector<std::string> names;
+  // Empty for a whole .npy file, which may have millions of columns.
+  std::vector<std::string> chosen_names;
   // One column of a text table, or one chosen column, has a single axis.
   NpyArray array;
 };

@@ -81,6 +81,7 @@ absl::Status TextRows::FindLines(std::string_view text) {
     if (quoted) continue;
     line.text = line.text.substr(0, text.data() + i - line.text.data());
     if (line.text.find_first_not_of(kBlanks) != std::string_view::npos) lines_.push_back(line);
+    if (line.text == "\"\"") empty_cell_line_ = line.number;
     line = {number, text.substr(std::min(i + 1, text.size()))};
   }
   return quoted ? Refuse(line.number, "a quote is never closed") : absl::OkStatus();
@@ -185,9 +186,14 @@ absl::Status TextRows::FindHeader(bool mark_is_known) {
   }
   if (titled || (separator_ == ' ' && names_.size() != width)) names_.clear();
   has_header_ = !names_.empty();
+  has_row_labels_ = names_.size() > 1 && names_[0].empty();
   if (!has_header_) names_.resize(width);
   for (size_t i = 0; i < names_.size(); ++i) {
     if (names_[i].empty()) names_[i] = absl::StrCat(i + 1);
+  }
+  // So pandas writes a missing value in a table of one column.
+  if (names_.size() == 1 && empty_cell_line_ > (first_row > 0 ? lines_[first_row - 1].number : 0)) {
+    return Refuse(empty_cell_line_, "\"\" is a missing value");
   }
   lines_.erase(lines_.begin(), lines_.begin() + static_cast<ptrdiff_t>(first_row));
   return absl::OkStatus();

@@ -19,6 +19,8 @@ class TextRows {
 
   char separator() const { return separator_; }
   bool has_header() const { return has_header_; }
+  // Whether the header starts with an empty cell, as pandas and R write above an index.
+  bool has_row_labels() const { return has_row_labels_; }
   // One for each column: its cell in the header, or else its number from 1.
   const std::vector<std::string>& names() const { return names_; }
 
@@ -43,8 +45,11 @@ class TextRows {
   std::vector<std::string> Cut(const Line& line) const;
 
   std::vector<Line> lines_;
+  // The last line that is only an empty cell in quotes, or 0.
+  size_t empty_cell_line_ = 0;
   char separator_ = ' ';
   bool has_header_ = false;
+  bool has_row_labels_ = false;
   std::vector<std::string> names_;
 };
 

@@ -37,7 +37,7 @@ TEST(Table, ReadsEveryFormAsTheCleanFile) {
     SCOPED_TRACE(text);
     const absl::StatusOr<Table> table = Read(text);
     ASSERT_TRUE(table.ok()) << table.status();
-    EXPECT_THAT(table->names, ElementsAre("a", "b"));
+    EXPECT_THAT(table->Names(), ElementsAre("a", "b"));
     EXPECT_THAT(table->Column(0), ElementsAre(1.5, 3));
     EXPECT_THAT(table->Column(1), ElementsAre(-2, 400));
   }
@@ -45,11 +45,11 @@ TEST(Table, ReadsEveryFormAsTheCleanFile) {
 
 TEST(Table, NumbersTheColumnsWithoutAHeaderAndKeepsIntegersExact) {
   const Table table = Read("0,0\n1,1\n1,2\n").value();
-  EXPECT_THAT(table.names, ElementsAre("1", "2"));
+  EXPECT_THAT(table.Names(), ElementsAre("1", "2"));
   EXPECT_THAT(table.array.shape, ElementsAre(3, 2));
   EXPECT_EQ(table.array.dtype, Dtype::kInt64);
   EXPECT_THAT(Read("A title\n1.5,2\n").value().Column(0), ElementsAre(1.5));
-  EXPECT_THAT(Read("Height in cm\n1.5\n2\n").value().names, ElementsAre("Height in cm"));
+  EXPECT_THAT(Read("Height in cm\n1.5\n2\n").value().Names(), ElementsAre("Height in cm"));
   EXPECT_THAT(Read("x\n1,5\n2\n", {.decimal_mark = ','}).value().Column(0), ElementsAre(1.5, 2));
 }
 
@@ -57,7 +57,7 @@ TEST(Table, TakesAColumnAfterTheFilesName) {
   const server::TemporaryFolder folder;
   const std::string path = std::string(folder.path()) + "/12:00.csv";
   std::ofstream(path) << "Height (in),Weight\n64,136\n62.5,215\n";
-  EXPECT_THAT(ReadTable(path).value().names, ElementsAre("Height (in)", "Weight"));
+  EXPECT_THAT(ReadTable(path).value().Names(), ElementsAre("Height (in)", "Weight"));
   EXPECT_THAT(ReadTable(path + ":Height (in)").value().Column(0), ElementsAre(64, 62.5));
   EXPECT_THAT(ReadTable(path + ":2", {.columns = {"1"}}).value().Column(0), ElementsAre(136, 215));
   EXPECT_THAT(ReadTable(path + ":").status().message(), HasSubstr("no column is named"));
@@ -82,6 +82,14 @@ TEST(Table, FindsExpectedColumnsByNameUnderAHeader) {
   EXPECT_THAT(Read("a,c\n1,2\n", options).status().message(), HasSubstr("must be named \"b\""));
 }
 
+TEST(Table, LeavesOutTheRowLabelsOfPandasAndR) {
+  for (const char* text : {",x\n0,1.5\n1,2.5\n", "\"\",\"x\"\n\"Al\",1.5\n\"Jo\",2.5\n"}) {
+    EXPECT_THAT(Read(text).value().array.shape, ElementsAre(2)) << text;
+    EXPECT_THAT(Read(text).value().Column(0), ElementsAre(1.5, 2.5)) << text;
+  }
+  EXPECT_THAT(Read(",x\n0,1.5\n1,2.5\n", {.columns = {"1"}}).value().Column(0), ElementsAre(0, 1));
+}
+
 TEST(Table, DoesNotTakeTotalsForValues) {
   for (const std::string label : {"Total", "TOTAL:", "Grand total", "Sum"}) {
     EXPECT_THAT(Read("name,x\nAl,1\nJo,2\n" + label + ",3\n", {.columns = {"x"}}).status().message(),
@@ -97,6 +105,7 @@ TEST(Table, NamesTheLineAndTheCause) {
       {"1.5\n3,4,7\n5,6,7\n", "line 1: the row is ragged"},
       {"a,b\r\n1,2\r\n3,4,5\r\n", "line 3: the row is ragged"},
       {"a,b\n1,\n3,4\n", "line 2, column b: \"\" is a missing value"},
+      {"x\n1\n\"\"\n3\n", "line 3: \"\" is a missing value"},
       {"NA\n1\n2\n", "line 1, column 1: \"NA\" is a missing value"},
       {"1,x\n3,4\n", "line 1, column 2: \"x\" is not a number"},
       {"a;b\n1.234;2\n", "line 2, column a: \"1.234\" is ambiguous"},

@@ -118,7 +118,7 @@ TEST_F(ProgramCommands, BadInputNamesItsCauseAndMovesNothing) {
   }
   EXPECT_THAT(workspace_.Run("variate array upload x cut.npy"),
               FailsWith("cut.npy: it is cut short"));
-  EXPECT_THAT(workspace_.Run("variate array upload x p.vc"), FailsWith("not a .npy file"));
+  EXPECT_THAT(workspace_.Run("variate array upload x p.vc"), FailsWith("p.vc: it holds no numbers"));
   EXPECT_THAT(workspace_.Run("variate array download absent -o p.vc --format npy"),
               FailsWith("absent"));
   EXPECT_THAT(workspace_.Read("p.vc"), HasSubstr("param float step"));
@@ -139,6 +139,16 @@ TEST_F(ProgramCommands, AnArrayKeepsItsShapeAndBitsThroughAFile) {
             Json("reduce poisson lam=9 --dtype int32 --seed 1 --offset 100 -n 2000")["variance"]);
   Shell("variate array delete a");
   EXPECT_EQ(Json("array list")["arrays"], json::array({Json("array get b")}));
+}
+
+TEST_F(ProgramCommands, AnArrayComesBackFromItsCsvFile) {
+  Shell("variate array fill a normal --dtype float32 --shape 70,3 --seed 1");
+  Shell("variate array download a -o a.csv; variate array upload b a.csv --dtype float32");
+  EXPECT_EQ(Json("array get b")["shape"], json({70, 3}));
+  Shell("variate array download a -o a.npy; variate array download b -o b.npy");
+  EXPECT_EQ(workspace_.Read("b.npy"), workspace_.Read("a.npy"));
+  EXPECT_THAT(workspace_.Run("variate array upload b a.npy --dtype float64"),
+              FailsWith("a.npy holds float32"));
 }
 
 TEST_F(ProgramCommands, RepeatedStepsTakeConsecutiveRanges) {
