@@ -173,7 +173,8 @@ class Grammar {
     AddList(
         command, "--stat", reduce_.statistics,
         "Of sum, mean, variance, min, max, std, stderr, product, argmin, argmax, count_nonzero, "
-        "skewness, kurtosis, logsumexp, median, quantile, lower_tail_mean and upper_tail_mean. Default: "
+        "skewness, kurtosis, logsumexp, median, quantile, lower_tail_mean and upper_tail_mean. "
+        "Default: "
         "the first five");
     AddWhole(command, "--ddof", reduce_.ddof, "What a variance takes off the count. Default: 0");
     AddList(command, "--quantile", reduce_.probabilities,
@@ -264,7 +265,8 @@ class Grammar {
     CLI::App& upload = add_named("upload", "Create or replace an array from a file", UploadArray);
     upload.add_option("file", array_.input, "A .npy file or a table, or - for standard input")
         ->required();
-    upload.add_option("--dtype", array_.dtype, "Of a table. Default: int64 or float64, as it shows");
+    upload.add_option("--dtype", array_.dtype,
+                      "Of a table. Default: int64 or float64, as it shows");
     AddTableOptions(upload, array_.table);
     AddOutputOptions(add_named("download", "Write an array's values", DownloadArray), array_);
     CLI::App& fill = AddCommand(group, "fill", "Create or replace arrays from a source",

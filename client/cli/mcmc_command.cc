@@ -44,7 +44,8 @@ absl::Status Evaluate(const Context& context, const McmcArguments& arguments, v1
                         client.EvaluateDensity(request));
   std::vector<client::Field> unknowns;
   for (const v1::Field& field : described.fields()) {
-    unknowns.push_back({.name = field.name(), .shape = {field.shape().begin(), field.shape().end()}});
+    unknowns.push_back(
+        {.name = field.name(), .shape = {field.shape().begin(), field.shape().end()}});
   }
   const TableOptions options = {.expected = ColumnNames(unknowns),
                                 .decimal_mark = arguments.table.decimal_mark};
@@ -52,9 +53,10 @@ absl::Status Evaluate(const Context& context, const McmcArguments& arguments, v1
   ABSL_RETURN_IF_ERROR(ReadArray("", *arguments.at, options, holder));
   const v1::ModelData& points = holder.data().at("");
   const int width = static_cast<int>(options.expected.size());
-  if (points.values().empty() || std::cmp_not_equal(points.values_size(), points.shape(0) * width)) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        *arguments.at, " must have rows of ", width, " numbers, one for each unknown"));
+  if (points.values().empty() ||
+      std::cmp_not_equal(points.values_size(), points.shape(0) * width)) {
+    return absl::InvalidArgumentError(absl::StrCat(*arguments.at, " must have rows of ", width,
+                                                   " numbers, one for each unknown"));
   }
   *request.mutable_points() = points.values();
   request.set_gradient(context.json);

@@ -164,8 +164,8 @@ absl::StatusOr<Table> ReadText(std::istream& file, const TableOptions& options) 
     wanted = options.expected;
     for (const std::string& name : wanted) {
       if (std::ranges::count(rows.names(), name) == 1) continue;
-      return absl::InvalidArgumentError(absl::StrCat(
-          "one column must be named \"", name, "\": rename it, or remove the header"));
+      return absl::InvalidArgumentError(
+          absl::StrCat("one column must be named \"", name, "\": rename it, or remove the header"));
     }
   }
   ABSL_ASSIGN_OR_RETURN(std::vector<size_t> chosen, Choose(rows.names(), wanted));

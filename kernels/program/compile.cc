@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/program/checker.h"
+#include "kernels/program/contained.h"
 #include "kernels/program/counted_loops.h"
 #include "kernels/program/diagnostic.h"
 #include "kernels/program/lexer.h"
@@ -55,8 +56,10 @@ absl::Status WithText(std::string_view source,
       Fail({}, "the source has ", source.size(), " bytes, and the limit is ", kMaxSourceBytes,
            "; pass large tables as input arrays");
     }
-    translate(text);
-    return absl::OkStatus();
+    return Contained([&] {
+      translate(text);
+      return absl::OkStatus();
+    });
   } catch (const CompileError& error) {
     return absl::InvalidArgumentError(Describe(error, text));
   }

@@ -245,7 +245,8 @@ const Node* ExpressionChecker::Call(const Expression& call) {
   if (call.text == "len") return Length(call);
   if (!IsBuiltin(call.text)) {
     if (symbol == nullptr) scopes_.FailUnknown(call);
-    Fail(call.at, "'", call.text, "' is not a function; an index goes in [], and a product needs *");
+    Fail(call.at, "'", call.text,
+         "' is not a function; an index goes in [], and a product needs *");
   }
   RefuseNamedArguments(call);
   std::vector<const Node*> arguments;

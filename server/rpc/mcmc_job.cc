@@ -11,6 +11,7 @@
 #include "absl/status/status_macros.h"
 #include "kernels/mcmc/density.h"
 #include "kernels/mcmc/run.h"
+#include "kernels/program/contained.h"
 #include "server/errors.h"
 #include "server/rpc/mcmc_fields.h"
 #include "server/rpc/streamed_job.h"
@@ -191,8 +192,8 @@ std::shared_ptr<WaitingRunner> RunnerFor(const Check& check) {
                            check.tenant, runtime.limits.program_steps});
 }
 
-template <typename T>
-absl::StatusOr<T> AsInvalidModel(absl::StatusOr<T> prepared) {
+auto Compiled(const auto& prepare) -> decltype(prepare()) {
+  auto prepared = program::Contained(prepare);
   if (!absl::IsInvalidArgument(prepared.status())) return prepared;
   return WithReason(prepared.status(), "PROGRAM_INVALID");
 }
@@ -216,7 +217,7 @@ absl::StatusOr<CheckedJob<v1::SamplePosteriorResponse>> CheckJob(
   std::shared_ptr<WaitingRunner> runner = RunnerFor(check);
   ABSL_RETURN_IF_ERROR(runner->Reserve());
   ABSL_ASSIGN_OR_RETURN(mcmc::Run run,
-                        AsInvalidModel(mcmc::Run::Prepare(*runner, model, settings)));
+                        Compiled([&] { return mcmc::Run::Prepare(*runner, model, settings); }));
   // One run alone must leave the tenant room for its other requests.
   checked.held_bytes =
       std::min<size_t>(kThreadBytes + run.host_bytes(),
@@ -235,9 +236,9 @@ absl::StatusOr<CheckedJob<v1::EvaluateDensityResponse>> CheckJob(
   std::shared_ptr<WaitingRunner> runner = RunnerFor(check);
   ABSL_RETURN_IF_ERROR(runner->Reserve());
   const std::span<const double> points(request.points().data(), request.points().size());
-  ABSL_ASSIGN_OR_RETURN(
-      mcmc::Evaluation evaluation,
-      AsInvalidModel(PrepareEvaluation(*runner, model, points, request.gradient())));
+  ABSL_ASSIGN_OR_RETURN(mcmc::Evaluation evaluation, Compiled([&] {
+                          return PrepareEvaluation(*runner, model, points, request.gradient());
+                        }));
   CheckedJob<v1::EvaluateDensityResponse> checked;
   checked.held_bytes = kThreadBytes + 4 * points.size_bytes();
   checked.job = std::make_unique<DensityJob>(check, runner, std::move(evaluation));

@@ -11,7 +11,9 @@ namespace variate::server {
 absl::StatusOr<std::shared_ptr<CachedProgram>> ProgramCache::Get(std::string_view text) {
   if (std::shared_ptr<CachedProgram> found = programs_.Find(text)) return found;
   absl::StatusOr<std::shared_ptr<const program::Program>> checked = program::Compile(text);
-  if (!checked.ok()) return WithReason(checked.status(), "PROGRAM_INVALID");
+  if (absl::IsInvalidArgument(checked.status()))
+    return WithReason(checked.status(), "PROGRAM_INVALID");
+  if (!checked.ok()) return checked.status();
   return programs_.Insert(std::string(text), std::make_shared<CachedProgram>(*std::move(checked)),
                           1);
 }

@@ -92,8 +92,9 @@ TEST(Table, LeavesOutTheRowLabelsOfPandasAndR) {
 
 TEST(Table, DoesNotTakeTotalsForValues) {
   for (const std::string label : {"Total", "TOTAL:", "Grand total", "Sum"}) {
-    EXPECT_THAT(Read("name,x\nAl,1\nJo,2\n" + label + ",3\n", {.columns = {"x"}}).status().message(),
-                HasSubstr("line 4: \"" + label + "\" may mark a row of totals"));
+    EXPECT_THAT(
+        Read("name,x\nAl,1\nJo,2\n" + label + ",3\n", {.columns = {"x"}}).status().message(),
+        HasSubstr("line 4: \"" + label + "\" may mark a row of totals"));
   }
   EXPECT_THAT(Read("name,x\nTotal,1\nSumner,2\n", {.columns = {"x"}}).value().Column(0),
               ElementsAre(1, 2));

@@ -118,7 +118,8 @@ TEST_F(ProgramCommands, BadInputNamesItsCauseAndMovesNothing) {
   }
   EXPECT_THAT(workspace_.Run("variate array upload x cut.npy"),
               FailsWith("cut.npy: it is cut short"));
-  EXPECT_THAT(workspace_.Run("variate array upload x p.vc"), FailsWith("p.vc: it holds no numbers"));
+  EXPECT_THAT(workspace_.Run("variate array upload x p.vc"),
+              FailsWith("p.vc: it holds no numbers"));
   EXPECT_THAT(workspace_.Run("variate array download absent -o p.vc --format npy"),
               FailsWith("absent"));
   EXPECT_THAT(workspace_.Read("p.vc"), HasSubstr("param float step"));

@@ -8,6 +8,7 @@
 #include "absl/strings/substitute.h"
 #include "gmock/gmock.h"
 #include "kernels/program/compile.h"
+#include "kernels/program/translation.h"
 #include "tests/kernels/program/compiling.h"
 
 namespace variate::program {
@@ -166,6 +167,12 @@ TEST(LimitsTest, ArraysShareOneAllowanceAndCallsShareTheirArrays) {
   EXPECT_EQ(Verdict(full), "accepted");
   EXPECT_THAT(Verdict(full + "bool c[1];"), HasSubstr("4100 bytes, and the limit is 4096"));
   EXPECT_THAT(Verdict("output int y[4][1l << 40][1l << 40];"), HasSubstr("larger than the 4096"));
+}
+
+TEST(Limits, AFaultOfAPassIsAnErrorAndNoCrash) {
+  const absl::Status status =
+      WithText("", [](std::string_view text) { static_cast<void>(text.at(1)); });
+  EXPECT_EQ(status.code(), absl::StatusCode::kInternal);
 }
 
 }  // namespace
