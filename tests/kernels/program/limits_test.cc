@@ -169,7 +169,7 @@ TEST(LimitsTest, ArraysShareOneAllowanceAndCallsShareTheirArrays) {
   EXPECT_THAT(Verdict("output int y[4][1l << 40][1l << 40];"), HasSubstr("larger than the 4096"));
 }
 
-TEST(Limits, AFaultOfAPassIsAnErrorAndNoCrash) {
+TEST(LimitsTest, AFaultOfAPassIsAnErrorAndNoCrash) {
   const absl::Status status =
       WithText("", [](std::string_view text) { static_cast<void>(text.at(1)); });
   EXPECT_EQ(status.code(), absl::StatusCode::kInternal);
