@@ -17,10 +17,7 @@ absl::Status UploadArray(const Context& context, const ArrayArguments& arguments
   ABSL_ASSIGN_OR_RETURN(options.dtype, ParseDtype(arguments.dtype));
   ABSL_ASSIGN_OR_RETURN(const Table table, ReadTable(arguments.input, options));
   const NpyArray& local = table.array;
-  if (options.dtype && options.dtype != local.dtype) {
-    return absl::InvalidArgumentError(absl::StrCat(arguments.input, " holds ", NameOf(local.dtype),
-                                                   ": --dtype is for text tables"));
-  }
+  ABSL_RETURN_IF_ERROR(RequireDtype(table, arguments.input, arguments.dtype));
   ABSL_ASSIGN_OR_RETURN(Client client, Client::Connect(context.client));
   const client::Values values(local.dtype, local.values.data(), client::ElementsOf(local.shape));
   ABSL_ASSIGN_OR_RETURN(const client::Array array,

@@ -171,10 +171,17 @@ absl::Status Reduce(const Context& context, const ReduceArguments& arguments) {
   if (arguments.input) {
     ABSL_ASSIGN_OR_RETURN(const TableOptions options, OptionsForFiles(arguments));
     ABSL_ASSIGN_OR_RETURN(table, ReadTable(*arguments.input, options));
+    ABSL_RETURN_IF_ERROR(RequireDtype(*table, *arguments.input, arguments.draw.source.dtype));
     const bool told = arguments.by_row || arguments.whole || arguments.offsets || arguments.dot ||
                       !arguments.shape.empty();
     if (!told && table->width() > 1) reduction.axis = v1::AXIS_COLUMNS;
     if (reduction.axis == v1::AXIS_COLUMNS && arguments.shape.empty()) columns = table->Names();
+    if (const uint64_t offset = draw.origin.address().offset();
+        !columns.empty() && offset % columns.size() != 0) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "--offset ", offset, " is not allowed: it counts cells, so it must be a multiple of the ",
+          columns.size(), " columns"));
+    }
   }
 
   ABSL_ASSIGN_OR_RETURN(client::Client client, client::Client::Connect(context.client));
@@ -214,7 +221,9 @@ absl::Status Reduce(const Context& context, const ReduceArguments& arguments) {
     if (reduction.target_stderr) PrintReport({{"count", reduced.range.count}}, /*as_json=*/false);
   }
   if (plot) {
-    for (const std::string& line : PlotHistogram(draw.source, reduced)) PrintLine(line);
+    for (const std::string& line :
+         PlotHistogram(draw.source, reduced, arguments.transform || arguments.dot))
+      PrintLine(line);
   }
   return absl::OkStatus();
 }

@@ -20,6 +20,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "client/cli/names.h"
 #include "client/cli/text_rows.h"
 
 namespace variate::cli {
@@ -237,6 +238,13 @@ absl::StatusOr<Table> ReadTable(const std::string& path, const TableOptions& opt
     return ReadFile(path.substr(0, colon), one);
   }
   return ReadFile(path, options);
+}
+
+absl::Status RequireDtype(const Table& table, std::string_view path, std::string_view dtype) {
+  ABSL_ASSIGN_OR_RETURN(const std::optional<Dtype> wanted, ParseDtype(dtype));
+  if (!wanted || wanted == table.array.dtype) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat(path, " holds ", NameOf(table.array.dtype), ": --dtype is for text tables"));
 }
 
 }  // namespace variate::cli

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -43,6 +44,9 @@ struct Table {
 // alone, unless a file has this whole name. An error names the file, the line and the cause.
 // docs/reductions.md has the rules.
 absl::StatusOr<Table> ReadTable(const std::string& path, const TableOptions& options = {});
+
+// A .npy file keeps its own dtype, so this refuses any other that `--dtype` has named.
+absl::Status RequireDtype(const Table& table, std::string_view path, std::string_view dtype);
 
 }  // namespace variate::cli
 

@@ -20,12 +20,13 @@ void Pin(const v1::ReduceResponse& first, v1::ReduceRequest& request) {
   google::protobuf::Map<std::string, uint64_t> others = first.versions();
   const auto pin = [&](const std::string& key, v1::ArrayReference& array) {
     if (others.contains(key)) array.set_version(others.at(key));
-    if (key != request.source().array().name()) others.erase(key);
+    others.erase(key);
   };
-  if (request.has_times()) pin("times", *request.mutable_times());
-  if (request.offsets().has_stored()) pin("offsets", *request.mutable_offsets()->mutable_stored());
+  if (request.has_times()) pin("/times", *request.mutable_times());
+  if (request.offsets().has_stored()) pin("/offsets", *request.mutable_offsets()->mutable_stored());
   if (request.has_transform()) {
-    for (auto& [name, array] : *request.mutable_transform()->mutable_arrays()) pin(name, array);
+    for (auto& [name, array] : *request.mutable_transform()->mutable_arrays())
+      pin("/transform/" + name, array);
   }
   PinVersions(others, *request.mutable_source());
 }

@@ -138,6 +138,7 @@ size_t JobSource::OwnTableBytes() const {
 }
 
 v1::Dtype JobSource::dtype() const {
+  if (drawn_dtype) return *drawn_dtype;
   for (const Field& field : plan->fields()) {
     if (field.dtype != plan->dtype()) return v1::DTYPE_UNSPECIFIED;
   }

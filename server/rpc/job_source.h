@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "absl/status/statusor.h"
 #include "server/rpc/fields.h"
@@ -24,6 +25,8 @@ struct JobSource {
   // A program's `row` at the first sample.
   uint64_t first_row = 0;
   Versions versions;
+  // The samples' own, where the plan's is that of their transform.
+  std::optional<v1::Dtype> drawn_dtype = {};
 };
 
 // Only a distribution is planned in `cache`.

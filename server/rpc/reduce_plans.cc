@@ -11,6 +11,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "kernels/job/sinks.h"
 #include "kernels/reduce/segment_reduction.h"
 #include "server/errors.h"
@@ -38,13 +39,11 @@ absl::StatusOr<ArrayStore::Reading> ReadArray(const Check& check, const std::str
       const ArrayStore::Reference reference,
       ReadReference(absl::StrCat(Quoted(key), ".name"), asked, check.runtime.limits));
   ABSL_ASSIGN_OR_RETURN(auto readings, check.runtime.arrays.Read(check.tenant, {&reference, 1}));
-  const uint64_t version = readings.front().info.version;
-  if (source.versions.emplace(key, version).first->second != version) {
-    return NotAllowed("an array's name in the transform", Quoted(key),
-                      "differ from those of the source's arrays, and from offsets");
-  }
+  source.versions[key] = readings.front().info.version;
   return std::move(readings.front());
 }
+
+bool IsOffset(Dtype dtype) { return dtype == Dtype::kInt64 || dtype == Dtype::kUint64; }
 
 absl::StatusOr<Segments> ReadOffsets(Check& check, const v1::ParameterArray& asked, uint64_t stride,
                                      JobSource& source) {
@@ -53,22 +52,21 @@ absl::StatusOr<Segments> ReadOffsets(Check& check, const v1::ParameterArray& ask
   std::string key;
   if (asked.has_stored()) {
     ABSL_ASSIGN_OR_RETURN(ArrayStore::Reading reading,
-                          ReadArray(check, "offsets", asked.stored(), source));
+                          ReadArray(check, "/offsets", asked.stored(), source));
     offsets = std::move(reading.array);
     key = absl::StrCat(reading.info.version, " ", stride, " ", Quoted(check.tenant),
                        reading.info.name);
   } else {
     const std::string& bytes = asked.given().values();
-    if (bytes.size() % sizeof(uint64_t) != 0)
+    offsets.dtype = static_cast<Dtype>(asked.given().dtype());
+    if (IsOffset(offsets.dtype) && bytes.size() % sizeof(uint64_t) != 0)
       return NotAllowed("the bytes of offsets", absl::StrCat(bytes.size()), "be a multiple of 8");
     ABSL_ASSIGN_OR_RETURN(offsets.buffer, runtime.backend.Allocate(bytes.size(), Memory::kDevice));
     ABSL_RETURN_IF_ERROR(
         runtime.backend.Write(std::as_bytes(std::span(bytes)), offsets.buffer->bytes().data()));
-    offsets.dtype = static_cast<Dtype>(asked.given().dtype());
     offsets.shape = {bytes.size() / sizeof(uint64_t)};
   }
-  if ((offsets.dtype != Dtype::kInt64 && offsets.dtype != Dtype::kUint64) ||
-      offsets.shape.size() != 1 || offsets.shape[0] == 0) {
+  if (!IsOffset(offsets.dtype) || offsets.shape.size() != 1 || offsets.shape[0] == 0) {
     return absl::InvalidArgumentError(
         "the offsets are not allowed: they must be int64 or uint64, on one axis, and at least one");
   }
@@ -130,7 +128,15 @@ absl::StatusOr<Transform> ReadTransform(const Check& check, const v1::ReduceRequ
       source.plan ? std::optional(source.plan->dtype()) : std::nullopt;
   if (request.has_times()) {
     ABSL_ASSIGN_OR_RETURN(ArrayStore::Reading factors,
-                          ReadArray(check, "times", request.times(), source));
+                          ReadArray(check, "/times", request.times(), source));
+    const auto* left = std::get_if<ArraySource>(&source.plan->job().source);
+    const auto& shape = factors.array.shape;
+    if (left != nullptr && left->array.shape.size() > 1 && shape.size() > 1 &&
+        ProductOf(left->array.shape) == ProductOf(shape) && left->array.shape != shape) {
+      return NotAllowed("the shape of times", absl::StrJoin(shape, " by "),
+                        absl::StrCat("be the source's, ", absl::StrJoin(left->array.shape, " by "),
+                                     ": a dot product is no matrix product"));
+    }
     factors.array.shape = std::vector(1, ProductOf(factors.array.shape));
     if (factors.array.shape[0] == source.count)
       return Transform::Times(*dtype, std::move(factors.array));
@@ -140,7 +146,8 @@ absl::StatusOr<Transform> ReadTransform(const Check& check, const v1::ReduceRequ
   }
   Transform::Arrays arrays;
   for (const auto& [name, asked] : request.transform().arrays()) {
-    ABSL_ASSIGN_OR_RETURN(ArrayStore::Reading reading, ReadArray(check, name, asked, source));
+    ABSL_ASSIGN_OR_RETURN(ArrayStore::Reading reading,
+                          ReadArray(check, "/transform/" + name, asked, source));
     arrays.emplace(name, std::move(reading.array));
   }
   return Transform::Of(request.transform().expression(), dtype, std::move(arrays));
@@ -181,6 +188,7 @@ absl::StatusOr<JobSource> PlanSweeps(Check& check, const v1::ReduceRequest& requ
   }
   ABSL_RETURN_IF_ERROR(ReadSegments(check, request, sink, source, *input));
   if (transforms) {
+    if (source.plan) source.drawn_dtype = source.dtype();
     ABSL_ASSIGN_OR_RETURN(input->transform, ReadTransform(check, request, source));
   }
   sink.sweeps = input;
@@ -199,7 +207,7 @@ absl::StatusOr<JobSource> PlanProduct(Check& check, const v1::ReduceRequest& req
       const ArrayStore::Reading left,
       ReadArray(check, request.source().array().name(), request.source().array(), source));
   ABSL_ASSIGN_OR_RETURN(const ArrayStore::Reading right,
-                        ReadArray(check, "right", product.right(), source));
+                        ReadArray(check, "/right", product.right(), source));
   source.count = request.count();
   const RightFactor times = {right.array, product.transpose_left(), product.transpose_right()};
   ABSL_ASSIGN_OR_RETURN(source.plan,

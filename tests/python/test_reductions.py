@@ -87,6 +87,20 @@ def test_transforms_and_products(client):
     assert_array_equal(client.matmul(a, a, "product", transpose_right=True), a @ a.T)
 
 
+def test_an_array_may_have_the_name_of_a_role(client):
+    m = np.arange(6.0).reshape(2, 3)
+    assert client.reduce(client.upload("times", m), "sum", times=m + 1).sum == (m * (m + 1)).sum()
+    b = client.upload("b", m)
+    assert client.reduce(b, "sum", transform="x * b[row]", arrays={"b": [1, 2]}).sum == 27
+
+
+def test_takes_empty_rows_and_narrow_offsets(client):
+    assert client.reduce(np.zeros((3, 0)), "sum", axis=1).sum.tolist() == [0, 0, 0]
+    assert client.reduce(np.arange(6), "sum", offsets=np.int32([0, 2, 6])).sum.tolist() == [1, 14]
+    with pytest.raises(ValueError, match="1-dimensional"):
+        client.reduce(np.arange(6), "sum", offsets=[[0, 2], [3, 6]])
+
+
 def test_stops_at_a_standard_error(rng):
     found = rng.reduce(NORMAL, 1e8, "stderr", target_stderr=1e-3)
     assert found.stderr <= 1e-3 and found.count < 10**7

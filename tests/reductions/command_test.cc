@@ -41,6 +41,35 @@ TEST_F(ReduceCommand, TransformsTheRowsOfAFile) {
   EXPECT_TRUE(Must(client_.ListArrays()).arrays.empty());
 }
 
+TEST_F(ReduceCommand, ATransformLeavesTheAddressAloneAndPlotsNoDensity) {
+  const std::string options = "normal --dtype float32 --seed 1 -n 99 --transform 'x > 1'";
+  EXPECT_EQ(Json(options)["dtype"], "float32");
+  const Outcome plotted = workspace_.Run("variate reduce --histogram 2:0:2 --plot " + options);
+  EXPECT_THAT(plotted.err, HasSubstr("--dtype float32"));
+  EXPECT_THAT(plotted.out, HasSubstr("▒"));
+  EXPECT_THAT(plotted.out, ::testing::Not(HasSubstr("●")));
+}
+
+TEST_F(ReduceCommand, HigherMomentsKeepTheLowBitsOfLargeIntegers) {
+  workspace_.Write("t.csv", "1700000000000000100\n1700000000000000200\n");
+  const json found = Json("--input t.csv --stat variance,skewness,kurtosis");
+  EXPECT_EQ(found["variance"], 2500);
+  EXPECT_EQ(found["skewness"], 0);
+  EXPECT_EQ(found["kurtosis"], -2);
+}
+
+TEST_F(ReduceCommand, RefusesOptionsThatWouldMisreadAFile) {
+  workspace_.Write("t.csv", "a,b\n1,2\n3,5\n4,4\n");
+  workspace_.Write("wide.csv", "1,3,4\n2,5,4\n");
+  Shell("variate sample poisson -n 3 -o n.npy");
+  EXPECT_THAT(workspace_.Run("variate reduce --input t.csv --offset 1 --count 4"),
+              FailsWith("a multiple of the 2 columns"));
+  EXPECT_THAT(workspace_.Run("variate reduce --input t.csv --dot wide.csv"),
+              FailsWith("be the source's, 3 by 2"));
+  EXPECT_THAT(workspace_.Run("variate reduce --input n.npy --dtype float64 --transform x/2"),
+              FailsWith("n.npy holds int64"));
+}
+
 TEST_F(ReduceCommand, ATableGivesAResultForEachColumn) {
   workspace_.Write("t.csv", "Trial 3\r\n\r\nx;y\r\n1,5;2\r\n2,5;6\r\n");
   const json columns = Json("--input t.csv --stat mean --quantile 0.25 --covariance --edges 0,2,9");

@@ -134,7 +134,7 @@ class Job:
         if "offsets" in self._options:
             if axis is not None:
                 raise ValueError("give either axis or offsets")
-            return {"offsets": self._staging.parameter(self._options["offsets"])}
+            return {"offsets": self._staging.parameter(_offsets(self._options["offsets"]))}
         if axis is not None:
             axis = normalize_axis_index(axis, len(shape))
         if len(shape) < 2:
@@ -145,7 +145,7 @@ class Job:
         if axis == 0:
             return {"axis": "AXIS_COLUMNS", "row_length": math.prod(shape[1:])}
         if axis == len(shape) - 1:
-            return {"axis": "AXIS_ROWS", "row_length": shape[-1]}
+            return {"axis": "AXIS_ROWS", "row_length": shape[-1] or None}
         raise ValueError(f"axis = {axis} is not allowed: it must be the first or the last")
 
     def _operation(self) -> dict[str, Any]:
@@ -235,6 +235,15 @@ class Job:
                 if name == "quantile" or name.endswith("tail_mean"):
                     found[name] = np.array([values for key, values in series if key == name])
         return found
+
+
+def _offsets(offsets: AnyArray) -> AnyArray:
+    if isinstance(offsets, Array | str):
+        return offsets
+    local = np.asarray(offsets)
+    if local.ndim != 1:
+        raise ValueError(f"offsets has the shape {local.shape}: it must be 1-dimensional")
+    return local.astype(np.int64) if local.dtype.kind in "iu" and local.itemsize < 8 else local
 
 
 def _bins(options: Options) -> dict[str, Any]:

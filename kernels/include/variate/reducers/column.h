@@ -29,21 +29,23 @@ struct Column {
   // Narrow values that lie close together have an exact sum, which gives the deviations' too.
   static constexpr bool kAddsDeviations = sizeof(T) == 8;
 
-  VARIATE_INLINE void Add(Like<T, D> x, double pivot) {
-    D deviation;
+  // A 64-bit integer is not rounded before the subtraction.
+  VARIATE_INLINE static D Deviation(Like<T, D> x, double pivot) {
     if constexpr (kHalves) {
-      using High = Either<Signed<T>, int32_t, uint32_t>;
-      const auto bits = BitCast<uint64_t>(x);
-      const D high = Convert<double>(BitCast<High>(Convert<uint32_t>(bits >> 32)));
-      const D low = Convert<double>(Convert<uint32_t>(bits));
-      sum = sum + low;
-      high_sum = high_sum + high;
-      deviation = Fma(high, D(0x1p32), D(-pivot)) + low;
+      return Fma(High(x), D(0x1p32), D(-pivot)) + Low(x);
     } else {
-      const D wide = Convert<double>(x);
-      sum = sum + wide;
-      deviation = wide - pivot;
+      return Convert<double>(x) - pivot;
     }
+  }
+
+  VARIATE_INLINE void Add(Like<T, D> x, double pivot) {
+    if constexpr (kHalves) {
+      sum = sum + Low(x);
+      high_sum = high_sum + High(x);
+    } else {
+      sum = sum + Convert<double>(x);
+    }
+    const D deviation = Deviation(x, pivot);
     if constexpr (kAddsDeviations) deviations = deviations + deviation;
     squares = Fma(deviation, deviation, squares);
   }
@@ -53,6 +55,14 @@ struct Column {
     if constexpr (kHalves) high_sum = high_sum + other.high_sum;
     if constexpr (kAddsDeviations) deviations = deviations + other.deviations;
     squares = squares + other.squares;
+  }
+
+  VARIATE_INLINE static D Low(Like<T, D> x) {
+    return Convert<double>(Convert<uint32_t>(BitCast<uint64_t>(x)));
+  }
+  VARIATE_INLINE static D High(Like<T, D> x) {
+    using Half = Either<Signed<T>, int32_t, uint32_t>;
+    return Convert<double>(BitCast<Half>(Convert<uint32_t>(BitCast<uint64_t>(x) >> 32)));
   }
 
   D sum = D(0.0);

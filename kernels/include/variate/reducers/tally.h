@@ -28,7 +28,7 @@ struct Tally {
   VARIATE_INLINE void Add(const TileFrame& frame, T x, uint32_t place, double other = 0) {
     const uint32_t needs = frame.needs;
     const auto wide = static_cast<double>(x);
-    const double deviation = wide - frame.pivot;
+    const double deviation = Column<T>::Deviation(x, frame.pivot);
     if (needs & kNeedSum) column.Add(x, frame.pivot);
     if (needs & kNeedExtremes) extremes.Add(OrderKey(x));
     if (needs & kNeedPlaces) {
