@@ -204,7 +204,9 @@ TEST_F(StreamPoolTest, TheLeadCommitsOnItsOwnThreadAndLeavesLaterMessagesToThePo
   std::thread::id first;
   std::promise<std::thread::id> second;
   StreamPool::Lead lead = pool.TryLead();
-  ASSERT_NE(lead, nullptr);
+  // No caller's thread may wait on a network.
+  ASSERT_EQ(lead == nullptr, Postgres::IsAvailable());
+  if (lead == nullptr) return;
   EXPECT_FALSE(pool.idle());
   EXPECT_EQ(pool.TryLead(), nullptr);
   pool.Apply(reserve, [&](const Answer&) {
