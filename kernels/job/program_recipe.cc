@@ -42,7 +42,7 @@ std::optional<T> ValueOf(const Argument& argument) {
   if (real == nullptr) {
     whole = std::visit([](auto x) { return absl::int128(+x); }, argument);
   } else if constexpr (Real<T>) {
-    if (std::isfinite(*real) && std::abs(*real) > Format<T>::kMax) return std::nullopt;
+    if (std::isfinite(*real) && std::isinf(static_cast<T>(*real))) return std::nullopt;
     return static_cast<T>(*real);
   } else {
     if (!(std::abs(*real) <= 0x1p53) || std::trunc(*real) != *real) return std::nullopt;

@@ -1,6 +1,8 @@
 #include "kernels/program/typed_tree.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "kernels/program/ir.h"
 
@@ -12,6 +14,16 @@ bool IsConstant(const Node* node) { return node->kind == Node::kConstant; }
 bool AllAdapt(std::span<const Node* const> values) {
   return std::ranges::all_of(
       values, [](const Node* value) { return value->adapts || !Has(kReals, *value->type); });
+}
+
+// A literal that is a float only because of its neighbour must not turn into 0 or infinity unseen.
+void RefuseLostLiteral(const Node& value, Type type) {
+  if (!value.adapts || type != Type::kFloat32) return;
+  const double size = std::abs(std::bit_cast<double>(value.bits));
+  const auto narrow = static_cast<float>(size);
+  if (narrow != size && (narrow == 0 || std::isinf(narrow))) {
+    Fail(value.at, size, " is outside the range of the float beside it; widen that with double()");
+  }
 }
 
 }  // namespace
@@ -115,7 +127,10 @@ const Node* TypedTree::Operate(Position at, Op op, Type type, std::span<const No
   const bool is_test = kOperations[static_cast<int>(op)].result == Operation::kTruth;
   Node* node = Make(kind, at, is_test ? Type::kBool : type);
   node->bits = static_cast<uint64_t>(op);
-  for (const Node* operand : operands) Adopt(*node, Convert(operand, type));
+  for (const Node* operand : operands) {
+    RefuseLostLiteral(*operand, type);
+    Adopt(*node, Convert(operand, type));
+  }
   if (const Node* last = node->children.back(); Has(kIntegers, type) && IsConstant(last) &&
                                                 last->bits == 0 &&
                                                 (op == Op::kDivide || op == Op::kRemainder)) {
@@ -136,6 +151,7 @@ const Node* TypedTree::Choose(Position at, const Node* condition, const Node* ch
                               const Node* other) {
   const Node* arms[] = {chosen, other};
   const Type type = chosen->type == other->type ? *chosen->type : CommonType(arms);
+  for (const Node* arm : arms) RefuseLostLiteral(*arm, type);
   condition = Convert(condition, Type::kBool);
   if (IsConstant(condition)) {
     const Node* taken = Convert(arms[condition->bits == 0], type);
