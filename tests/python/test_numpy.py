@@ -156,6 +156,13 @@ def test_narrow_integers_reach_both_ends(rng, dtype):
     assert (values.min(), values.max()) == (low, high)
 
 
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.uint16, np.int32, np.uint32])
+def test_a_narrow_array_of_bounds_does_not_wrap(rng, dtype):
+    least = int(np.iinfo(dtype).min)
+    values = rng.integers(least - 2, np.array([least, least + 1], dtype), (200, 2))
+    assert values.max(axis=0).tolist() == [least - 1, least]
+
+
 def test_fills_out_in_the_order_of_its_memory(client):
     out = np.empty((3, 2), order="F")
     assert client.generator(1).random(out=out) is out

@@ -63,6 +63,21 @@ def test_a_fork_during_a_call_fails_at_once(client, rng):
     assert (job["kind"], job["count"]) == ("reduce", ENDLESS)
 
 
+def test_a_fork_finds_no_generator_locked(rng):
+    stop = threading.Event()
+
+    def spawn():
+        while not stop.is_set():
+            rng.spawn(1)
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(spawn)
+        try:
+            assert in_forks(lambda: rng.reserve(1).count, 4) == [1] * 4
+        finally:
+            stop.set()
+
+
 def test_a_pickle_is_a_copy(rng):
     for _ in range(1000):
         rng.normal()

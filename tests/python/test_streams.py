@@ -89,6 +89,16 @@ def test_users_of_a_stream_spawn_different_children(client, stream):
     assert len({*ranks, *(child.address for child in spawned)}) == 8
 
 
+def test_reserved_ranges_spawn_different_children(client, stream):
+    parents = [client.generator(stream.reserve(10).address) for _ in range(3)]
+    for parent in parents:
+        parent.random()
+    twins = copy.deepcopy(parents)
+    children = [child.address for parent in parents for child in parent.spawn(2)]
+    assert len(set(children)) == 6
+    assert [child.address for twin in twins for child in twin.spawn(2)] == children
+
+
 def test_moves_streams_to_another_server(start_server):
     """The second server's messages hold four streams each."""
     source = start_server().connect()

@@ -139,6 +139,21 @@ def test_one_read_ahead_serves_all_parameters(client, rng, calls, name):
     assert rng.address == twin.address
 
 
+def test_read_ahead_serves_numpys_scalars(client, rng, calls):
+    pairs = [(np.int64(i), np.float32(0.1 * (i + 1))) for i in range(200)]
+    twin = client.generator(rng.address)
+    values = [rng.normal(*pair) for pair in pairs]
+    assert len(calls) < 10
+    assert values[-1] == twin.normal(*map(float, pairs[-1]), size=200)[-1]
+
+
+def test_a_distribution_keeps_its_parameters(rng):
+    rates = np.zeros(2)
+    source = variate.Distribution("poisson", lam=rates)
+    rates[:] = 1000
+    assert rng.draw(source, 2).tolist() == [0, 0]
+
+
 def test_read_ahead_sees_a_changed_parameter(rng):
     class Tensor:
         def __float__(self):

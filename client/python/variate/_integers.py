@@ -38,6 +38,8 @@ def _integers(dtype: DTypeLike, low: Any, high: Any, endpoint: bool) -> Distribu
     # Closing an empty range could wrap around.
     if not endpoint and np.any(low >= high):
         raise ValueError("each low must be below its high")
+    if isinstance(high, np.ndarray) and high.dtype.itemsize < 8:
+        high = high.astype(np.int64)
     wide = np.uint64 if dtype == np.uint64 else np.int64
     low, high = np.asarray(low, wide), np.asarray(high - step, wide)
     return known("integers", served, low=low, high=high, endpoint=True)

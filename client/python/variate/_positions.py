@@ -1,6 +1,7 @@
 """Where a generator's next samples lie: at an address that it counts, or on a named stream."""
 
 import dataclasses
+import os
 import threading
 import weakref
 from collections.abc import Callable, Hashable
@@ -28,6 +29,15 @@ _MAX_WINDOWS = 128
 _MAX_KEPT_BYTES = 16 << 20
 # The children that a stream spawns descend from this child, apart from those of its ranks.
 _SPAWNING_CHILD = 2**64 - 1
+# And those of a seeded generator that starts within a sequence, as on a reserved range, from this.
+_MIDWAY_CHILD = 2**64 - 2
+
+# Guards all seeded positions, for a few steps at a time. A fork waits for it, so no child finds it held.
+_LOCK = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release
+    )
 
 
 class Position(Protocol):
@@ -78,24 +88,23 @@ class SeededPosition:
     current offset from its own window.
     """
 
-    def __init__(self, start: Address, spawned: int = 0) -> None:
+    def __init__(self, start: Address, spawned: int = 0, offset: int | None = None) -> None:
         self.engine, self.id = start.engine, ""
         self._start = start
         self._fields = fields_of(start)
-        self._offset = start.offset
+        self._offset = start.offset if offset is None else offset
         self._spawned = spawned
         self._windows: dict[Hashable, _Window] = {}
         self._kept_bytes = 0
-        self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return SeededPosition, (self.address(), self._spawned)
+        return SeededPosition, (self._start, self._spawned, self._offset)
 
     def address(self) -> Address:
         return dataclasses.replace(self._start, offset=self._offset)
 
     def seek(self, offset: int) -> None:
-        with self._lock:
+        with _LOCK:
             self._offset = unsigned("offset", offset, 64)
 
     def take(self, count: int, job: Job) -> None:
@@ -104,7 +113,7 @@ class SeededPosition:
         try:
             job(origin)
         except BaseException:
-            with self._lock:
+            with _LOCK:
                 if self._offset == offset + count:
                     self._offset = offset
             raise
@@ -119,10 +128,13 @@ class SeededPosition:
         return Range(dataclasses.replace(self._start, offset=self._advance(count)), count)
 
     def children(self, count: int) -> list[Address]:
-        with self._lock:
-            children = [self._start.child(self._spawned + i) for i in range(count)]
+        parent = self._start
+        if parent.offset and count:
+            parent = parent.child(_MIDWAY_CHILD).child(parent.offset)
+        with _LOCK:
+            first = self._spawned
             self._spawned += count
-        return children
+        return [parent.child(first + i) for i in range(count)]
 
     def next_number(self, key: Hashable) -> Any:
         """Take the next sample if it is one number and has been read ahead."""
@@ -132,7 +144,7 @@ class SeededPosition:
             return None
         if window is None or window.number is None:
             return None
-        with self._lock:
+        with _LOCK:
             offset = self._offset
             if not window.start <= offset < window.end:
                 return None
@@ -147,7 +159,7 @@ class SeededPosition:
             return None
         if window is None:
             return None
-        with self._lock:
+        with _LOCK:
             first = self._offset - window.start
             if first < 0 or self._offset + count > window.end:
                 return None
@@ -197,7 +209,7 @@ class SeededPosition:
         if values.dtype.kind == "f" and not values.all() and 0 in key[1:]:
             return
         number = values.item if values.ndim == 1 else None
-        with self._lock:
+        with _LOCK:
             if old := self._windows.pop(key, None):
                 self._kept_bytes -= old.values.nbytes
             self._kept_bytes += values.nbytes
@@ -206,7 +218,7 @@ class SeededPosition:
             self._windows[key] = _Window(offset, offset + len(values), values, number)
 
     def _advance(self, count: int) -> int:
-        with self._lock:
+        with _LOCK:
             offset = self._offset
             if offset + count > LAST_OFFSET:
                 raise OutOfRange(f"{count} samples from offset {offset} would pass 2**64 - 1")

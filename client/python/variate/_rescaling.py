@@ -9,9 +9,12 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
+
 Draw: TypeAlias = Callable[..., float]
 
 _NUMBERS = float, int
+_NUMPY_NUMBERS = np.integer, np.float32, np.float16
 # Between these, no product underflows or overflows.
 _LEAST, _MOST = 1e-100, 1e100
 _SPLITTER = 2.0**27 + 1
@@ -38,11 +41,15 @@ def exponential(draw: Draw, scale: Any) -> float | None:
 
 def _is_location(x: Any) -> bool:
     """A sample could take the sign of -0.0."""
-    return isinstance(x, _NUMBERS) and abs(x) < _MOST and (x != 0 or math.copysign(1, x) > 0)
+    if not isinstance(x, _NUMBERS):
+        return isinstance(x, _NUMPY_NUMBERS) and _is_location(float(x))
+    return abs(x) < _MOST and (x != 0 or math.copysign(1, x) > 0)
 
 
 def _is_scale(x: Any) -> bool:
-    return isinstance(x, _NUMBERS) and _LEAST < x < _MOST
+    if not isinstance(x, _NUMBERS):
+        return isinstance(x, _NUMPY_NUMBERS) and _is_scale(float(x))
+    return _LEAST < x < _MOST
 
 
 def _fma(a: float, b: float, c: float) -> float:

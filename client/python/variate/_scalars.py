@@ -14,11 +14,17 @@ from variate.sources import PARAMETERS, Distribution
 _F8, _I8 = np.dtype(np.float64), np.dtype(np.int64)
 
 
+class _Momentary(Distribution):
+    """Serves one call, within which its arrays do not change."""
+
+    _copies = False
+
+
 def known(
     name: str, dtype: DTypeLike, shape: tuple[int, ...] = (), /, **given: Any
 ) -> Distribution:
     """Make a distribution whose samples' type and shape the server need not be asked for."""
-    source = Distribution(name, dtype=dtype, **given)
+    source = _Momentary(name, dtype=dtype, **given)
     source._layout = np.dtype((dtype, shape))
     return source
 

@@ -172,8 +172,8 @@ class Client:
     def draw_many(self, draws: Iterable[tuple[Generator, Source, Size]]) -> list[NDArray[Any]]:
         """Make each draw as `generator.draw(source, size)` would, thousands to a message.
 
-        The sources are checked before any generator moves. If a draw fails all the same, as on a
-        deleted stream, its error is raised and the others may keep their ranges.
+        Each source is checked once before any generator moves. If a draw fails all the same, as on a
+        deleted stream or another engine, or on Ctrl-C, the others may keep their ranges.
         """
         planned, order = [], None
         for generator, source, size in draws:

@@ -60,8 +60,10 @@ class Distribution(Source):
         inversion: Draw by the inverse distribution function, for common random numbers.
         dimensions: On a Sobol engine, makes each sample a point of so many dimensions.
         **parameters: Numbers, or arrays that broadcast as in NumPy. An `Array` stays on the server,
-            and its shape must be the end of the draw's.
+            and its shape must be the end of the draw's. Other arrays are copied.
     """
+
+    _copies = True
 
     def __init__(
         self,
@@ -84,7 +86,7 @@ class Distribution(Source):
                 known = ", ".join(PARAMETERS[name]) or "none"
                 raise TypeError(f"{name} has no parameter {key!r}: it has {known}")
             if not isinstance(value, Array | int | float):
-                value = np.asarray(value)
+                value = np.array(value) if self._copies else np.asarray(value)
             if _api.is_list(field):
                 value = value if isinstance(value, Array) else _numbers(field, np.ravel(value))
                 if isinstance(value, Array) or value.size > SHORT_LIST:
