@@ -48,6 +48,13 @@ TEST(ContinuousEdgeTest, BetaAtSmallShapesDoesNotUnderflowIntoNan) {
   EXPECT_THAT(CountBetween(values, 0.4, 0.6), AllOf(Ge(3687), Le(4318)));
 }
 
+// The share below 2^-1075 is (2^-1075 / scale)^shape / Gamma(1 + shape), or 0.007642.
+TEST(ContinuousEdgeTest, GammaUnderflowsOnlyAfterItIsScaled) {
+  const auto values =
+      Values(Source("gamma", {{"shape", 0.005}, {"scale", 1e100}}, kFloat64), 1'000'000);
+  EXPECT_THAT(CountBetween(values, 0, 0), AllOf(Ge(7205), Le(8079)));
+}
+
 TEST(ContinuousEdgeTest, AFarTruncationAndItsMirrorImage) {
   const auto cut = [](double lower, double upper) {
     return Values(

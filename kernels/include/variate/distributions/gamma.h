@@ -126,7 +126,13 @@ struct SmallGamma {
  private:
   template <typename V, typename D>
   VARIATE_INLINE V Shrink(V gamma, D halvings) const {
-    return Convert<T>(Mul(Convert<double>(gamma), Exp(Mul(halvings, D(log_per_halving)))));
+    if constexpr (kSame<T, double>) {
+      // The whole factor could underflow where its product with a large scale does not.
+      const D root = Exp(Mul(halvings, D(0.5 * log_per_halving)));
+      return Mul(Mul(gamma, root), root);
+    } else {
+      return Convert<T>(Mul(Convert<double>(gamma), Exp(Mul(halvings, D(log_per_halving)))));
+    }
   }
 };
 
