@@ -24,60 +24,60 @@ using client::Client;
 using client::Range;
 
 // How the values are laid out in the output.
-struct Table {
+struct Grid {
   uint64_t samples;
   std::vector<client::Field> row;
   uint64_t rows;
 };
 
 // A sample is a row, but a whole array keeps its shape.
-absl::StatusOr<Table> TableOf(Client& client, Draw& draw) {
+absl::StatusOr<Grid> GridOf(Client& client, Draw& draw) {
   const uint64_t count = draw.count.value_or(1);
   ABSL_ASSIGN_OR_RETURN(std::vector<client::Field> fields,
                         client.Describe(draw.source, draw.dtype));
   draw.dtype = client::CommonDtype(fields);
   if (!draw.array || count != client::ElementsOf(draw.array->shape))
-    return Table{count, fields, count};
+    return Grid{count, fields, count};
   fields[0].shape.assign(draw.array->shape.begin() + 1, draw.array->shape.end());
-  return Table{count, fields, draw.array->shape[0]};
+  return Grid{count, fields, draw.array->shape[0]};
 }
 
 // Several connections write at once. The header comes last, so that what a killed run leaves behind
 // does not load.
-absl::StatusOr<Range> WriteInPlace(Client& client, const Draw& draw, const Table& table,
+absl::StatusOr<Range> WriteInPlace(Client& client, const Draw& draw, const Grid& grid,
                                    std::string_view header, OutputFile& file) {
   ABSL_RETURN_IF_ERROR(
-      file.Reserve(absl::uint128(table.rows) * client::BytesOf(table.row) + header.size()));
+      file.Reserve(absl::uint128(grid.rows) * client::BytesOf(grid.row) + header.size()));
   lseek(file.descriptor(), std::ssize(header), SEEK_SET);
   ABSL_ASSIGN_OR_RETURN(
-      Range range, client.DrawToFile(draw.source, draw.origin, draw.dtype, table.samples,
+      Range range, client.DrawToFile(draw.source, draw.origin, draw.dtype, grid.samples,
                                      file.descriptor(), ShowProgress({.address = !draw.array})));
   ABSL_RETURN_IF_ERROR(client::WriteAll(file.descriptor(), header, 0));
   return range;
 }
 
-absl::StatusOr<Range> WriteValues(Client& client, const Draw& draw, const Table& table,
-                                  Format format, OutputFile& file) {
+absl::StatusOr<Range> WriteValues(Client& client, const Draw& draw, const Grid& grid, Format format,
+                                  OutputFile& file) {
   const bool binary = format == Format::kNpy || format == Format::kRaw;
   std::string header;
-  if (format == Format::kNpy) header = NpyHeader(table.row, table.rows);
-  if (format == Format::kCsv) header = CsvHeader(table.row);
+  if (format == Format::kNpy) header = NpyHeader(grid.row, grid.rows);
+  if (format == Format::kCsv) header = CsvHeader(grid.row);
   if (format == Format::kJson) header = R"({"values":[)";
-  if (binary && file.is_staged()) return WriteInPlace(client, draw, table, header, file);
+  if (binary && file.is_staged()) return WriteInPlace(client, draw, grid, header, file);
 
   // Each value takes at least a digit and a separator.
-  ABSL_RETURN_IF_ERROR(file.Reserve(absl::uint128(table.samples) * 2));
+  ABSL_RETURN_IF_ERROR(file.Reserve(absl::uint128(grid.samples) * 2));
   // The header waits for the first values, so that a refused draw prints nothing.
   const auto write = [&](const auto& bytes) -> absl::Status {
     ABSL_RETURN_IF_ERROR(client::WriteAll(file.descriptor(), std::exchange(header, "")));
     return client::WriteAll(file.descriptor(), bytes);
   };
-  TextEncoder encoder(format, table.row);
+  TextEncoder encoder(format, grid.row);
   const auto write_chunk = [&](const client::Chunk& chunk) {
     return binary ? write(chunk.values) : write(encoder.Encode(chunk.values));
   };
   ABSL_ASSIGN_OR_RETURN(Range range,
-                        client.DrawChunks(draw.source, draw.origin, draw.dtype, table.samples,
+                        client.DrawChunks(draw.source, draw.origin, draw.dtype, grid.samples,
                                           client::Delivery::kInOrder, write_chunk,
                                           ShowProgress({.address = !draw.array,
                                                         .bar = isatty(file.descriptor()) == 0})));
@@ -142,15 +142,15 @@ absl::Status Sample(const Context& context, const SampleArguments& arguments) {
   ABSL_ASSIGN_OR_RETURN(Client client, Client::Connect(context.client));
   ABSL_RETURN_IF_ERROR(Resolve(client, draw));
   ABSL_RETURN_IF_ERROR(plot ? CheckPlottable(client, draw.source) : absl::OkStatus());
-  ABSL_ASSIGN_OR_RETURN(const Table table, TableOf(client, draw));
+  ABSL_ASSIGN_OR_RETURN(const Grid grid, GridOf(client, draw));
   if (plot && !to_file)
-    return Plot(client, draw, table.samples, arguments.bins, /*announce=*/!draw.array);
+    return Plot(client, draw, grid.samples, arguments.bins, /*announce=*/!draw.array);
 
-  ABSL_ASSIGN_OR_RETURN(const Range range, WriteValues(client, draw, table, format, file));
+  ABSL_ASSIGN_OR_RETURN(const Range range, WriteValues(client, draw, grid, format, file));
   ABSL_RETURN_IF_ERROR(file.Commit());
   if (context.json && to_file) PrintLine(absl::StrCat("{", JsonMembers(range, draw.array), "}"));
   draw.origin = client::FromAddress(range.address);
-  return plot ? Plot(client, draw, table.samples, arguments.bins, /*announce=*/false)
+  return plot ? Plot(client, draw, grid.samples, arguments.bins, /*announce=*/false)
               : absl::OkStatus();
 }
 
