@@ -1,6 +1,7 @@
 #include "server/streams/durable_file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -57,6 +58,11 @@ class SystemFile final : public DurableFile {
       offset += count;
     }
     return {};
+  }
+
+  bool IsRemoved() const override {
+    struct stat file = {};
+    return fstat(descriptor_, &file) == 0 && file.st_nlink == 0;
   }
 
  private:

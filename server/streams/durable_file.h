@@ -22,6 +22,8 @@ class DurableFile {
   virtual std::error_code Open(const std::string& path, size_t most_bytes, std::string& bytes) = 0;
   // Writes whole pages: `bytes`, and then zeros. After a failure, any part may be in the file.
   virtual std::error_code Write(std::string_view bytes, size_t first_page) = 0;
+  // Whether the open file has lost its name, so that nobody will read it again.
+  virtual bool IsRemoved() const { return false; }
 };
 
 std::unique_ptr<DurableFile> MakeSystemFile();

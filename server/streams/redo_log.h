@@ -31,6 +31,7 @@ class RedoLog {
   // All that was read or appended in this generation, joined.
   std::string_view changes() const { return changes_; }
 
+  bool IsRemoved() const { return file_->IsRemoved(); }
   bool HasRoomFor(std::string_view changes) const;
   // They are on disk if this succeeds. Otherwise they may be, and the caller must `Seal` the log.
   std::error_code Append(std::string_view changes);

@@ -6,6 +6,7 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "server/errors.h"
 #include "server/streams/addresses.h"
 #include "server/streams/gathering_vfs.h"
 #include "server/streams/redo_log.h"
@@ -87,6 +88,7 @@ class SqliteStore final : public StreamStore {
       } else {
         CommitDatabase();
       }
+      if (log_.IsRemoved()) connection_.ReportDamage("its files were removed while in use");
     }
     if (!connection_.status().ok()) return Abandon();
     return answers;
@@ -153,8 +155,18 @@ absl::StatusOr<std::unique_ptr<StreamStore>> OpenSqliteStore(const std::string& 
   std::filesystem::create_directories(folder, error);
   if (error) return absl::ErrnoToStatus(error.value(), "cannot make the state folder " + folder);
   // An absolute path cannot be taken for a "file:" URI.
-  auto store = std::make_unique<SqliteStore>(std::filesystem::absolute(folder) / "streams.db",
-                                             std::move(policy), std::move(log));
+  const std::string path = std::filesystem::absolute(folder) / "streams.db";
+  // The database has its first page before the log is made. SQLite would take it for a new one.
+  if (std::filesystem::exists(path + "-redo", error) &&
+      (std::filesystem::is_empty(path, error) || error == std::errc::no_such_file_or_directory)) {
+    return WithReason(
+        absl::DataLossError(absl::StrCat(
+            "the stream store ", path,
+            " is empty or missing, but was in use: restore it and skip ahead, or remove ", path,
+            "-redo to start without streams")),
+        "STORE_DAMAGED");
+  }
+  auto store = std::make_unique<SqliteStore>(path, std::move(policy), std::move(log));
   ABSL_RETURN_IF_ERROR(store->Open());
   return store;
 }

@@ -285,6 +285,23 @@ TEST_F(SqliteStoreTest, AFileCutShortIsRefused) {
   EXPECT_THAT(Open(), FailsWith("STORE_DAMAGED", "streams.db"));
 }
 
+TEST_F(SqliteStoreTest, AnEmptyOrMissingDatabaseIsNotTakenForANewOne) {
+  std::filesystem::resize_file(DatabasePath(), 0);
+  EXPECT_THAT(Open(), FailsWith("STORE_DAMAGED", "empty or missing"));
+  std::filesystem::remove(DatabasePath());
+  EXPECT_THAT(Open(), FailsWith("STORE_DAMAGED", "empty or missing"));
+  std::filesystem::remove(DatabasePath() + "-redo");
+  EXPECT_THAT(Open(), IsOk());
+}
+
+TEST_F(SqliteStoreTest, NothingIsIssuedOnceItsFilesAreRemoved) {
+  ASSERT_THAT(Open(), IsOk());
+  for (const char* suffix : {"", "-wal", "-redo"}) std::filesystem::remove(DatabasePath() + suffix);
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    EXPECT_THAT(Do(op::Reserve{"a", 1}), FailsWith("STORE_DAMAGED", "removed"));
+  }
+}
+
 TEST_F(SqliteStoreTest, AChangedOffsetStopsTheWholeStore) {
   Tamper("UPDATE streams SET next_offset = 1 WHERE id = 'a'");
   ASSERT_THAT(Open(), IsOk());
