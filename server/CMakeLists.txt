@@ -12,7 +12,7 @@ add_subdirectory(scheduler)
 add_subdirectory(streams)
 add_subdirectory(telemetry)
 
-add_library(variate_server STATIC health_port.cc server.cc)
+add_library(variate_server STATIC health_port.cc server.cc tls_credentials.cc)
 target_link_libraries(variate_server
   PUBLIC variate_kernels variate_rpc
   PRIVATE gRPC::grpc++_reflection)

@@ -64,10 +64,16 @@ void AddChoice(CLI::App& app, const std::string& name, const std::string& help,
 void AddAccessOptions(CLI::App& app, ServerOptions& options) {
   app.option_defaults()->group("Access");
   AccessFiles& access = options.access;
-  app.add_option("--tls-cert", access.certificate, "Certificate chain [STATE/tls/cert.pem]");
-  app.add_option("--tls-key", access.private_key, "Its private key [STATE/tls/key.pem]");
-  app.add_option("--tls-client-ca", access.client_ca, "Demand client certificates from these CAs");
-  app.add_option("--tokens", access.tokens, "Tenants and their tokens' hashes [STATE/tokens]");
+  // An unset variable in a script must not turn a safeguard off.
+  const auto add_file = [&](const std::string& name, std::string& path, const std::string& help) {
+    app.add_option(name, path, help)->check([](const std::string& given) {
+      return std::string(given.empty() ? "it must name a file" : "");
+    });
+  };
+  add_file("--tls-cert", access.certificate, "Certificate chain [STATE/tls/cert.pem]");
+  add_file("--tls-key", access.private_key, "Its private key [STATE/tls/key.pem]");
+  add_file("--tls-client-ca", access.client_ca, "Demand client certificates from these CAs");
+  add_file("--tokens", access.tokens, "Tenants and their tokens' hashes [STATE/tokens]");
   app.add_flag("--insecure", options.insecure,
                "Allow a non-loopback address without TLS and authentication");
   AddChoice<unsigned>(app, "--socket-access", "Who may connect to a unix: socket", "owner",
@@ -130,7 +136,7 @@ absl::Status Serve(const ServerOptions& options, const BackendOptions& backend_o
                         Server::Start(options, std::move(backend)));
   std::cout << "listening on " << server->address() << '\n' << std::flush;
   while (server->device_status().ok() && sigtimedwait(&stop_signals, nullptr, &kTick) < 0) {
-    server->ReloadTokens();
+    server->ReloadAccess();
   }
   // A second signal cuts the drain short, which loses nothing.
   pthread_sigmask(SIG_UNBLOCK, &stop_signals, nullptr);
@@ -139,7 +145,8 @@ absl::Status Serve(const ServerOptions& options, const BackendOptions& backend_o
 
 absl::Status Init(const std::string& state, const std::vector<std::string>& hosts) {
   ABSL_ASSIGN_OR_RETURN(const ClientFiles files, InitAccessFiles(state, hosts));
-  std::cout << "A server with --state " << state << " now demands TLS and a token.\n"
+  std::cout << "A server with --state " << state
+            << " demands TLS and a token from its next start.\n"
             << "Give its clients these two files:\n"
             << "  the certificate to trust  " << files.certificate.string() << '\n'
             << "  the token                 " << files.token.string() << '\n'
@@ -225,6 +232,8 @@ int Main(int argc, char** argv) {
              "How long an array is kept without use")
       ->check(CLI::PositiveNumber);
   AddAccessOptions(app, options);
+  // Both write the state folder's own file.
+  for (CLI::App* command : {&init, &token}) command->excludes(app.get_option("--tokens"));
   CLI::Option* init_flag =
       app.add_flag("--init", init_first, "Do as `init` does, if nothing says who may call");
   add_hosts(app)->needs(init_flag);

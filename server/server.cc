@@ -11,6 +11,7 @@
 
 #include <cerrno>
 #include <chrono>
+#include <string_view>
 #include <utility>
 
 #include "absl/status/status_macros.h"
@@ -24,6 +25,7 @@
 #include "server/streams/postgres_store.h"
 #include "server/streams/sqlite_store.h"
 #include "server/telemetry/log.h"
+#include "server/tls_credentials.h"
 
 namespace variate::server {
 namespace {
@@ -31,23 +33,17 @@ namespace {
 // For the last replies to leave, and for requests to meet a failed device.
 constexpr std::chrono::milliseconds kGraceTime(500);
 
-constexpr unsigned kCertificateRefreshSeconds = 5;
-
 // A client that has vanished is dropped, with all that it holds, within a minute.
 constexpr int kKeepaliveMilliseconds = 30'000;
 constexpr int kMinClientPingMilliseconds = 1000;
 
-absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> CredentialsOf(const AccessFiles& access) {
-  namespace tls = grpc::experimental;
-  if (!access.encrypts()) return grpc::InsecureServerCredentials();
-  const auto files = std::make_shared<tls::FileWatcherCertificateProvider>(
-      access.private_key, access.certificate, access.client_ca, kCertificateRefreshSeconds);
-  ABSL_ASSIGN_OR_RETURN(auto options, tls::TlsServerCredentialsOptions::Create(files));
-  if (!access.client_ca.empty()) {
-    options.set_root_certificate_provider(files);
-    options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+// The events are WHAT_kept and WHAT_reloaded.
+void LogReload(std::string_view what, const absl::StatusOr<bool>& changed) {
+  if (!changed.ok()) {
+    Log(LogLevel::kError, absl::StrCat(what, "_kept"), {{"message", changed.status().message()}});
+  } else if (*changed) {
+    Log(LogLevel::kInfo, absl::StrCat(what, "_reloaded"));
   }
-  return tls::TlsServerCredentials(options);
 }
 
 void Configure(const Limits& limits, grpc::ServerBuilder& builder) {
@@ -117,14 +113,9 @@ Server::~Server() {
 
 absl::Status Server::device_status() const { return runtime_->backend.status(); }
 
-void Server::ReloadTokens() {
-  if (!runtime_->tokens) return;
-  const absl::StatusOr<bool> changed = runtime_->tokens->Reload();
-  if (!changed.ok()) {
-    Log(LogLevel::kError, "tokens_kept", {{"message", changed.status().message()}});
-  } else if (*changed) {
-    Log(LogLevel::kInfo, "tokens_reloaded");
-  }
+void Server::ReloadAccess() {
+  if (runtime_->tokens) LogReload("tokens", runtime_->tokens->Reload());
+  if (tls_) LogReload("tls", tls_->Reload());
 }
 
 absl::Status Server::OpenRuntime(std::unique_ptr<Backend> backend) {
@@ -165,7 +156,11 @@ absl::Status Server::Listen(ListenAddress address) {
   if (address.IsSocketInUse()) {
     return absl::FailedPreconditionError("another server listens on " + options_.listen);
   }
-  ABSL_ASSIGN_OR_RETURN(auto credentials, CredentialsOf(options_.access));
+  auto credentials = grpc::InsecureServerCredentials();
+  if (options_.access.encrypts()) {
+    ABSL_ASSIGN_OR_RETURN(tls_, TlsCredentials::Open(options_.access));
+    ABSL_ASSIGN_OR_RETURN(credentials, tls_->ForServer());
+  }
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;

@@ -22,6 +22,7 @@ namespace variate::server {
 class HealthPort;
 struct ListenAddress;
 struct Runtime;
+class TlsCredentials;
 
 // One thread calls its methods.
 class Server {
@@ -40,8 +41,8 @@ class Server {
   // An error once the device has failed. Only a new process can serve again.
   absl::Status device_status() const;
 
-  // Takes up a tokens file that has changed and then stood still since the previous call.
-  void ReloadTokens();
+  // Takes up tokens and TLS files that have changed and then stood still since the previous call.
+  void ReloadAccess();
 
  private:
   explicit Server(ServerOptions options);
@@ -53,6 +54,7 @@ class Server {
 
   const ServerOptions options_;
   std::string address_;
+  std::unique_ptr<TlsCredentials> tls_;
 
   // A launch thread can report a failure for as long as the runtime lives.
   std::mutex mutex_;

@@ -143,7 +143,8 @@ class Grammar {
     AddSourceOptions(command, draw.source);
     AddRangeOptions(command, draw);
     AddText(command, "--from-array", draw.source.array, "Read this array on the server")
-        ->excludes("--program", "--stream", "--seed", "--engine", "--subsequence");
+        ->excludes("--program", "--stream", "--seed", "--engine", "--subsequence", "--inversion",
+                   "--dimensions");
     command.add_flag("--plot", draw.plot, "Draw a histogram beside the exact probabilities");
   }
 
@@ -229,7 +230,7 @@ class Grammar {
     AddText(command, "--input", check_.input,
             "A text table or a .npy file, or - for standard input")
         ->excludes("--program", "--from-array", "--stream", "--seed", "--engine", "--subsequence",
-                   "--offset");
+                   "--offset", "--inversion", "--dimensions");
     AddTableOptions(command, check_.table);
   }
 

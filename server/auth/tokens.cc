@@ -47,9 +47,11 @@ absl::StatusOr<std::map<Digest, std::string>> Parse(std::string_view path, std::
       return absl::InvalidArgumentError(
           absl::StrCat(path, ":", number, ": ", part, " must ", rule));
     };
-    const std::vector<std::string_view> words = absl::StrSplit(
+    std::vector<std::string_view> words = absl::StrSplit(
         line.substr(0, line.find('#')), absl::ByAsciiWhitespace(), absl::SkipEmpty());
     if (words.empty()) continue;
+    // So sha256sum ends its line.
+    if (words.size() == 3 && words.back() == "-") words.pop_back();
     if (words.size() != 2) return refuse("a line", "hold a tenant, a space and a token's SHA-256");
     if (!IsTenantName(words[0])) return refuse("the tenant", kTenantRule);
     std::string bytes;

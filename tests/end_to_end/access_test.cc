@@ -70,6 +70,35 @@ TEST_F(Access, TenantsSeeOnlyTheirOwnStreamsAndJobs) {
   EXPECT_THAT(Run("variate stream get s --json").out, HasSubstr(R"("seed":"1")"));
 }
 
+TEST_F(Access, ARenewalTakesEffectOnlyOnceItIsWhole) {
+  Server server(workspace_);
+  ASSERT_EQ(Run("cp .state/tls/cert.pem old.pem").status, 0);
+  for (const std::string step : {": >", "cp other/tls/cert.pem"}) {
+    ASSERT_EQ(Run(step + " .state/tls/cert.pem; sleep 1.6").status, 0);
+    EXPECT_EQ(Run("variate info --tls-ca old.pem").status, 0) << step;
+  }
+  ASSERT_EQ(Run("cp other/tls/key.pem .state/tls").status, 0);
+  EXPECT_TRUE(Eventually([&] { return Run("variate info").status == 0; }));
+  EXPECT_THAT(server.Stop(SIGTERM).err, HasSubstr("tls_kept"));
+}
+
+TEST_F(Access, ATokenFromElsewhereIsAddedAsSha256sumPrintsIt) {
+  ASSERT_EQ(Run("echo guest $(printf %s long-secret | sha256sum) >> .state/tokens").status, 0);
+  const Server server(workspace_);
+  EXPECT_THAT(Run("VARIATE_TOKEN=long-secret VARIATE_TOKEN_FILE= variate info").out,
+              HasSubstr("guest"));
+}
+
+TEST_F(Access, NoAccessOptionIsIgnored) {
+  for (const std::string option : {"--tokens", "--tls-client-ca", "--tls-cert", "--tls-key"}) {
+    EXPECT_THAT(Run("timeout 5 variate-server --state new --listen unix:s --metrics-listen off " +
+                    option + " ''"),
+                FailsWith("must name a file"));
+  }
+  EXPECT_THAT(Run("variate-server --tokens mine token --state .state guest"),
+              FailsWith("--tokens"));
+}
+
 TEST_F(Access, MutualTlsAdmitsOnlyATrustedCertificate) {
   const Server server(workspace_, {.flags = "--tls-client-ca other/tls/cert.pem"});
   EXPECT_EQ(Run("variate info --tls-cert other/tls/cert.pem --tls-key other/tls/key.pem").status,

@@ -43,8 +43,8 @@ class AccessTest : public ServerFixture {
   }
 
   void Reload() {
-    server_->ReloadTokens();
-    server_->ReloadTokens();
+    server_->ReloadAccess();
+    server_->ReloadAccess();
   }
 
   absl::Status TryAs(const Caller& caller) const {
