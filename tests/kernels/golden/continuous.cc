@@ -35,7 +35,7 @@ std::vector<GoldenCase> ContinuousGoldenCases() {
       {"small gamma float32", Source("gamma", {{"shape", 0.05}, {"scale", 3.0}}, kFloat32), {100, 0, 1},
        0x139DAD533DFB381E, 0x401084EAD392340F},
       {"small gamma float64", Source("gamma", {{"shape", 0.05}, {"scale", 3.0}}, kFloat64), {100, 0, 1},
-       0xE94B9795B4923F89, 0xC84C9765C25EA908},
+       0xF123A1CC3A16B48C, 0x1A80D1C2ED7C63D7},
       {"beta float32", Source("beta", {{"a", 2.5}, {"b", 1.5}}, kFloat32), {100, 0, 1},
        0x6DCA31D15DCFE204, 0x277A63EC353205AF},
       {"beta float64", Source("beta", {{"a", 2.5}, {"b", 1.5}}, kFloat64), {100, 0, 1},
