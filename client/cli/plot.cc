@@ -105,10 +105,10 @@ std::optional<client::Reduction::Bins> BinsBetween(double low, double high, Dtyp
   return {{static_cast<uint32_t>(count), low - 0.5, low - 0.5 + count * width}};
 }
 
-std::vector<std::string> PlotHistogram(const client::Source& source, const client::Reduced& reduced,
-                                       bool transformed) {
-  const Dtype dtype = transformed ? Dtype::kFloat64 : reduced.range.dtype;
-  const bool has_exact = !transformed && client::IsPlain(source.message());
+std::vector<std::string> PlotHistogram(const client::Source& source,
+                                       const client::Reduced& reduced) {
+  const Dtype dtype = reduced.range.dtype;
+  const bool has_exact = client::IsPlain(source.message());
   const std::vector<Row> rows =
       RowsOf(reduced.result.histogram(), dtype,
              ExactProbabilityBelow(has_exact ? source.message().distribution() : v1::Distribution(),

@@ -22,9 +22,9 @@ std::optional<client::Reduction::Bins> BinsBetween(double low, double high, Dtyp
                                                    uint32_t most);
 
 // A line for each bin: its share of the samples, its exact probability for a distribution, and a
-// bar that marks them. Transformed values have no known distribution or dtype.
-std::vector<std::string> PlotHistogram(const client::Source& source, const client::Reduced& reduced,
-                                       bool transformed = false);
+// bar that marks them.
+std::vector<std::string> PlotHistogram(const client::Source& source,
+                                       const client::Reduced& reduced);
 
 }  // namespace variate::cli
 

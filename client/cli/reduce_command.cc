@@ -221,9 +221,7 @@ absl::Status Reduce(const Context& context, const ReduceArguments& arguments) {
     if (reduction.target_stderr) PrintReport({{"count", reduced.range.count}}, /*as_json=*/false);
   }
   if (plot) {
-    for (const std::string& line :
-         PlotHistogram(draw.source, reduced, arguments.transform || arguments.dot))
-      PrintLine(line);
+    for (const std::string& line : PlotHistogram(draw.source, reduced)) PrintLine(line);
   }
   return absl::OkStatus();
 }

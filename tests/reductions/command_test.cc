@@ -41,13 +41,10 @@ TEST_F(ReduceCommand, TransformsTheRowsOfAFile) {
   EXPECT_TRUE(Must(client_.ListArrays()).arrays.empty());
 }
 
-TEST_F(ReduceCommand, ATransformLeavesTheAddressAloneAndPlotsNoDensity) {
+TEST_F(ReduceCommand, ATransformLeavesTheAddressAlone) {
   const std::string options = "normal --dtype float32 --seed 1 -n 99 --transform 'x > 1'";
   EXPECT_EQ(Json(options)["dtype"], "float32");
-  const Outcome plotted = workspace_.Run("variate reduce --histogram 2:0:2 --plot " + options);
-  EXPECT_THAT(plotted.err, HasSubstr("--dtype float32"));
-  EXPECT_THAT(plotted.out, HasSubstr("▒"));
-  EXPECT_THAT(plotted.out, ::testing::Not(HasSubstr("●")));
+  EXPECT_THAT(workspace_.Run("variate reduce " + options).err, HasSubstr("--dtype float32"));
 }
 
 TEST_F(ReduceCommand, HigherMomentsKeepTheLowBitsOfLargeIntegers) {

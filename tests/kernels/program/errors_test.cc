@@ -61,8 +61,8 @@ constexpr Mistake kMistakes[] = {
     {"y = `0x;", "not a number"},
     {"y = `1.2.3;", "not a number"},
     {"y = `1e999;", "range of a double"},
-    {"float x; y = max(x, `1e-300);", "range of the float beside it"},
-    {"float x; y = row > 0 ? x : `1e50;", "range of the float beside it"},
+    {"y = max(y, `1e-300);", "range of the float beside it"},
+    {"y = row > 0 ? y : `1e50;", "range of the float beside it"},
     {"y = `1e39f;", "range of a float"},
     {"y = `18446744073709551616;", "64 bits"},
     // Grammar.

@@ -1,6 +1,8 @@
 #include "tests/kernels/program/random_expressions.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -36,6 +38,13 @@ bool IsReal(const Expression& expression) { return Has(kReals, expression.type);
 
 bool TakesReals(const std::string& symbol) {
   return symbol == "+" || symbol == "-" || symbol == "*" || symbol == "/" || symbol.empty();
+}
+
+// Without a cast, a literal that no float holds is an error beside a float.
+Expression BesideAnything(Expression literal) {
+  const auto value = std::bit_cast<double>(literal.number);
+  if (!literal.adapts || value == 0 || std::isnormal(static_cast<float>(value))) return literal;
+  return Cast(Type::kFloat64, std::move(literal));
 }
 
 }  // namespace
@@ -145,12 +154,13 @@ Expression RandomExpressions::AnyOrLiteral(int depth) {
   const std::optional<size_t> constant =
       AnyVariable([](const Variable& variable) { return variable.role == Variable::kConst; });
   if (constant && OneIn(5)) return Place(*constant, 0);
-  Expression literal = Literal(AnyType());
+  Expression literal = BesideAnything(Literal(AnyType()));
   if (OneIn(5)) return Prefix("-", std::move(literal));
   if (!OneIn(5)) return literal;
-  const Expression other = Literal(AnyType());
+  const Expression other = BesideAnything(Literal(AnyType()));
+  const bool has_cast = literal.kind == Expression::kCast || other.kind == Expression::kCast;
   Expression sum = Binary(Among({"+", "-", "*"}), std::move(literal), other);
-  sum.adapts = sum.type == Type::kFloat64;
+  sum.adapts = sum.type == Type::kFloat64 && !has_cast;
   return sum;
 }
 

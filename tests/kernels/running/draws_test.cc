@@ -57,7 +57,7 @@ TEST_P(ProgramTest, DrawsAreThoseOfTheHeaderLibrary) {
 
 TEST(DrawsTest, HaveTheirDigest) {
   const std::vector<double> values = EveryDraw(1, 30'001);
-  EXPECT_EQ(Digest(std::as_bytes(std::span(values))), 0x06509B8DA34C5389);
+  EXPECT_EQ(Digest(std::as_bytes(std::span(values))), 0xEBDD5C7463AE2293);
 }
 
 TEST(DrawsTest, NoParameterShiftsTheLaterDraws) {

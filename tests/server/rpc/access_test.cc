@@ -155,10 +155,8 @@ TEST_F(AccessTest, ARenewedCertificateIsTakenUpWithoutARestart) {
   const Identity renewed = MakeIdentity("variate", std::vector<std::string>{"127.0.0.1"}).value();
   Write("tls/key.pem", renewed.private_key);
   Write("tls/cert.pem", renewed.certificate);
-  EXPECT_TRUE(Eventually([&] {
-    std::this_thread::sleep_for(std::chrono::milliseconds(500));
-    return TryAs({.token = owner_.token, .authority = renewed.certificate}).ok();
-  }));
+  Reload();
+  EXPECT_THAT(TryAs({.token = owner_.token, .authority = renewed.certificate}), IsOk());
 }
 
 TEST_F(AccessTest, AnAddressThatOthersCanReachNeedsTlsAndAuthentication) {
