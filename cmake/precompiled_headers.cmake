@@ -5,12 +5,14 @@
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-pthread;-fPIC>")
 
 set(base_headers
-  <algorithm> <chrono> <functional> <map> <memory> <mutex> <set> <span> <thread> <variant>
+  <algorithm> <chrono> <cmath> <deque> <filesystem> <fstream> <functional> <future> <map> <memory>
+  <mutex> <numeric> <random> <set> <span> <thread> <variant>
   <absl/status/status_macros.h> <absl/status/statusor.h> <absl/strings/str_cat.h>
-  <absl/strings/str_join.h>)
+  <absl/strings/str_format.h> <absl/strings/str_join.h> <absl/strings/str_split.h>)
 set(api_headers
-  <grpcpp/grpcpp.h> <variate/v1/arrays.pb.h> <variate/v1/reductions.pb.h> <variate/v1/samples.pb.h>
-  <variate/v1/server.pb.h> <variate/v1/streams.pb.h>)
+  <grpcpp/generic/async_generic_service.h> <grpcpp/grpcpp.h> <grpcpp/impl/proto_utils.h>
+  <variate/v1/arrays.pb.h> <variate/v1/mcmc.pb.h> <variate/v1/reductions.pb.h>
+  <variate/v1/samples.pb.h> <variate/v1/server.pb.h> <variate/v1/streams.pb.h>)
 
 # variate_precompile(NAME HEADERS ... LIBRARIES ...) makes a set of these and the base headers.
 function(variate_precompile name)
