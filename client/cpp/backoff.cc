@@ -16,8 +16,7 @@ constexpr absl::Duration kLongestPause = absl::Milliseconds(500);
 
 }  // namespace
 
-bool Backoff::Retry(absl::Status& status) {
-  if (!absl::IsUnavailable(status)) return false;
+bool Backoff::Pause(absl::Status& status) {
   const auto now = std::chrono::steady_clock::now();
   if (!first_failure_) {
     first_failure_ = now;

@@ -19,9 +19,12 @@ class Backoff {
   Backoff(absl::Duration retry_for, const CallOptions& options)
       : retry_for_(retry_for), options_(options) {}
 
-  // If `status` is worth another attempt, pauses and returns true. Only UNAVAILABLE is. If the
-  // caller's deadline or stop token ends the pause, `status` becomes that reason.
-  bool Retry(absl::Status& status);
+  // Unless `retry_for` has passed, pauses and returns true. If the caller's deadline or stop token
+  // ends the pause, `status` becomes that reason.
+  bool Pause(absl::Status& status);
+
+  // The same if `status` is worth another attempt of any call.
+  bool Retry(absl::Status& status) { return absl::IsUnavailable(status) && Pause(status); }
 
   // Starts afresh, after progress.
   void Reset() { first_failure_.reset(); }

@@ -120,11 +120,11 @@ class Transfer {
       }
       if (chunk.range.count == 0) return absl::OkStatus();
       begin += chunk.range.count;
-      backoff.Reset();
+      ++chunks_;
       refusal = receive(chunk);
       return refusal;
     };
-    while (true) {
+    for (uint64_t chunks = chunks_;;) {
       absl::Status status =
           session_.Attempt(connection, request, response, attempt_options_, on_response);
       if (!refusal.ok()) return refusal;
@@ -132,7 +132,10 @@ class Transfer {
         return absl::OkStatus();
       }
       if (status.ok()) return absl::DataLossError("the server ended the draw early");
-      if (!backoff.Retry(status)) return status;
+      if (std::exchange(chunks, chunks_) != chunks_) backoff.Reset();
+      // The range is taken, and the draw's other pieces may be what fills the tenant's limit.
+      const bool waits = located_ && absl::IsResourceExhausted(status);
+      if (!(waits ? backoff.Pause(status) : backoff.Retry(status))) return status;
       if (located_) request = RequestByAddress(begin, end);
     }
   }
@@ -231,6 +234,8 @@ class Transfer {
   bool located_ = false;
 
   std::atomic<uint64_t> next_piece_ = 0;
+  // Received, of all pieces.
+  std::atomic<uint64_t> chunks_ = 0;
   absl::Mutex mutex_;
   uint64_t delivered_ = 0;
   absl::Status failure_;

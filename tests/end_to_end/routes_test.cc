@@ -193,6 +193,13 @@ TEST_F(Routing, AUnixSocketGivesTheSameBits) {
   EXPECT_TRUE(values == ExpectedBits({.seed = kSeed}, kCount));
 }
 
+TEST_F(Routing, PiecesWaitForRoomUnderTheTenantsLimit) {
+  const Server small(workspace_, {.state = ".small", .flags = "--max-queued-requests 1"});
+  Words values(4 * kCount);
+  Must(small.Connect().Draw(client::Distribution("bits"), client::FromSeed(kSeed), values));
+  EXPECT_TRUE(values == ExpectedBits({.seed = kSeed}, values.size()));
+}
+
 TEST_F(Routing, LostRepliesNeitherRepeatNorSkipARange) {
   Must(client_.CreateStream("s", {.seed = kSeed}));
   const Relay relay(server_.port(), {.break_after_bytes = 1000});

@@ -86,6 +86,13 @@ def test_a_job_survives_restarts(client, start_server):
         assert stream.address == calm.address
 
 
+def test_pieces_wait_for_room_under_the_tenants_limit(client, start_server):
+    bits = Distribution("bits")
+    with start_server("--max-queued-requests", "1").connect() as limited:
+        values = limited.generator(SEED).draw(bits, 6_000_000)
+    np.testing.assert_array_equal(values, client.generator(SEED).draw(bits, 6_000_000))
+
+
 def test_gives_up_after_retry_for(start_server):
     server = start_server()
     rng = server.connect(retry_for=0.1).generator(1)

@@ -80,7 +80,7 @@ class Download:
         size = max(self._sample_bytes, 1)
         position, limit = begin * self._sample_bytes, end * self._sample_bytes
         backoff = self._session.backoff()
-        furthest = position
+        furthest, received = position, self._received
 
         def take(data: bytes) -> None:
             nonlocal position, furthest
@@ -105,7 +105,15 @@ class Download:
             request = self._part(position // size, end) if self._located else self._request
             self._session.receive("Sample", request, take, connection, stop)
 
-        backoff.run(attempt)
+        def may_wait() -> bool:
+            """The range is taken, and its other pieces may be what fills the tenant's limit."""
+            nonlocal received
+            if received < self._received:
+                received = self._received
+                backoff.reset()
+            return self._located
+
+        backoff.run(attempt, may_wait)
         if position != limit or not self._located:
             raise Error("the server ended the draw early")
 

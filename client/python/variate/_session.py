@@ -17,7 +17,7 @@ from variate import _api, _replicas
 from variate._api import Message
 from variate._settings import Settings
 from variate._transport import Connections, Transport
-from variate.errors import Cancelled, Error, Unavailable
+from variate.errors import Cancelled, Error, ResourceExhausted, Unavailable
 
 T = TypeVar("T")
 _Metadata = tuple[tuple[str, str], ...]
@@ -73,13 +73,18 @@ class Backoff:
         """Note progress."""
         self._deadline = None
 
-    def run(self, attempt: Callable[[], T]) -> T:
-        """Return the result of the first attempt that has one."""
+    def run(self, attempt: Callable[[], T], may_wait: Callable[[], bool] = lambda: False) -> T:
+        """Return the result of the first attempt that has one.
+
+        While `may_wait()`, an attempt that meets a limit is repeated too.
+        """
         pause = 0.0
         while True:
             try:
                 return attempt()
-            except Unavailable:
+            except (Unavailable, ResourceExhausted) as error:
+                if isinstance(error, ResourceExhausted) and not may_wait():
+                    raise
                 if self._deadline is None:
                     self._deadline, pause = time.monotonic() + self._seconds, 0.0
                 if time.monotonic() >= self._deadline:
