@@ -26,11 +26,16 @@ long double ValueOf(uint64_t key, Dtype dtype) {
 
 }  // namespace
 
-Partition::Partition(const Below& below, Dtype dtype, long double widest, long double narrowest)
+Partition::Partition(const Below& below, Dtype dtype, long double widest, long double narrowest,
+                     bool joins_ends)
     : dtype_(dtype) {
   const auto too_wide = [&](const Edge& low, const Edge& high) {
     const long double beyond = std::min(low.below, 1 - high.below);
     return high.below - low.below > std::clamp(beyond, narrowest, widest);
+  };
+  const auto cuts_off_an_end = [&](const Edge& edge) {
+    return joins_ends && edge.below > 0 && edge.below < 1 &&
+           (below(ValueOf(edge.key - 1, dtype)) == 0 || below(ValueOf(edge.key + 1, dtype)) == 1);
   };
   // Halves the keys' range from left to right. `ahead` has the ends of the ranges that are left.
   Edge reached = {};
@@ -54,7 +59,8 @@ Partition::Partition(const Below& below, Dtype dtype, long double widest, long d
       ahead.push_back({middle, std::fmin(std::fmax(level, reached.below), next.below)});
       continue;
     }
-    if (start.key != reached.key && too_wide(start, next)) close(reached);
+    if (start.key != reached.key && too_wide(start, next) && !cuts_off_an_end(reached))
+      close(reached);
     reached = next;
     ahead.pop_back();
   }

@@ -17,7 +17,10 @@ class Partition {
  public:
   // A bin's probability is near `widest`, or less toward the ends, down to near `narrowest`. A
   // value that is likelier than that has a bin of its own. `below` is `Rounded` to the dtype.
-  Partition(const Below& below, Dtype dtype, long double widest, long double narrowest);
+  // With `joins_ends`, the first and the last possible value do not: some generators keep a rounded
+  // number inside the bounds, and some let it reach them.
+  Partition(const Below& below, Dtype dtype, long double widest, long double narrowest,
+            bool joins_ends = false);
 
   // False if the distribution function could not be computed, or is none.
   bool known() const { return known_; }

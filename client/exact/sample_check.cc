@@ -68,7 +68,7 @@ Finding TestSum(std::string test, double sum, double terms, double third, double
 SampleCheck::SampleCheck(Below below, Dtype dtype, uint64_t count)
     : below_(std::move(below)),
       dtype_(dtype),
-      partition_(below_, dtype, std::max(0.5 * std::pow(count, -0.4), 0.002), 1e-5),
+      partition_(below_, dtype, std::max(0.5 * std::pow(count, -0.4), 0.002), 1e-5, IsReal(dtype)),
       scores_(ScoresOf(partition_.probabilities())),
       counts_(partition_.probabilities().size()) {}
 

@@ -80,6 +80,19 @@ TEST(SampleCheckTest, RightNumbersFailNoMoreOftenThanStated) {
   EXPECT_GE(all_alarms, 5);
 }
 
+TEST(SampleCheckTest, ACoarseUniformNeedNotReachItsOpenEnd) {
+  const DistributionSource source = Source("uniform", {{"low", 1e5}, {"high", 1e5 + 1}}, kFloat32);
+  const auto failures = [&](const std::vector<double>& values) {
+    const std::vector<float> narrow(values.begin(), values.end());
+    return Failures({exact::Rounded(OracleOf(source), kFloat32), kFloat32, narrow.size()},
+                    std::as_bytes(std::span(narrow)));
+  };
+  std::vector<double> values = Drawn(source);
+  EXPECT_THAT(failures(values), IsEmpty());
+  std::ranges::replace(values, 1e5 + 0.5, 1e5 + 0.25);
+  EXPECT_THAT(failures(values), Contains("fit"));
+}
+
 TEST(SampleCheckTest, RejectsTheFirstOutputsOfXorshiftOnNeighbouringSeeds) {
   for (const uint32_t count : {100, 1000, 15'000, 100'000}) {
     std::vector<double> values;
