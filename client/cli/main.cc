@@ -175,8 +175,7 @@ class Grammar {
         command, "--stat", reduce_.statistics,
         "Of sum, mean, variance, min, max, std, stderr, product, argmin, argmax, count_nonzero, "
         "skewness, kurtosis, logsumexp, median, quantile, lower_tail_mean and upper_tail_mean. "
-        "Default: "
-        "the first five");
+        "Default: the first five");
     AddWhole(command, "--ddof", reduce_.ddof, "What a variance takes off the count. Default: 0");
     AddList(command, "--quantile", reduce_.probabilities,
             "The probabilities of quantiles and tail means");

@@ -63,7 +63,13 @@ absl::StatusOr<OutputFile> OutputFile::Open(const std::optional<std::string>& pa
 
   // A symbolic link stays, and its target is replaced.
   std::error_code error;
-  std::filesystem::path target = std::filesystem::weakly_canonical(*path, error);
+  std::filesystem::path target = *path;
+  // `weakly_canonical` follows no link to a file that is yet to be made. `stat` has found no loop.
+  while (!exists && std::filesystem::is_symlink(target, error)) {
+    target = target.parent_path() / std::filesystem::read_symlink(target, error);
+    if (error) return CannotWrite(*path, error.value());
+  }
+  target = std::filesystem::weakly_canonical(target, error);
   if (error) return CannotWrite(*path, error.value());
   std::string partial = absl::StrFormat("%s.%08x.partial", target.string(), std::random_device()());
   RemoveOnSignal(partial);

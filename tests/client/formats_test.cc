@@ -80,6 +80,16 @@ TEST(OutputFile, ReplacesALinksTargetOnlyOnCommitAndKeepsItsMode) {
   EXPECT_THAT(workspace.List(), ::testing::ElementsAre("link", "target"));
 }
 
+TEST(OutputFile, MakesTheFileThatLinksLeadTo) {
+  const testing::Workspace workspace;
+  std::filesystem::create_symlink("target", workspace.PathOf("second"));
+  std::filesystem::create_symlink("second", workspace.PathOf("first"));
+  OutputFile file = OutputFile::Open(workspace.PathOf("first")).value();
+  ASSERT_TRUE(client::WriteAll(file.descriptor(), "new").ok());
+  ASSERT_TRUE(file.Commit().ok());
+  EXPECT_EQ(workspace.Read("target"), "new");
+}
+
 absl::StatusOr<std::vector<client::Stream>> ParseChanged(std::string_view from,
                                                          std::string_view to) {
   std::istringstream input(absl::StrReplaceAll(
