@@ -33,13 +33,16 @@ absl::StatusOr<std::shared_ptr<const Plan>> Prepare(Check& check, const Job& job
 }
 
 // `key` names it among the versions.
-absl::StatusOr<ArrayStore::Reading> ReadArray(const Check& check, const std::string& key,
+absl::StatusOr<ArrayStore::Reading> ReadArray(const Check& check, std::string_view field,
+                                              const std::string& key,
                                               const v1::ArrayReference& asked, JobSource& source) {
-  ABSL_ASSIGN_OR_RETURN(
-      const ArrayStore::Reference reference,
-      ReadReference(absl::StrCat(Quoted(key), ".name"), asked, check.runtime.limits));
+  ABSL_ASSIGN_OR_RETURN(const ArrayStore::Reference reference,
+                        ReadReference(absl::StrCat(field, ".name"), asked, check.runtime.limits));
   ABSL_ASSIGN_OR_RETURN(auto readings, check.runtime.arrays.Read(check.tenant, {&reference, 1}));
-  source.versions[key] = readings.front().info.version;
+  const uint64_t version = readings.front().info.version;
+  if (source.versions.try_emplace(key, version).first->second != version) {
+    return NotAllowed("source.array.name", Quoted(key), absl::StrCat("be another beside ", field));
+  }
   return std::move(readings.front());
 }
 
@@ -52,7 +55,7 @@ absl::StatusOr<Segments> ReadOffsets(Check& check, const v1::ParameterArray& ask
   std::string key;
   if (asked.has_stored()) {
     ABSL_ASSIGN_OR_RETURN(ArrayStore::Reading reading,
-                          ReadArray(check, "/offsets", asked.stored(), source));
+                          ReadArray(check, "offsets.stored", "/offsets", asked.stored(), source));
     offsets = std::move(reading.array);
     key = absl::StrCat(reading.info.version, " ", stride, " ", Quoted(check.tenant),
                        reading.info.name);
@@ -128,26 +131,28 @@ absl::StatusOr<Transform> ReadTransform(const Check& check, const v1::ReduceRequ
       source.plan ? std::optional(source.plan->dtype()) : std::nullopt;
   if (request.has_times()) {
     ABSL_ASSIGN_OR_RETURN(ArrayStore::Reading factors,
-                          ReadArray(check, "/times", request.times(), source));
+                          ReadArray(check, "times", "/times", request.times(), source));
     const auto* left = std::get_if<ArraySource>(&source.plan->job().source);
     const auto& shape = factors.array.shape;
+    if (ProductOf(shape) != source.count) {
+      return NotAllowed(
+          "times", Quoted(factors.info.name),
+          absl::StrCat("have count = ", source.count, " elements, and it has ", ProductOf(shape)));
+    }
     if (left != nullptr && left->array.shape.size() > 1 && shape.size() > 1 &&
-        ProductOf(left->array.shape) == ProductOf(shape) && left->array.shape != shape) {
+        ProductOf(left->array.shape) == source.count && left->array.shape != shape) {
       return NotAllowed("the shape of times", absl::StrJoin(shape, " by "),
                         absl::StrCat("be the source's, ", absl::StrJoin(left->array.shape, " by "),
                                      ": a dot product is no matrix product"));
     }
-    factors.array.shape = std::vector(1, ProductOf(factors.array.shape));
-    if (factors.array.shape[0] == source.count)
-      return Transform::Times(*dtype, std::move(factors.array));
-    return NotAllowed("times", Quoted(factors.info.name),
-                      absl::StrCat("have count = ", source.count, " elements, and it has ",
-                                   factors.array.shape[0]));
+    factors.array.shape = std::vector(1, source.count);
+    return Transform::Times(*dtype, std::move(factors.array));
   }
   Transform::Arrays arrays;
   for (const auto& [name, asked] : request.transform().arrays()) {
-    ABSL_ASSIGN_OR_RETURN(ArrayStore::Reading reading,
-                          ReadArray(check, "/transform/" + name, asked, source));
+    ABSL_ASSIGN_OR_RETURN(
+        ArrayStore::Reading reading,
+        ReadArray(check, "transform.arrays", "/transform/" + name, asked, source));
     arrays.emplace(name, std::move(reading.array));
   }
   return Transform::Of(request.transform().expression(), dtype, std::move(arrays));
@@ -203,11 +208,12 @@ absl::StatusOr<JobSource> PlanProduct(Check& check, const v1::ReduceRequest& req
   if (!request.source().has_array()) return Missing("source.array");
   const v1::MatrixProduct& product = request.matrix_product();
   JobSource source;
+  ABSL_ASSIGN_OR_RETURN(const ArrayStore::Reading left,
+                        ReadArray(check, "source.array", request.source().array().name(),
+                                  request.source().array(), source));
   ABSL_ASSIGN_OR_RETURN(
-      const ArrayStore::Reading left,
-      ReadArray(check, request.source().array().name(), request.source().array(), source));
-  ABSL_ASSIGN_OR_RETURN(const ArrayStore::Reading right,
-                        ReadArray(check, "/right", product.right(), source));
+      const ArrayStore::Reading right,
+      ReadArray(check, "matrix_product.right", "/right", product.right(), source));
   source.count = request.count();
   const RightFactor times = {right.array, product.transpose_left(), product.transpose_right()};
   ABSL_ASSIGN_OR_RETURN(source.plan,

@@ -164,6 +164,10 @@ TEST_F(Range, DotProductsAreWidenedFirst) {
               HasSubstr("does not fit 64 bits"));
   EXPECT_THAT(ErrorOf("f", {.statistics = {STATISTIC_SUM}, .times = "big"}),
               HasSubstr("and it has 2"));
+  // A retry could not tell the two versions apart.
+  Upload("/times", std::vector<int64_t>{1, 2});
+  EXPECT_THAT(ErrorOf("/times", {.statistics = {STATISTIC_SUM}, .times = "big"}),
+              HasSubstr("be another beside times"));
 }
 
 TEST_F(Range, StopsAtAStandardErrorAtAFixedCount) {
