@@ -175,6 +175,8 @@ TEST_F(GpuSweeps, RaggedSegments) {
     ExpectEachAlone({.offsets = Ragged(80'000, longest)});
   for (const uint64_t longest : {120, 256, 700})
     ExpectEachAlone({.offsets = Ragged(20'000, longest)});
+  // So few short ones that they join the launch of the long ones.
+  ExpectEachAlone({.offsets = Ragged(300, 15'000)});
   for (const uint64_t longest : {5, 20}) ExpectEachAlone({.offsets = Ragged(80'000, longest, 997)});
   ExpectTheCpusBits(
       {{.statistics = {kSum, kMax}, .dtype = Dtype::kInt64, .offsets = Ragged(80'000, 40)}});

@@ -52,12 +52,14 @@ struct GridWork {
   }
 
   SweepWork sweep;
-  // With offsets, a kernel takes either these, or all the other segments.
+  // With offsets, a kernel takes the tiles of these. Any pieces after those are all the segments,
+  // of which it takes the others.
   const Stretch* long_segments;
   uint32_t long_count;
+  uint32_t long_tiles;
   // The low bits of the first one's `first_tile`.
   uint32_t tiles_before;
-  // Of each segment, or of the longest.
+  // Of each segment, or at least those of the longest.
   uint32_t tiles;
   uint32_t pieces;
   // A *crew* is a warp, or a block if the kernel adds up columns of some length.

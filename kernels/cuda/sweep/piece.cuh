@@ -96,13 +96,14 @@ class Piece {
     const uint32_t unit = number / columns;
     uint32_t tile = 0;
     segment_ = unit;
-    if (Form::kRagged && work.long_count > 0) {
-      uint32_t found = whole ? unit : 0;
-      for (uint32_t left = whole ? 1 : work.long_count; left > 1; left -= left / 2) {
-        if (work.FirstTileOf(found + left / 2) <= unit) found += left / 2;
-      }
+    const bool is_listed = Form::kRagged && unit < work.long_tiles;
+    if (is_listed) {
+      const uint32_t found = whole ? unit : FindListed(unit);
       segment_ = work.SegmentOf(found);
       if (!whole) tile = unit - work.FirstTileOf(found);
+    } else if (Form::kRagged && work.long_count > 0) {
+      segment_ -= work.long_tiles;
+      is_extra = true;
     } else if (!Form::kShort && Form::kLanes == kWarpThreads && !whole && work.tiles > 1) {
       segment_ = unit / work.tiles;
       tile = unit % work.tiles;
@@ -112,7 +113,7 @@ class Piece {
     if (Form::kRagged && sweep.offsets != nullptr) {
       start_ = sweep.StartOf(segment_);
       length = sweep.StartOf(segment_ + 1) - start_;
-      wanted &= work.long_count > 0 || length <= kTileSize;
+      wanted &= is_listed || length <= kTileSize;
     }
     place_ = tile * kTileSize;
     const uint32_t left = length - place_;
@@ -201,11 +202,29 @@ class Piece {
   }
 
   bool wanted = false;
+  // Whether it is a short segment in a launch of long ones.
+  bool is_extra = false;
   uint32_t count = 0;
   // Its place among the step's results.
   uint32_t result = 0;
 
  private:
+  // The long segment that has a tile. Where a whole warp takes the piece, each lane tries a place.
+  __device__ __forceinline__ uint32_t FindListed(uint32_t tile) const {
+    constexpr bool kByWarp = !Form::kWide && IsCheap(Form::kNeeds);
+    uint32_t found = 0;
+    for (uint32_t left = work_.long_count; left > 1;) {
+      const uint32_t step = (left - 1) / (kByWarp ? kWarpThreads : 2) + 1;
+      const uint32_t tried = (kByWarp ? Lane() : 1) * step;
+      const bool reached = tried < left && work_.FirstTileOf(found + tried) <= tile;
+      const uint32_t passed =
+          (kByWarp ? __popc(__ballot_sync(kWholeWarp, reached)) - 1 : reached) * step;
+      found += passed;
+      left = min(step, left - passed);
+    }
+    return found;
+  }
+
   __device__ __forceinline__ uint64_t SampleAt(uint32_t place) const {
     return uint64_t{start_} + place_ + place;
   }

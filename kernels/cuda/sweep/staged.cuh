@@ -13,7 +13,7 @@ inline constexpr uint32_t kLaneShare = 32;
 inline constexpr uint32_t kStagedValues = kLaneShare * kWarpThreads;
 inline constexpr uint32_t kStagedLength = 2 * kTileColumns;
 
-// A warp asks the cache for the offsets of one that starts a microsecond or two later.
+// A warp asks the cache for what one needs that starts a microsecond or two later.
 inline constexpr uint32_t kWarpsAhead = 2048;
 
 using Chunk = uint4;
@@ -162,6 +162,10 @@ __device__ __forceinline__ uint32_t AddStaged(const GridWork& work, uint32_t fir
     }
   }
   if (!__any_sync(kWholeWarp, is_short && count > TileAdder<Form>::kAloneLength)) {
+    if (const uint32_t ahead = start + kWarpsAhead * kWarpThreads * work.sweep.length;
+        Form::kReads && ahead < work.sweep.region.samples) {
+      Prefetch(static_cast<const Stored*>(work.sweep.operand.values) + ahead);
+    }
     // These lie so close together that they need no copy.
     if (is_short) WriteStatistics<Form>(work, own.result, TileAdder<Form>(work, own, 1).AddAlone());
     return segments & ~short_ones;

@@ -90,19 +90,32 @@ void SweepBatch::Add(const ReadyStep& ready) {
 
   stage_ = 0;
   work.tiles = work.sweep.offsets ? 1 : std::max(PartsOf(work.sweep.length, kTileSize), 1u);
-  AddKernels(ready, work, work.tiles * region.segments);
-  if (work.sweep.offsets == nullptr) return;
-  const Segments& segments = *plan.input().segments;
+  if (work.sweep.offsets == nullptr) return AddKernels(ready, work, work.tiles * region.segments);
+  AddRaggedKernels(ready, work);
+}
+
+void SweepBatch::AddRaggedKernels(const ReadyStep& ready, GridWork work) {
+  const Region& region = *ready.region;
+  const Segments& segments = *ready.plan->input().segments;
   const std::span<const Stretch> listed =
       segments.Stretches(region.first_segment, region.first_segment + region.segments);
-  if (listed.empty()) return;
+  if (listed.empty()) return AddKernels(ready, work, region.segments);
   const uint32_t tiles = listed.back().first_tile - listed.front().first_tile +
                          PartsOf(listed.back().samples, kTileSize);
+  // Few short segments would leave a launch of their own waiting for its loads.
+  const bool together = region.segments <= tiles && ready.step->kind != Step::kQuantile &&
+                        ready.step->kind != Step::kTailMean;
+  if (!together) AddKernels(ready, work, region.segments);
   work.long_segments = segments.OnDevice(listed.front());
   work.long_count = listed.size();
+  work.long_tiles = tiles;
   work.tiles_before = listed.front().first_tile;
-  work.tiles = PartsOf(std::ranges::max(listed, {}, &Stretch::samples).samples, kTileSize);
-  AddKernels(ready, work, tiles);
+  // While one merge serves all, a bound is as good as a search.
+  work.tiles = PartsOf(segments.longest(), kTileSize);
+  if (work.tiles > kMergedStates) {
+    work.tiles = PartsOf(std::ranges::max(listed, {}, &Stretch::samples).samples, kTileSize);
+  }
+  AddKernels(ready, work, tiles + (together ? region.segments : 0));
 }
 
 void SweepBatch::AddKernels(const ReadyStep& ready, GridWork work, uint32_t tiles) {

@@ -69,7 +69,7 @@ __device__ __forceinline__ void AddPiece(const GridWork& work, const Deal<Form>&
   const Piece<Form> piece(work, number);
   const State state = TileAdder<Form>(work, piece, deal.lanes).Add(deal);
   if (deal.rank() != 0 || !piece.wanted) return;
-  if (!Form::kShort && work.tile_states != nullptr) {
+  if (!Form::kShort && work.tile_states != nullptr && !piece.is_extra) {
     CopyNeeded<Form>(state, work.tile_states[number]);
   } else {
     Finish<Form>(work, piece.result, state);
