@@ -140,6 +140,18 @@ Register Algebra::Add(Register a, Register b) {
     const Factors right = Factor(b, depth);
     if (left.inner == right.inner) return Multiply(Add(left.outer, right.outer), left.inner);
   }
+  // Terms from outside come together. One that depends on the point is no exact number anyway.
+  for (const auto& [outer, sum] : {std::pair(a, b), std::pair(b, a)}) {
+    const size_t depth = definitions_[sum].depth;
+    if (definitions_[outer].depth >= depth || !IsOperation(sum, Op::kAdd)) continue;
+    const std::vector<Register> terms = definitions_[sum].operands;
+    for (int i = 0; i < 2; ++i) {
+      if (definitions_[terms[i]].depth < depth && definitions_[terms[i]].varies &&
+          IsOperation(terms[1 - i], Op::kMultiply)) {
+        return Plain(Op::kAdd, {Add(outer, terms[i]), terms[1 - i]});
+      }
+    }
+  }
   return Plain(Op::kAdd, {a, b});
 }
 

@@ -78,12 +78,14 @@ Register Algebra::IsModerate(std::span<const Register> factors) {
   // In doublings. An int holds their sum over any loop.
   const int reach = type == Type::kFloat32 ? std::min(50 * count, 100) : 50 * count;
   const Register least = Number(type, std::ldexp(1, -reach / count));
-  Register holds = Plain(Op::kLess, {least, factors[0]});
-  for (const Register each : factors.subspan(1)) {
+  Register holds = Plain(Op::kLess, {ProductOf(factors), Number(type, std::ldexp(1, reach))});
+  for (const Register each : factors) {
+    // 1 + exp(x) is large enough, and a NaN shows in the product.
+    const std::vector<Register> terms = definitions_[each].operands;
+    if (IsOperation(each, Op::kAdd) && Is(terms[0], 1) && IsOperation(terms[1], Op::kExp)) continue;
     holds = Plain(Op::kAnd, {holds, Plain(Op::kLess, {least, each})});
   }
-  const Register most = Number(type, std::ldexp(1, reach));
-  return Plain(Op::kAnd, {holds, Plain(Op::kLess, {ProductOf(factors), most})});
+  return holds;
 }
 
 void Algebra::Invert(std::span<const Register> factors, Register inverse, Values& inverses) {
