@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <map>
 #include <stdexcept>
 #include <string_view>
@@ -21,8 +22,11 @@ using MaybeBackend = absl::StatusOr<std::unique_ptr<Backend>>;
 MaybeBackend Make(const std::string& name) {
   if (name.starts_with("cuda")) {
 #ifdef VARIATE_HAS_CUDA
-    if (name == "cuda") return cuda::MakeBackend({});
-    return cuda::MakeBackend({.span = name == "cuda_odd_spans" ? 1536 : 65536});
+    // CTest gives each test a process, and many need the same hundreds of kernels.
+    cuda::Options options = {
+        .cache_folder = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../cache"};
+    if (name != "cuda") options.span = name == "cuda_odd_spans" ? 1536 : 65536;
+    return cuda::MakeBackend(options);
 #else
     return absl::FailedPreconditionError("this build has no CUDA backend");
 #endif
