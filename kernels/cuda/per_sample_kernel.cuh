@@ -10,6 +10,8 @@ namespace variate::cuda {
 // The parameters of the runs from `run` on, in steps of `stride`, which `Next` returns in turn.
 template <typename T, int kParameter>
 struct SameForAll {
+  using Value = double;
+
   __device__ SameForAll(const ProgramWork& work, uint32_t /*run*/, uint32_t /*stride*/)
       : value(FromBits<T>(work.bindings.parameters[kParameter])) {}
 
@@ -18,33 +20,43 @@ struct SameForAll {
   const double value;
 };
 
-// Each element is loaded a step before it is needed.
 template <typename T, int kInput>
 class OneForEach {
  public:
+  using Value = T;
+
   __device__ __forceinline__ OneForEach(const ProgramWork& work, uint32_t run, uint32_t stride)
       : input_(work.bindings.inputs[kInput]),
         index_(Wrapped(work.row + run)),
-        stride_(Wrapped(stride)),
-        next_(Load()) {}
+        stride_(Wrapped(stride)) {}
 
-  __device__ __forceinline__ double Next() {
-    const T value = next_;
+  __device__ __forceinline__ T Next() {
+    const T value = __ldg(static_cast<const T*>(input_.values) + index_);
     index_ += stride_;
     if (index_ >= size()) index_ -= size();
-    next_ = Load();
     return value;
   }
 
  private:
   __device__ uint64_t size() const { return input_.extents[0]; }
   __device__ uint64_t Wrapped(uint64_t row) const { return row < size() ? row : row % size(); }
-  __device__ T Load() const { return __ldg(static_cast<const T*>(input_.values) + index_); }
 
   const BoundInput& input_;
   uint64_t index_;
   const uint64_t stride_;
-  T next_;
+};
+
+// A thread loads the parameters of so many runs, and makes their words while those arrive.
+inline constexpr int kRunsAtOnce = 4;
+
+template <typename Parameter>
+struct Loaded {
+  __device__ __forceinline__ explicit Loaded(Parameter& parameter) {
+    VARIATE_UNROLL
+    for (auto& each : of) each = parameter.Next();
+  }
+
+  typename Parameter::Value of[kRunsAtOnce];
 };
 
 // The parameters have passed `Check`. Draws whose first attempt fails queue up, and the warp
@@ -64,6 +76,15 @@ class PerSampleWriter {
  private:
   // NVRTC would refuse this as a generic lambda.
   struct Attempter {
+    __device__ __forceinline__ Attempt<T> Of(const Distribution& distribution) const {
+      if constexpr (requires { distribution.UsualSampler(); }) {
+        const Attempt<T> attempt = (*this)(distribution.UsualSampler());
+        return {attempt.value, attempt.accepted && distribution.IsUsual()};
+      } else {
+        return WithDrawSampler(distribution, *this);
+      }
+    }
+
     template <typename Sampler>
     __device__ __forceinline__ Attempt<T> operator()(const Sampler& sampler) const {
       if constexpr (CanTry<Sampler, kWords>) {
@@ -80,40 +101,72 @@ class PerSampleWriter {
 
   __device__ __forceinline__ static void Run(const ProgramWork& work, uint32_t run, uint32_t stride,
                                              Parameter... parameters) {
-    __shared__ uint32_t queues[kBlockWarps][2 * kWarpThreads];
+    __shared__ uint32_t queues[kBlockWarps][(1 + kRunsAtOnce) * kWarpThreads];
     uint32_t* const queue = queues[threadIdx.x / kWarpThreads];
     uint32_t queued = 0;
     const Tables tables;
-    for (; run - Lane() < work.count; run += stride) {
-      const Attempt<T> attempt = WithDrawSampler(Distribution{parameters.Next()...},
-                                                 Attempter{StartOf(work, run), tables});
-      if (run < work.count) Output<T, 1>(work.bindings.outputs[0], run, &attempt.value);
-      const uint32_t waiting = __ballot_sync(kWholeWarp, !attempt.accepted);
-      if (waiting == 0) continue;
-      if (!attempt.accepted) queue[queued + __popc(waiting & ((1u << Lane()) - 1))] = run;
-      queued += __popc(waiting);
-      __syncwarp();
-      if (queued < kWarpThreads) continue;
-      queued -= kWarpThreads;
-      Finish(work, queue[queued + Lane()]);
-      __syncwarp();
+    for (; run - Lane() < work.count; run += kRunsAtOnce * stride) {
+      uint32_t rejected = Try(work, run, stride, tables, Loaded(parameters)...);
+      while (const uint32_t waiting = __ballot_sync(kWholeWarp, rejected != 0)) {
+        if (rejected != 0) {
+          queue[queued + __popc(waiting & ((1u << Lane()) - 1))] =
+              run + (__ffs(rejected) - 1) * stride;
+        }
+        rejected &= rejected - 1;
+        queued += __popc(waiting);
+      }
+#pragma unroll 1
+      while (queued >= kWarpThreads) {
+        queued -= kWarpThreads;
+        __syncwarp();
+        Finish(work, queue[queued + Lane()]);
+        __syncwarp();
+      }
     }
+    __syncwarp();
     if (Lane() < queued) Finish(work, queue[Lane()]);
+  }
+
+  // Writes the first attempts, and returns a bit for each that failed.
+  __device__ __forceinline__ static uint32_t Try(const ProgramWork& work, uint32_t run,
+                                                 uint32_t stride, const Tables& tables,
+                                                 const Loaded<Parameter>&... parameters) {
+    DrawStart<kWords> starts[kRunsAtOnce];
+    VARIATE_UNROLL
+    for (int i = 0; i < kRunsAtOnce; ++i) {
+      starts[i] = StartOf(work, run + i * stride);
+      // Or the compiler would make the words in each sampler's branch.
+      VARIATE_UNROLL
+      for (uint32_t& word : starts[i].words) asm volatile("" : "+r"(word));
+    }
+    T values[kRunsAtOnce];
+    uint32_t rejected = 0;
+    VARIATE_UNROLL
+    for (int i = 0; i < kRunsAtOnce; ++i) {
+      const Attempt<T> attempt =
+          Attempter{starts[i], tables}.Of({static_cast<double>(parameters.of[i])...});
+      values[i] = attempt.value;
+      rejected |= (run + i * stride < work.count && !attempt.accepted) << i;
+    }
+    VARIATE_UNROLL
+    for (int i = 0; i < kRunsAtOnce; ++i, run += stride) {
+      if (run < work.count) Output<T, 1>(work.bindings.outputs[0], run, &values[i]);
+    }
+    return rejected;
   }
 
   __device__ __forceinline__ static DrawStart<kWords> StartOf(const ProgramWork& work,
                                                               uint32_t run) {
     const Address& address = work.address;
     const Block block =
-        Philox(Counter(address.offset + run, address.subsequence, Tag::kDraws), address.seed);
+        Philox(Counter(address.offset + run, address.subsequence, Tag::kDraws), work.keys);
     DrawStart<kWords> start = {};
     memcpy(start.words, &block, sizeof(start.words));
     return start;
   }
 
   __device__ __noinline__ static void Finish(const ProgramWork& work, uint32_t run) {
-    if (run >= work.count) return;
-    const T value = MakeDraw(Distribution{Parameter(work, run, 0).Next()...},
+    const T value = MakeDraw(Distribution{static_cast<double>(Parameter(work, run, 0).Next())...},
                              Advance(work.address, run), StartOf(work, run), PlainTables());
     Output<T, 1>(work.bindings.outputs[0], run, &value);
   }

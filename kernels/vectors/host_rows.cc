@@ -13,17 +13,18 @@ template <typename T>
 VARIATE_INLINE void Write(const Dirichlet<T>& sampler, RunBlocks& blocks, const Output& output) {
   T* values = static_cast<T*>(output.values);
   const uint32_t strands = sampler.strands();
+  const PhiloxKeys keys(blocks.address().seed);
   double shift = sampler.shifts ? Format<double>::kInfinity : 0;
   for (uint32_t strand = 0; strand < strands; ++strand) {
     for (uint32_t step = 0; sampler.PartOf(strand, step) < sampler.size; ++step) {
       const uint32_t part = sampler.PartOf(strand, step);
       values[part] = blocks.Draw(sampler.table[part].gamma, sampler.DrawOf(strand, step));
     }
-    if (sampler.shifts) shift = Min(shift, sampler.LeastDecay(blocks.address(), strand));
+    if (sampler.shifts) shift = Min(shift, sampler.LeastDecay(blocks.address(), keys, strand));
   }
   double sums[Dirichlet<T>::kMostStrands] = {};
   for (uint32_t strand = 0; strand < strands; ++strand) {
-    sampler.Weigh(blocks.address(), shift, strand, 0, sampler.size, values, sums[strand]);
+    sampler.Weigh(blocks.address(), keys, shift, strand, 0, sampler.size, values, sums[strand]);
   }
   for (uint32_t distance = strands / 2; distance > 0; distance /= 2) {
     for (uint32_t strand = 0; strand < distance; ++strand) sums[strand] += sums[strand + distance];

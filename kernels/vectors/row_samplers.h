@@ -43,10 +43,11 @@ struct Dirichlet {
     return 2 * PairOf(strand, step) + step % 2;
   }
 
-  VARIATE_INLINE double LeastDecay(const Address& address, uint32_t strand) const {
+  VARIATE_INLINE double LeastDecay(const Address& address, const PhiloxKeys& keys,
+                                   uint32_t strand) const {
     double least = Format<double>::kInfinity;
     for (uint32_t step = 0; PartOf(strand, step) < size; step += 2) {
-      const Pair decays = Decays(address, strand, step);
+      const Pair decays = Decays(address, keys, strand, step);
       least = Min(least, Min(decays.of[0], decays.of[1]));
     }
     return least;
@@ -55,14 +56,15 @@ struct Dirichlet {
   // Turns the gamma numbers of a strand's parts from `first` to before `end` into weights, and adds
   // those to `sum`. `values` starts at `first`, a multiple of twice the strands. `shift` is the
   // least decay of all strands if `shifts`, or else 0.
-  VARIATE_INLINE void Weigh(const Address& address, double shift, uint32_t strand, uint32_t first,
-                            uint32_t end, T* values, double& sum) const {
+  VARIATE_INLINE void Weigh(const Address& address, const PhiloxKeys& keys, double shift,
+                            uint32_t strand, uint32_t first, uint32_t end, T* values,
+                            double& sum) const {
     if (!any_small) {
       for (uint32_t at = strand; at < end - first; at += strands()) sum += values[at];
       return;
     }
     for (uint32_t step = first >> strand_bits; PartOf(strand, step) < end; step += 2) {
-      const Pair decays = Decays(address, strand, step);
+      const Pair decays = Decays(address, keys, strand, step);
       VARIATE_UNROLL
       for (uint32_t i = 0; i < 2; ++i) {
         const uint32_t at = PartOf(strand, step + i) - first;
@@ -92,9 +94,10 @@ struct Dirichlet {
 
   // Of an even step and the next, and infinite past the last part. These draws of two words follow
   // the gammas', which take at most four.
-  VARIATE_INLINE Pair Decays(const Address& address, uint32_t strand, uint32_t step) const {
+  VARIATE_INLINE Pair Decays(const Address& address, const PhiloxKeys& keys, uint32_t strand,
+                             uint32_t step) const {
     Pair decays;
-    DrawGroup<samplers::Exponential<double>, 2>(address, PairOf(2 * strands() + strand, step))
+    DrawGroup<samplers::Exponential<double>, 2>(address, keys, PairOf(2 * strands() + strand, step))
         .DrawAll({1}, PlainTables(), decays.of);
     VARIATE_UNROLL
     for (uint32_t i = 0; i < 2; ++i) {

@@ -6,8 +6,13 @@
 
 namespace variate::vectors {
 
+// `keys` are those of the address's seed, here and below.
+VARIATE_INLINE Block RunBlock(const Address& address, const PhiloxKeys& keys, uint32_t index) {
+  return Philox(Counter(address.offset, address.subsequence, Tag::kDraws, index), keys);
+}
+
 VARIATE_INLINE Block RunBlock(const Address& address, uint32_t index) {
-  return Philox(Counter(address.offset, address.subsequence, Tag::kDraws, index), address.seed);
+  return RunBlock(address, PhiloxKeys(address.seed), index);
 }
 
 // The words that `Draws` deals at an address. Neighbouring draws share the cost of a block.
@@ -57,13 +62,13 @@ class DrawGroup {
   using Value = typename Sampler::Value;
 
   // The draws from `group` * kDraws.
-  VARIATE_INLINE DrawGroup(const Address& address, uint32_t group)
+  VARIATE_INLINE DrawGroup(const Address& address, const PhiloxKeys& keys, uint32_t group)
       : address_(address), first_word_(group * kDraws * kStride) {
     constexpr int kBlocks = kDraws * kStride / 4;
     static_assert(kDraws * kStride % 4 == 0);
     VARIATE_UNROLL
     for (int i = 0; i < kBlocks; ++i) {
-      const Block block = RunBlock(address, group * kBlocks + i);
+      const Block block = RunBlock(address, keys, group * kBlocks + i);
       memcpy(words_ + 4 * i, &block, sizeof(block));
     }
   }

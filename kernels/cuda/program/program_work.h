@@ -33,6 +33,8 @@ struct ProgramWork {
   // In the host's memory. Set unless all runs have finished, which spares the usual launch a copy.
   uint32_t* stopped;
   Bindings bindings;
+  // As arguments they cost a kernel no instructions and no registers.
+  PhiloxKeys keys = PhiloxKeys(address.seed);
 };
 
 }  // namespace variate::cuda

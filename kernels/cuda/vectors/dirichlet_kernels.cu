@@ -47,9 +47,10 @@ class WarpOfSamples {
   using Pieces = T[kWarpThreads * (kPiece + 1)];
 
   __device__ __forceinline__ WarpOfSamples(const Dirichlet<T>& sampler, const Address& address,
-                                           Pieces& pieces)
+                                           const PhiloxKeys& keys, Pieces& pieces)
       : sampler_(sampler),
         address_(address),
+        keys_(keys),
         pieces_(pieces),
         samples_(SamplesOfTeam(sampler.size)),
         strand_(Lane() % sampler.strands()) {}
@@ -70,7 +71,7 @@ class WarpOfSamples {
           sum = 0;
         }
         T* const piece = PieceOf(Lane(), s);
-        sampler_.Weigh(AddressOf(Lane(), s), shift, strand_, first, end, piece, sum);
+        sampler_.Weigh(AddressOf(Lane(), s), keys_, shift, strand_, first, end, piece, sum);
         if (!is_long) Normalise(piece, sum);
       }
       __syncwarp();
@@ -99,7 +100,7 @@ class WarpOfSamples {
     for (uint32_t s = 0; s < samples_; ++s) {
       T* const piece = PieceOf(Lane(), s);
       for (uint32_t step = 0; step < steps; step += 2) {
-        const vectors::DrawGroup<Gamma, 2> pair(AddressOf(Lane(), s),
+        const vectors::DrawGroup<Gamma, 2> pair(AddressOf(Lane(), s), keys_,
                                                 sampler_.PairOf(strand_, first_step + step));
         VARIATE_UNROLL
         for (uint32_t i = 0; i < 2; ++i) {
@@ -133,7 +134,7 @@ class WarpOfSamples {
 
   __device__ __forceinline__ double Shift(const Address& address) const {
     if (!sampler_.shifts) return 0;
-    return OverTeam(sampler_.LeastDecay(address, strand_),
+    return OverTeam(sampler_.LeastDecay(address, keys_, strand_),
                     [](double a, double b) { return Min(a, b); });
   }
 
@@ -170,6 +171,7 @@ class WarpOfSamples {
 
   const Dirichlet<T>& sampler_;
   const Address address_;
+  const PhiloxKeys& keys_;
   Pieces& pieces_;
   // Of each team.
   const uint32_t samples_;
@@ -186,7 +188,8 @@ __global__ __launch_bounds__(kBlockThreads, sizeof(T) == 4 ? 7 : 4) void WriteDi
   const uint32_t first_thread = blockIdx.x * kBlockThreads + threadIdx.x - Lane();
   const uint32_t first = (first_thread >> sampler.strand_bits) * SamplesOfTeam(sampler.size);
   if (first >= pass.count) return;
-  WarpOfSamples<T>(sampler, Advance(pass.address, first), pieces[threadIdx.x / kWarpThreads])
+  WarpOfSamples<T>(sampler, Advance(pass.address, first), pass.keys,
+                   pieces[threadIdx.x / kWarpThreads])
       .Write(tables, static_cast<T*>(pass.output.values) + first * sampler.size,
              pass.count - first);
 }

@@ -207,7 +207,8 @@ __global__ __launch_bounds__(kDealThreads) void Deal(const Order order, const Ba
     const uint32_t first = round + threadIdx.x * kKeys;
     const int left = end - first;
     uint32_t keys[kKeys];
-    vectors::DrawGroup<samplers::Bits<uint32_t>, kKeys>(address, first / kKeys)
+    vectors::DrawGroup<samplers::Bits<uint32_t>, kKeys>(address, PhiloxKeys(address.seed),
+                                                        first / kKeys)
         .DrawAll({}, PlainTables(), keys);
     bool inside[kKeys];
     uint32_t count = 0;

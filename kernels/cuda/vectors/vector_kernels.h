@@ -24,6 +24,8 @@ struct VectorPass {
   vectors::Output output;
   void* workspace;
   cudaStream_t stream;
+  // As arguments they cost a kernel no instructions and no registers.
+  PhiloxKeys keys = PhiloxKeys(address.seed);
 };
 
 VARIATE_INLINE constexpr uint32_t DivideUp(uint32_t a, uint32_t b) { return (a - 1) / b + 1; }

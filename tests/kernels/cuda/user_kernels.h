@@ -13,12 +13,15 @@ namespace variate {
 
 template <typename T>
 struct MathResults {
-  T x, log, log1p, exp, sin, cos;
+  T x, log, log1p, exp, sin, cos, root, inverse;
 };
 
 template <typename T>
 VARIATE_INLINE MathResults<T> Evaluate(T x) {
-  return {x, Log(x), Log1p(x), Exp(x), SinCosPi(x).sin, SinCosPi(x).cos};
+  constexpr T kLeast = sizeof(T) == 4 ? 0x1p-100 : 0x1p-960;
+  const T root = ModerateSqrt(Min(Max(Abs(x), kLeast), T{Format<T>::kMax}));
+  const T inverse = ModerateInverse(Min(Max(Abs(x), T{0x1p-100}), T{0x1p100}));
+  return {x, Log(x), Log1p(x), Exp(x), SinCosPi(x).sin, SinCosPi(x).cos, root, inverse};
 }
 
 // These take pinned memory, wait for their kernel and return whether it ran.

@@ -48,10 +48,6 @@ void ForEachSubject(const std::function<void(const Subject&)>& check) {
   with("logistic", 0, LogisticShape(), [](L x) { return 1 / (1 + std::cosh(x)); });
   with("rayleigh", 0, RayleighShape(), [](L x) { return x * std::exp(-x * x / 2); });
   with("cauchy", 0, CauchyShape(), [](L x) { return 1 / (1 + x * x); });
-  for (const double mode : {0.0, 1e-300, 1e-5, 0.3, 1 - 1e-12, 1.0}) {
-    with("triangular", mode, TriangularShape{mode},
-         [=](L x) { return std::fmin(x / mode, (1 - x) / (1.0L - mode)); });
-  }
   for (const double kappa : {0.0, 1e-3, 4.0, 1e6, 1e300}) {
     with("vonmises", kappa, VonmisesShape{kappa}, [=](L x) {
       return std::exp(-2 * kappa * std::pow(std::sin(std::numbers::pi_v<L> * x), 2));

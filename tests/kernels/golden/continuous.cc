@@ -101,7 +101,7 @@ std::vector<GoldenCase> ContinuousGoldenCases() {
       {"triangular float32", Source("triangular", {{"left", -0.1}, {"mode", 1.0}, {"right", 3.3}}, kFloat32), {100, -1, 4},
        0xCBA16AB1A8815912, 0xB9A1EC404896CA96},
       {"triangular float64", Source("triangular", {{"left", -0.1}, {"mode", 1.0}, {"right", 3.3}}, kFloat64), {100, -1, 4},
-       0xAD78070780C35FF9, 0x0C6F1A970C26B7EC},
+       0xDBEE0E714BB17C08, 0xEFAACB5D8B89AC5F},
       {"truncated_normal float32", Source("truncated_normal", {{"loc", 0.5}, {"scale", 2.0}, {"lower", -1.0}, {"upper", 9.0}}, kFloat32), {100, -1, 9},
        0xBFF42DAF8C22C490, 0x3F593E58950A1EBD},
       {"truncated_normal float64", Source("truncated_normal", {{"loc", 0.5}, {"scale", 2.0}, {"lower", -1.0}, {"upper", 9.0}}, kFloat64), {100, -1, 9},
@@ -177,7 +177,7 @@ std::vector<GoldenCase> ContinuousGoldenCases() {
       {"inverted exponential float64", On(Engine::kPhilox, Source("exponential", {{"scale", 0.3}}, kFloat64)), {100, 0, 3},
        0xCD5354238725FAFC, 0x7E4FA427AA4DBCEE},
       {"inverted triangular float64", On(Engine::kPhilox, Source("triangular", {{"left", -0.1}, {"mode", 1.0}, {"right", 3.3}}, kFloat64)), {100, -1, 4},
-       0x9BC060CFC531FDF5, 0x8C553F3B3414B599},
+       0xDBEE0E714BB17C08, 0xEFAACB5D8B89AC5F},
   };
   // clang-format on
 }

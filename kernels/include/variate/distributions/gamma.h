@@ -51,7 +51,7 @@ struct Gamma {
 
   VARIATE_INLINE static Gamma Of(double shape, double scale) {
     const double d = shape - 1.0 / 3;
-    const T c = 1 / Mul(T{3}, Sqrt(static_cast<T>(d)));
+    const T c = ModerateInverse(Mul(T{3}, ModerateSqrt(static_cast<T>(d))));
     // The margin covers the rounding of the squeeze's own arithmetic.
     const T squeeze = Mul(Mul(c, static_cast<T>(0x1p31 * 1.0001 / 12)), c);
     return {d, c, static_cast<T>(Mul(d, scale)), squeeze, Mul(squeeze, static_cast<T>(0.2))};
@@ -191,10 +191,16 @@ struct Gamma {
   }
 #endif
 
+  // A caller that cannot afford a branch may make this sampler first, and ask afterwards.
+  VARIATE_INLINE bool IsUsual() const { return shape >= 1; }
+  VARIATE_INLINE samplers::Gamma<T> UsualSampler() const {
+    return samplers::Gamma<T>::Of(shape, Abs(scale));
+  }
+
   VARIATE_CALLS_BACK
   template <typename Use>
   VARIATE_INLINE auto WithDirectSampler(Use use) const {
-    if (shape >= 1) return use(samplers::Gamma<T>::Of(shape, Abs(scale)));
+    if (IsUsual()) return use(UsualSampler());
     return use(
         samplers::SmallGamma<T>{samplers::Gamma<T>::Of(shape + 1, Abs(scale)), -kLn2 / Abs(shape)});
   }

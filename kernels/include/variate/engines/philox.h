@@ -47,10 +47,15 @@ VARIATE_INLINE constexpr BlockOf<W> Philox(BlockOf<W> counter, const PhiloxKeys&
   return counter;
 }
 
+template <typename W>
+VARIATE_INLINE constexpr BlockOf<W> Philox(BlockOf<W> counter, const PhiloxKeys& keys) {
+  return Philox(counter, keys, MulWide(counter.word[0], W(kPhiloxMultiplier0)));
+}
+
 // The low half of `key` is key word 0.
 template <typename W>
 VARIATE_INLINE constexpr BlockOf<W> Philox(BlockOf<W> counter, uint64_t key) {
-  return Philox(counter, PhiloxKeys(key), MulWide(counter.word[0], W(kPhiloxMultiplier0)));
+  return Philox(counter, PhiloxKeys(key));
 }
 
 }  // namespace variate

@@ -111,8 +111,8 @@ VARIATE_INLINE double Sqrt(double x) { return VARIATE_EXACT(sqrt)(x); }
 
 #undef VARIATE_EXACT
 
-// The same bits as `Sqrt`, for x from 2^-100 up to the largest finite number. On a GPU it is the
-// compiler's own sequence without the branch for other arguments.
+// The same bits as `Sqrt`, for x from 2^-100 as a float and 2^-960 as a double, up to the largest
+// finite number. On a GPU it is the compiler's own sequence without the branch for other arguments.
 template <typename V>
 VARIATE_INLINE V ModerateSqrt(V x) {
 #ifdef __CUDA_ARCH__
@@ -121,9 +121,30 @@ VARIATE_INLINE V ModerateSqrt(V x) {
     asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
     const float root = Mul(x, inverse);
     return Fma(Fma(-root, root, x), Mul(inverse, 0.5f), root);
+  } else {
+    double rough;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(rough) : "d"(x));
+    const double error = Fma(x, -Mul(rough, rough), 1.0);
+    const double inverse = Fma(Fma(error, 0.375, 0.5), Mul(rough, error), rough);
+    const double root = Mul(x, inverse);
+    return Fma(Fma(-root, root, x), Mul(inverse, 0.5), root);
+  }
+#else
+  return Sqrt(x);
+#endif
+}
+
+// The same for 1 / x, where a float lies from 2^-100 to 2^100.
+template <Real T>
+VARIATE_INLINE T ModerateInverse(T x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(T) == 4) {
+    float rough;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(x));
+    return Fma(rough, -Fma(x, rough, -1.0f), rough);
   }
 #endif
-  return Sqrt(x);
+  return 1 / x;
 }
 
 // The neighbours of a finite number.
