@@ -158,6 +158,18 @@ absl::StatusOr<Transform> ReadTransform(const Check& check, const v1::ReduceRequ
   return Transform::Of(request.transform().expression(), dtype, std::move(arrays));
 }
 
+// A GPU selects within a segment in one launch, which transforms each value some 30 times.
+absl::Status CheckRankedTransform(const Transform& transform, const StatisticsSink& sink) {
+  constexpr double kMostSteps = 2000;
+  const double steps = transform.program().expected_steps;
+  if (steps <= kMostSteps || std::ranges::none_of(sink.statistics, IsByRank))
+    return absl::OkStatus();
+  return NotAllowed(
+      "the transform's number of steps", absl::StrCat(steps),
+      absl::StrCat("be at most ", kMostSteps,
+                   " for quantiles of segments: fill an array by a program, and reduce that"));
+}
+
 // A tile of made values, or a shorter segment, must fit a sweep's memory.
 absl::Status CheckFit(const SweepPlan& plan, uint64_t count) {
   const std::optional<Segments>& segments = plan.input().segments;
@@ -195,6 +207,9 @@ absl::StatusOr<JobSource> PlanSweeps(Check& check, const v1::ReduceRequest& requ
   if (transforms) {
     if (source.plan) source.drawn_dtype = source.dtype();
     ABSL_ASSIGN_OR_RETURN(input->transform, ReadTransform(check, request, source));
+    if (input->segments) {
+      ABSL_RETURN_IF_ERROR(CheckRankedTransform(*input->transform, sink));
+    }
   }
   sink.sweeps = input;
   ABSL_ASSIGN_OR_RETURN(

@@ -139,26 +139,11 @@ class Product final : public ReduceWork {
   double progress_ = 0;
 };
 
-// A GPU selects within a segment in one launch, which transforms each value some 30 times.
-absl::Status CheckRankedTransform(const Plan& plan) {
-  constexpr double kMostSteps = 2000;
-  const std::optional<Transform>& transform = SweepInputOf(plan.job())->transform;
-  const auto& statistics = std::get<StatisticsSink>(plan.job().sink).statistics;
-  if (!transform || std::ranges::none_of(statistics, IsByRank)) return absl::OkStatus();
-  const double steps = transform->program().expected_steps;
-  if (steps <= kMostSteps) return absl::OkStatus();
-  return NotAllowed(
-      "the transform's number of steps", absl::StrCat(steps),
-      absl::StrCat("be at most ", kMostSteps,
-                   " for quantiles of segments: fill an array by a program, and reduce that"));
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<ReduceWork>> SegmentWork(Check& check,
                                                         const v1::ReduceRequest& request,
                                                         const JobSource& source) {
-  ABSL_RETURN_IF_ERROR(CheckRankedTransform(*source.plan));
   auto work = std::make_unique<Segmented>(check.runtime.backend, source);
   const SegmentReduction& reduction = work->reduction();
   // A slice transforms a whole tile of rows at once.

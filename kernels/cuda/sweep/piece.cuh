@@ -98,7 +98,10 @@ class Piece {
     segment_ = unit;
     const bool is_listed = Form::kRagged && unit < work.long_tiles;
     if (is_listed) {
-      const uint32_t found = whole ? unit : FindListed(unit);
+      uint32_t found = whole ? unit : 0;
+      for (uint32_t left = whole ? 1 : work.long_count; left > 1; left -= left / 2) {
+        if (work.FirstTileOf(found + left / 2) <= unit) found += left / 2;
+      }
       segment_ = work.SegmentOf(found);
       if (!whole) tile = unit - work.FirstTileOf(found);
     } else if (Form::kRagged && work.long_count > 0) {
@@ -209,22 +212,6 @@ class Piece {
   uint32_t result = 0;
 
  private:
-  // The long segment that has a tile. Where a whole warp takes the piece, each lane tries a place.
-  __device__ __forceinline__ uint32_t FindListed(uint32_t tile) const {
-    constexpr bool kByWarp = !Form::kWide && IsCheap(Form::kNeeds);
-    uint32_t found = 0;
-    for (uint32_t left = work_.long_count; left > 1;) {
-      const uint32_t step = (left - 1) / (kByWarp ? kWarpThreads : 2) + 1;
-      const uint32_t tried = (kByWarp ? Lane() : 1) * step;
-      const bool reached = tried < left && work_.FirstTileOf(found + tried) <= tile;
-      const uint32_t passed =
-          (kByWarp ? __popc(__ballot_sync(kWholeWarp, reached)) - 1 : reached) * step;
-      found += passed;
-      left = min(step, left - passed);
-    }
-    return found;
-  }
-
   __device__ __forceinline__ uint64_t SampleAt(uint32_t place) const {
     return uint64_t{start_} + place_ + place;
   }

@@ -13,11 +13,10 @@ using vectors::MultivariateNormal;
 // of CUDA 13.0 crashes for compute capabilities 10 and 12.
 template <typename T, int kVariant>
 struct Standard : samplers::Normal<T> {
-  __device__ __forceinline__ static Group<T> DrawGroup(const Address& address,
-                                                       const PhiloxKeys& keys, uint32_t group,
+  __device__ __forceinline__ static Group<T> DrawGroup(const Address& address, uint32_t group,
                                                        const auto& tables) {
     Group<T> draws;
-    vectors::DrawGroup<Standard, Group<T>::kSize>(address, keys, group)
+    vectors::DrawGroup<Standard, Group<T>::kSize>(address, PhiloxKeys(address.seed), group)
         .DrawAll({{0, 1}}, tables, draws.number);
     return draws;
   }
@@ -43,8 +42,7 @@ struct ShortNormalMaker {
     for (uint32_t s = 0; s < strip.samples; ++s, piece += count) {
       T sums[kSize] = {};
       for (uint32_t group = 0; group * kGroup < sampler.rank; ++group) {
-        const Group<T> z =
-            Standard<T, kSize>::DrawGroup(Advance(strip.address, s), strip.keys, group, tables);
+        const Group<T> z = Standard<T, kSize>::DrawGroup(Advance(strip.address, s), group, tables);
         VARIATE_UNROLL
         for (int row = 0; row < kSize; row += kGroup) {
           if (row >= count || (sampler.triangular && row < group * kGroup)) continue;
@@ -84,15 +82,14 @@ class FreshDraws {
   // More would make the same draws too often.
   static constexpr uint32_t kMostTiles = 2;
 
-  __device__ __forceinline__ FreshDraws(const Address& first, const PhiloxKeys& keys,
-                                        typename Tables::View tables)
-      : address_(Advance(first, threadIdx.x % Tile::kSamples)), keys_(keys), tables_(tables) {}
+  __device__ __forceinline__ FreshDraws(const Address& first, typename Tables::View tables)
+      : address_(Advance(first, threadIdx.x % Tile::kSamples)), tables_(tables) {}
 
   __device__ __forceinline__ void Fetch(uint32_t depth, typename Tile::Draws& draws) const {
     constexpr int kGroup = Group<T>::kSize;
     static_assert(Tile::kDepth * Tile::kSamples == kBlockThreads * kGroup);
     const uint32_t own = threadIdx.x / Tile::kSamples;
-    const Group<T> z = Standard<T, 1>::DrawGroup(address_, keys_, depth / kGroup + own, tables_);
+    const Group<T> z = Standard<T, 1>::DrawGroup(address_, depth / kGroup + own, tables_);
     VARIATE_UNROLL
     for (int i = 0; i < kGroup; ++i) {
       reinterpret_cast<T*>(draws[own * kGroup + i])[threadIdx.x % Tile::kSamples] = z.number[i];
@@ -101,7 +98,6 @@ class FreshDraws {
 
  private:
   const Address address_;
-  const PhiloxKeys& keys_;
   const typename Tables::View tables_;
 };
 
@@ -144,7 +140,7 @@ __global__ __launch_bounds__(kBlockThreads) void StoreDraws(const VectorPass pas
   T* to = static_cast<T*>(pass.workspace) + ((blockIdx.x * depth + first) * kBlockThreads);
 #pragma unroll 2
   for (uint32_t group = first / kGroup; group < min(first + kOwnDraws, depth) / kGroup; ++group) {
-    const Group<T> z = Standard<T, 0>::DrawGroup(address, pass.keys, group, tables);
+    const Group<T> z = Standard<T, 0>::DrawGroup(address, group, tables);
     VARIATE_UNROLL
     for (uint32_t i = 0; i < kGroup; ++i, to += kBlockThreads) to[threadIdx.x] = z.number[i];
   }
@@ -163,7 +159,7 @@ __global__ __launch_bounds__(kBlockThreads,
        first += gridDim.x * Tile::kSamples) {
     __syncthreads();
     Tile tile(sampler, blockIdx.y, shared);
-    tile.Multiply(FreshDraws<T>(Advance(pass.address, first), pass.keys, tables));
+    tile.Multiply(FreshDraws<T>(Advance(pass.address, first), tables));
     tile.Write(static_cast<T*>(pass.output.values) + first * sampler.size, pass.count - first);
   }
 }

@@ -15,7 +15,6 @@ inline constexpr uint32_t kPiece = kWarpThreads;
 struct Strip {
   Address address;
   uint32_t samples;
-  const PhiloxKeys& keys;
 };
 
 VARIATE_INLINE uint32_t SamplesInStrip(uint32_t size) { return size < kPiece ? kPiece / size : 1; }
@@ -45,7 +44,7 @@ __global__ __launch_bounds__(kBlockThreads,
        own - Lane() * samples < pass.count; own += gridDim.x * kBlockThreads * samples) {
     const uint32_t start = (own - Lane() * samples) * size + Lane();
     const uint32_t end = pass.count * size;
-    Maker maker(sampler, {Advance(pass.address, own), samples, pass.keys});
+    Maker maker(sampler, {Advance(pass.address, own), samples});
     for (uint32_t first = 0; first < size; first += kPiece) {
       if (own < pass.count)
         maker.Fill(tables, first, min(kPiece, size - first), pieces[threadIdx.x]);
