@@ -2,6 +2,7 @@
 #ifndef VARIATE_KERNELS_CUDA_PROGRAM_RUNTIME_CUH_
 #define VARIATE_KERNELS_CUDA_PROGRAM_RUNTIME_CUH_
 
+#include "kernels/cuda/program/bit_cast.cuh"
 #include "kernels/cuda/program/program_work.h"
 #include "kernels/cuda/shared_tables.cuh"
 #include "kernels/program/operations.h"

@@ -15,6 +15,7 @@
 #ifndef VARIATE_KERNELS_CUDA_SWEEP_PIECE_CUH_
 #define VARIATE_KERNELS_CUDA_SWEEP_PIECE_CUH_
 
+#include "kernels/cuda/program/bit_cast.cuh"
 #include "kernels/cuda/sweep/grid_work.h"
 #include "kernels/cuda/warp.cuh"
 #include "kernels/program/operations.h"

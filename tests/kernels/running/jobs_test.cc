@@ -1,4 +1,6 @@
 // Programs and arrays as the sources of jobs.
+#include <cstring>
+
 #include "gmock/gmock.h"
 #include "tests/kernels/golden_cases.h"
 #include "tests/kernels/running/programs.h"
@@ -86,6 +88,45 @@ TEST_P(ProgramTest, ChosenOutputsGoToTheirOwnArrays) {
     EXPECT_TRUE(RunJob(backend(), {ArraySource{array}, ValuesSink()}, {}, array.shape[0]).bytes ==
                 RunProgram(FastestCpu(), source, kAddress, 1000).bytes);
   }
+}
+
+// What is left of a random program. In simpler ones the GPU's assembler does not go wrong.
+TEST_P(ProgramTest, TheBitsOfAConvertedBoolStayBits) {
+  const ProgramSource source = Compiled(R"(
+    output unsigned long v0;
+    double v4 = false * true;
+    param float v5 = 1.97e+00f;
+    param uint v6 = 1;
+    output double v7 = row;
+    bool v8[3][6] = {(long)(v0 >= - true ? v4 : v0)};
+    unsigned v17 = 0;
+    do {
+      for (int32_t v18 = 1; v18 <= (long)4; v18 += 2) {
+        if ((double)(v17 | 46)) {
+          unsigned long v19[6][2] = {
+              v0, (v17 == v4 ? v4 : 1e+00 + 4.03e+00f) >= 0e+00f,
+              2.87e+00f + 5ul - v8[(int32_t)((uint)v7 % len(v8))][0]};
+          float v20 = v4 <= 4e-02f * 3469737517u || v7 <= row;
+          v0 = v19[5][0] + v0 * 1000003;
+          v0 = to_bits(v20) + v0 * 1000003;
+        } else {
+        }
+      }
+      if (v6 & 1 & 1) {
+        if (to_bits(gammaf(1 + (! v4 & 1))) & 1) {
+        } else {
+        }
+      } else {
+        v4 *= (v5 < 36ul ? row : 11l - 13u) ? from_bits((ulong)v0) : 29ul;
+      }
+    } while (v17++ < ((unsigned)--v7 & 3));
+  )");
+  // Row 4 makes three passes, and each hashes the bits of 1.0f twice.
+  uint64_t expected = 0;
+  for (int i = 0; i < 6; ++i) expected = 0x3F800000 + expected * 1000003 * 1000003;
+  uint64_t found = 0;
+  std::memcpy(&found, &RunProgram(backend(), source, kAddress, 5).bytes.at(64), sizeof(found));
+  EXPECT_EQ(found, expected);
 }
 
 TEST_P(ProgramTest, ASlowSliceYieldsAndGoesOnWithTheSameBits) {
