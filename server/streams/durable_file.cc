@@ -61,8 +61,9 @@ class SystemFile final : public DurableFile {
   }
 
   bool IsRemoved() const override {
-    struct stat file = {};
-    return fstat(descriptor_, &file) == 0 && file.st_nlink == 0;
+    // Once its times have been asked for, Linux journals new ones at the file's next write.
+    struct statx file = {};
+    return statx(descriptor_, "", AT_EMPTY_PATH, STATX_NLINK, &file) == 0 && file.stx_nlink == 0;
   }
 
  private:
