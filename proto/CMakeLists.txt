@@ -15,6 +15,8 @@ protobuf_generate(TARGET variate_grpc PROTOS ${protos} IMPORT_DIRS ${CMAKE_CURRE
   PLUGIN "protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>")
 target_link_libraries(variate_grpc PUBLIC variate_proto gRPC::grpc++)
 
+# Each generated file uses the same names.
+set_target_properties(variate_proto variate_grpc PROPERTIES UNITY_BUILD OFF)
 # Generated code is not ours to warn about.
 target_compile_options(variate_proto PRIVATE -w)
 target_compile_options(variate_grpc PRIVATE -w)

@@ -18,7 +18,7 @@ namespace {
 constexpr size_t kMaxBins = 1024;
 constexpr uint64_t kPilotDraws = 4096;
 
-constexpr std::string_view kText = R"(
+constexpr std::string_view kDigesting = R"(
 const int P = $0;
 input real kept[][D];
 input double frame[2][P];
@@ -85,7 +85,7 @@ absl::StatusOr<Digest> Digest::Create(Runner& runner, const BoundModel& model) {
   }
   ABSL_ASSIGN_OR_RETURN(
       digest.program_,
-      model.Link(absl::Substitute(kText, digest.quantities(), declarations, arguments, copies),
+      model.Link(absl::Substitute(kDigesting, digest.quantities(), declarations, arguments, copies),
                  &quantities));
   ABSL_ASSIGN_OR_RETURN(digest.frame_array_,
                         runner.Allocate(Dtype::kFloat64, {2, digest.quantities()}));

@@ -8,7 +8,7 @@
 namespace variate::server {
 namespace {
 
-constexpr size_t kMaxPageSize = 1000;
+constexpr size_t kMaxListedArrays = 1000;
 
 }  // namespace
 
@@ -24,7 +24,7 @@ absl::Status GetArray(Runtime& runtime, const std::string& tenant,
 absl::Status ListArrays(Runtime& runtime, const std::string& tenant,
                         const v1::ListArraysRequest& request, v1::ListArraysResponse& response) {
   const size_t page_size =
-      std::min(ReadPageSize(request.page_size(), runtime.limits), kMaxPageSize);
+      std::min(ReadPageSize(request.page_size(), runtime.limits), kMaxListedArrays);
   // The array after the page names the next one.
   ArrayStore::Page page = runtime.arrays.List(tenant, request.page_token(), page_size + 1);
   if (page.arrays.size() > page_size) {

@@ -12,7 +12,7 @@
 namespace variate::server {
 namespace {
 
-constexpr std::string_view kOnStream = "origin { stream { id: 'a' } } ";
+constexpr std::string_view kFromStream = "origin { stream { id: 'a' } } ";
 
 class SampleTest : public ServerFixture {
  protected:
@@ -25,7 +25,7 @@ TEST_F(SampleTest, EveryRouteGivesTheBackendsBits) {
                                uint64_t{390'625}, uint64_t{3'000'001}}) {
     const std::string expected = NormalsAt(7, offset, count);
     for (const std::string& origin :
-         {std::string(kOnStream),
+         {std::string(kFromStream),
           absl::StrCat("origin { stream { id: 'a' replay_offset: ", offset, " } }"),
           absl::StrCat("origin { address { seed: 7 offset: ", offset, " } }")}) {
       EXPECT_TRUE(Sample(SampleNormals(absl::StrCat(origin, " count: ", count))).value() ==
@@ -69,8 +69,9 @@ TEST_F(SampleTest, ADrawWithNoSeedReportsTheOneItGot) {
 }
 
 TEST_F(SampleTest, SendCountSendsAPartAndReservesTheWhole) {
-  EXPECT_EQ(Sample(SampleNormals(absl::StrCat(kOnStream, "count: 1000000 send_count: 3"))).value(),
-            NormalsAt(7, 0, 3));
+  EXPECT_EQ(
+      Sample(SampleNormals(absl::StrCat(kFromStream, "count: 1000000 send_count: 3"))).value(),
+      NormalsAt(7, 0, 3));
   EXPECT_EQ(OffsetOf("a"), 1'000'000);
 }
 
@@ -85,8 +86,9 @@ TEST_F(SampleTest, ARefusalNamesItsCauseAndMovesNothing) {
       {"source { distribution { normal {} } } request_id { client_id: 'c' }", "sequence = 0"},
       {"source { distribution { normal {} } } request_id { sequence: 1 }", "client_id = \"\""}};
   for (const auto& [fields, cause] : refusals) {
-    EXPECT_THAT(client().Try(Text<v1::SampleRequest>(absl::StrCat(kOnStream, "count: 5 ", fields))),
-                FailsWith("INVALID_ARGUMENT", cause));
+    EXPECT_THAT(
+        client().Try(Text<v1::SampleRequest>(absl::StrCat(kFromStream, "count: 5 ", fields))),
+        FailsWith("INVALID_ARGUMENT", cause));
   }
   EXPECT_EQ(OffsetOf("a"), 0);
 }
@@ -109,7 +111,7 @@ TEST_F(SampleTest, ABadOriginIsRefused) {
 
 TEST_F(SampleTest, AnUnknownFieldIsRefusedAtAnyDepth) {
   for (int depth = 0; depth < 4; ++depth) {
-    v1::SampleRequest request = SampleNormals(absl::StrCat(kOnStream, "count: 5"));
+    v1::SampleRequest request = SampleNormals(absl::StrCat(kFromStream, "count: 5"));
     const std::array levels = {request.mutable_unknown_fields(),
                                request.mutable_origin()->mutable_unknown_fields(),
                                request.mutable_origin()->mutable_stream()->mutable_unknown_fields(),
@@ -124,8 +126,8 @@ TEST_F(SampleTest, AnUnknownFieldIsRefusedAtAnyDepth) {
 }
 
 TEST_F(SampleTest, ARepeatAfterARestartGetsTheSameValues) {
-  v1::SampleRequest request =
-      SampleNormals(absl::StrCat(kOnStream, "count: 10 request_id { client_id: 'c' sequence: 1 }"));
+  v1::SampleRequest request = SampleNormals(
+      absl::StrCat(kFromStream, "count: 10 request_id { client_id: 'c' sequence: 1 }"));
   EXPECT_EQ(Sample(request).value(), NormalsAt(7, 0, 10));
   ASSERT_THAT(Start(), IsOk());
   EXPECT_EQ(Sample(request).value(), NormalsAt(7, 0, 10));
@@ -140,7 +142,7 @@ TEST_F(SampleTest, ConcurrentCallersTileTheStream) {
   std::vector<std::jthread> callers;
   for (int count = 1; count <= 32; ++count) {
     callers.emplace_back([&, count] {
-      const v1::SampleRequest request = SampleNormals(absl::StrCat(kOnStream, "count: ", count));
+      const v1::SampleRequest request = SampleNormals(absl::StrCat(kFromStream, "count: ", count));
       for (int i = 0; i < 20; ++i) {
         const auto chunk = client().Call<v1::SampleResponse>(request).value();
         const std::scoped_lock lock(mutex);
@@ -244,7 +246,7 @@ TEST_F(DrawTest, NoByteOfAnEarlierDrawIsSentAgain) {
 }
 
 TEST_F(DrawTest, ALoneSmallDrawOnAStreamNeedsNoLaunch) {
-  const v1::DrawRequest request = Draws(absl::StrCat("draws { ", kOnStream, "count: 2 }"));
+  const v1::DrawRequest request = Draws(absl::StrCat("draws { ", kFromStream, "count: 2 }"));
   // A draw that meets the end of the previous commit is not alone.
   constexpr uint64_t kDraws = 20;
   for (uint64_t i = 0; i < kDraws; ++i) {
@@ -263,7 +265,7 @@ TEST_F(DrawTest, OnlyABriefDrawThatIsAloneInItsMessageSkipsTheDevice) {
 
 TEST_F(DrawTest, AFullMessageTakesOneCommitAndSharesLaunches) {
   v1::DrawRequest request = Draws("request_id { client_id: 'c' sequence: 1 }");
-  const auto draw = Text<v1::Draw>(absl::StrCat(kOnStream, "count: 64"));
+  const auto draw = Text<v1::Draw>(absl::StrCat(kFromStream, "count: 64"));
   for (int i = 0; i < kMaxDrawsPerMessage; ++i) *request.add_draws() = draw;
   const uint64_t commits = Info().activity().commits();
   const v1::DrawResponse first = Draw(request);
@@ -293,7 +295,7 @@ TEST_F(DrawTest, AResponseFullOfFailuresFitsAStockClient) {
 TEST_F(DrawTest, MessagesSentWithoutWaitingAreReservedInOrder) {
   constexpr uint64_t kMessages = 1000;
   const auto call = client().Open(TestClient::PathOf(*v1::DrawRequest::descriptor()));
-  v1::DrawRequest request = Draws(absl::StrCat("draws { ", kOnStream, "count: 2 }"));
+  v1::DrawRequest request = Draws(absl::StrCat("draws { ", kFromStream, "count: 2 }"));
   for (uint64_t tag = 0; tag < kMessages; ++tag) {
     request.set_tag(tag);
     call->Write(request.SerializeAsString());
@@ -310,7 +312,7 @@ TEST_F(DrawTest, MessagesSentWithoutWaitingAreReservedInOrder) {
 
 TEST_F(DrawTest, AMalformedMessageEndsTheCallAfterTheEarlierAnswers) {
   const auto call = client().Open(TestClient::PathOf(*v1::DrawRequest::descriptor()));
-  call->Write(Draws(absl::StrCat("draws { ", kOnStream, "count: 2 }")).SerializeAsString());
+  call->Write(Draws(absl::StrCat("draws { ", kFromStream, "count: 2 }")).SerializeAsString());
   call->Write("\xff\xff");
   EXPECT_TRUE(call->ReadBytes());
   EXPECT_THAT(call->Finish(), FailsWith("INVALID_ARGUMENT", "not a valid"));
@@ -359,7 +361,7 @@ TEST_F(ReduceTest, ARefusalMovesNothing) {
       {"count: 5 statistics: 99", "statistic = 99"},
       {"count: 5 even_bins { count: 100001 low: 0 high: 1 }", "100001"}};
   for (const auto& [fields, cause] : refusals) {
-    EXPECT_THAT(client().Try(SumNormals(absl::StrCat(kOnStream, fields))),
+    EXPECT_THAT(client().Try(SumNormals(absl::StrCat(kFromStream, fields))),
                 FailsWith("INVALID_ARGUMENT", cause));
   }
   EXPECT_EQ(OffsetOf("a"), 0);
@@ -367,7 +369,8 @@ TEST_F(ReduceTest, ARefusalMovesNothing) {
 }
 
 TEST_F(ReduceTest, ALongOneReportsProgressAndCanBeListedAndCancelled) {
-  const auto call = client().Start(SumNormals(absl::StrCat(kOnStream, "count: 1000000000000000")));
+  const auto call =
+      client().Start(SumNormals(absl::StrCat(kFromStream, "count: 1000000000000000")));
   for (uint64_t completed = 0; completed == 0;) {
     const std::optional<v1::ReduceResponse> progress = call->Read<v1::ReduceResponse>();
     ASSERT_TRUE(progress.has_value() && progress->results().empty());
