@@ -82,7 +82,10 @@ Register Algebra::IsModerate(std::span<const Register> factors) {
   for (const Register each : factors) {
     // 1 + exp(x) is large enough, and a NaN shows in the product.
     const std::vector<Register> terms = definitions_[each].operands;
-    if (IsOperation(each, Op::kAdd) && Is(terms[0], 1) && IsOperation(terms[1], Op::kExp)) continue;
+    if (IsOperation(each, Op::kAdd) && Is(terms[0], 1) &&
+        (IsOperation(terms[1], Op::kExp) || IsOperation(terms[1], Op::kExpGap))) {
+      continue;
+    }
     holds = Plain(Op::kAnd, {holds, Plain(Op::kLess, {least, each})});
   }
   return holds;

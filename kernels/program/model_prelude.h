@@ -85,10 +85,7 @@ void __simplex2(real x[][], int at, real low, real high, real start) {
 inline constexpr std::string_view kDensities = R"(
 real square(real x) { return x * x; }
 real logit(real p) { return log(p / (1 - p)); }
-real log_sum_exp(real a, real b) {
-  // The bound keeps two infinities from giving NaN.
-  return max(a, b) + log(1 + exp(-abs(a - max(b, -3e38))));
-}
+real log_sum_exp(real a, real b) { return max(a, b) + log(1 + exp_gap(a, b)); }
 real log1p_exp(real x) { return (x < 0 ? real(0) : x) + log1p(exp(x < 0 ? x : -x)); }
 real inv_logit(real x) {
   const real odds = exp(x < 0 ? x : -x);

@@ -45,6 +45,7 @@
   X(CosPi, "cospi", 1, kReals, kAlike, 35)          \
   X(Expm1, "expm1", 1, kReals, kAlike, 30)          \
   X(Exp2, "exp2", 1, kReals, kAlike, 22)            \
+  X(ExpGap, "exp_gap", 2, kReals, kAlike, 22)       \
   X(Log2, "log2", 1, kReals, kAlike, 32)            \
   X(Log10, "log10", 1, kReals, kAlike, 32)          \
   X(Pow, "pow", 2, kReals, kAlike, 120)             \
@@ -304,6 +305,14 @@ VARIATE_INLINE V Exp(V x) {
   } else {
     return variate::Exp(x);
   }
+}
+
+// exp(-|a - b|), or 0 where that is NaN or nearly subnormal. So it needs none of `Exp`'s care.
+template <typename V>
+VARIATE_INLINE V ExpGap(V a, V b) {
+  using T = Element<V>;
+  const V gap = Abs(a - b);
+  return Select(gap < V(T{sizeof(T) == 4 ? 86 : 707}), ModerateExp(-gap), V(T{0}));
 }
 
 template <typename V>

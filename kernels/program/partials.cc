@@ -70,6 +70,7 @@ std::optional<Term> Rule(Op op, Term x, Term y, Term result, size_t which) {
     case Op::kExp:       return result;
     case Op::kExpm1:     return x.Apply(Op::kExp);
     case Op::kExp2:      return std::numbers::ln2 * result;
+    case Op::kExpGap:    return (first ? 1 : -1) * (x.Below(y, one, -one) * result);
     case Op::kLog:       return 1 / x;
     case Op::kLog1p:     return 1 / (1 + x);
     case Op::kLog2:      return std::numbers::log2e / x;

@@ -72,7 +72,7 @@ TEST_F(Density, EveryOperationHasItsDerivative) {
     terms += "target += x[2] * " + std::string(name) + "(x[0] * x[1]);";
   }
   for (const char* name :
-       {"pow", "hypot", "atan2", "fmod", "min", "max", "copysign", "log_sum_exp"}) {
+       {"pow", "hypot", "atan2", "fmod", "min", "max", "copysign", "exp_gap", "log_sum_exp"}) {
     terms += "target += " + std::string(name) + "(x[2], x[0]) / x[1];";
   }
   terms += "target -= fma(x[0], x[1], -x[2]) + lgamma(-x[1] - 1) + abs(-x[0]);";

@@ -117,6 +117,22 @@ TEST_P(ProgramTest, EveryOperationHasTheScalarsBits) {
     VisitDtype(dtype, [&]<typename T>(T) { CheckType<T>(backend()); });
 }
 
+TEST(OperationsTest, ExpGapIsExpUpToItsBoundAndZeroBeyond) {
+  const auto check = []<typename T>(T bound) {
+    constexpr T kInfinity = std::numeric_limits<T>::infinity();
+    for (const T gap : {T{0}, T{1e-9}, T{0.3}, T{41}, std::nextafter(bound, T{0})}) {
+      EXPECT_EQ(ops::ExpGap(gap, T{0}), Exp(-gap)) << gap;
+      EXPECT_EQ(ops::ExpGap(-gap, T{0}), Exp(-gap)) << gap;
+    }
+    for (const T b : {bound, T{1e30}, kInfinity, std::numeric_limits<T>::quiet_NaN()}) {
+      EXPECT_EQ(ops::ExpGap(T{0}, b), 0) << b;
+    }
+    EXPECT_EQ(ops::ExpGap(-kInfinity, -kInfinity), 0);
+  };
+  check(86.0f);
+  check(707.0);
+}
+
 TEST(OperationsTest, WhatCLeavesUndefinedIsDefined) {
   constexpr int32_t kMin = std::numeric_limits<int32_t>::min();
   EXPECT_EQ(ops::Divide(kMin, -1), kMin);
