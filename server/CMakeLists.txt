@@ -19,5 +19,6 @@ target_link_libraries(variate_server
 
 add_executable(variate-server main.cc)
 target_link_libraries(variate-server PRIVATE variate_server CLI11::CLI11)
-# Parsing options needs no speed, and optimising CLI11 takes long.
-target_compile_options(variate-server PRIVATE -O0)
+# Optimising CLI11 fully takes long. At -O0 the linker would give the whole server this file's slow
+# copies of inline functions.
+target_compile_options(variate-server PRIVATE -O1)

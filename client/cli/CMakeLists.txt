@@ -17,10 +17,5 @@ target_include_directories(variate_commands SYSTEM PRIVATE ${BOOST_TOKENIZER_INC
 add_executable(variate main.cc)
 target_link_libraries(variate PRIVATE variate_commands CLI11::CLI11 absl::log_initialize)
 target_compile_definitions(variate PRIVATE VARIATE_VERSION="${PROJECT_VERSION}")
-
-# These are mostly templates that run once, and optimising them doubles their compile time.
-set_source_files_properties(
-  array_commands.cc bench_command.cc fill_command.cc main.cc
-  mcmc_command.cc mcmc_report.cc program_command.cc progress.cc reduce_command.cc reduce_report.cc
-  server_commands.cc
-  PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+# As for the server's `main.cc`.
+target_compile_options(variate PRIVATE -O1)

@@ -15,7 +15,7 @@ namespace variate::program {
 namespace {
 
 // A block's values must fit a GPU's registers: eight passes with few each, or else four.
-constexpr size_t kFewValues = 20;
+constexpr size_t kFewValues = 28;
 constexpr int64_t kLeastBlockedPasses = 64;
 // A longer body gains little, and its copies would cost registers and time to compile.
 constexpr size_t kMaxBlockedInstructions = 100;

@@ -18,6 +18,7 @@ namespace {
 using Blob = SqliteConnection::Blob;
 using Rows = SqliteConnection::Rows;
 using Value = SqliteConnection::Value;
+using Values = std::initializer_list<Value>;
 
 constexpr size_t kMaxRecentRows = 100'000;
 
@@ -130,6 +131,20 @@ std::optional<Receipt> FirstReceipt(SqliteConnection& connection, Rows rows) {
   return receipt;
 }
 
+// Calls `use` with the values of kPutReceipt.
+void WithValuesOf(const Receipt& receipt, std::string_view tenant, auto use) {
+  use({tenant, Blob{receipt.id.client_id}, receipt.id.sequence, receipt.id.fingerprint,
+       static_cast<uint64_t>(receipt.unix_seconds), Checksum(receipt), Blob{receipt.answer}});
+}
+
+void WriteReceipts(SqliteConnection& connection, std::string_view tenant,
+                   RecentRows::Tenant& known) {
+  for (const Receipt& receipt : std::exchange(known.deferred_receipts, {})) {
+    WithValuesOf(receipt, tenant,
+                 [&](Values values) { connection.Run(kWrites[kPutReceipt], values); });
+  }
+}
+
 class SqliteTables final : public Tables {
  public:
   SqliteTables(SqliteConnection& connection, RecentRows& recent, std::string& changes,
@@ -175,6 +190,8 @@ class SqliteTables final : public Tables {
   }
 
   std::optional<Receipt> FindReceipt(std::string_view client_id, uint64_t sequence) override {
+    if (sequence > CeilingOf(client_id)) return std::nullopt;
+    WriteReceipts(sql_, tenant_, known_);
     return FirstReceipt(
         sql_,
         sql_.Query("SELECT * FROM receipts WHERE tenant = ? AND client_id = ? AND sequence = ?",
@@ -183,15 +200,17 @@ class SqliteTables final : public Tables {
 
   std::optional<Receipt> FindOldestReceipt() override {
     if (known_.oldest_receipt) return known_.oldest_receipt;
+    WriteReceipts(sql_, tenant_, known_);
     return known_.oldest_receipt = FirstReceipt(
                sql_, sql_.Query("SELECT * FROM receipts WHERE tenant = ? ORDER BY serial LIMIT 1",
                                 {tenant_}));
   }
 
   void PutReceipt(const Receipt& receipt) override {
-    Run(kPutReceipt,
-        {tenant_, Blob{receipt.id.client_id}, receipt.id.sequence, receipt.id.fingerprint,
-         static_cast<uint64_t>(receipt.unix_seconds), Checksum(receipt), Blob{receipt.answer}});
+    uint64_t& ceiling = CeilingOf(receipt.id.client_id);
+    ceiling = std::max(ceiling, receipt.id.sequence);
+    known_.deferred_receipts.push_back(receipt);
+    WithValuesOf(receipt, tenant_, [&](Values values) { Note(kPutReceipt, values); });
   }
 
   void EraseOldestReceipt() override {
@@ -225,15 +244,28 @@ class SqliteTables final : public Tables {
   }
 
  private:
-  void Run(Write write, std::initializer_list<Value> values) {
+  void Run(Write write, Values values) {
     sql_.Run(kWrites[write], values);
     Note(write, values);
   }
 
-  void Note(Write write, std::initializer_list<Value> values) {
+  void Note(Write write, Values values) {
     if (changes_.size() > RedoLog::kMaxChangeBytes) return;
     AppendNumbers(changes_, write, values.size());
     for (const Value& value : values) AppendValue(changes_, value);
+  }
+
+  uint64_t& CeilingOf(std::string_view client_id) {
+    const auto [ceiling, is_new] = known_.ceilings.try_emplace(client_id);
+    if (!is_new) return ceiling->second;
+    // SQLite's integers have a sign, so the highest numbers are those below zero.
+    Rows rows = sql_.Query(
+        "SELECT coalesce("
+        "(SELECT max(sequence) FROM receipts WHERE tenant = ?1 AND client_id = ?2 AND sequence < "
+        "0), "
+        "(SELECT max(sequence) FROM receipts WHERE tenant = ?1 AND client_id = ?2), 0)",
+        {tenant_, Blob{client_id}});
+    return ceiling->second = rows.Next() ? rows.Integer(0) : 0;
   }
 
   // The row is about to go, and another may get its serial number.
@@ -268,6 +300,7 @@ void RecentRows::WriteMoves(SqliteConnection& connection) {
 void RecentRows::WriteDeferred(SqliteConnection& connection) {
   WriteMoves(connection);
   for (auto& [tenant, known] : tenants_) {
+    WriteReceipts(connection, tenant, known);
     if (!std::exchange(known.usage_deferred, false)) continue;
     connection.Run(kWrites[kPutUsage],
                    {std::string_view(tenant), known.usage->streams, known.usage->receipt_bytes});
@@ -276,8 +309,9 @@ void RecentRows::WriteDeferred(SqliteConnection& connection) {
 
 void RecentRows::Trim(SqliteConnection& connection) {
   size_t rows = 0;
-  for (const auto& [tenant, of_tenant] : tenants_)
-    rows += 1 + of_tenant.streams.size() + of_tenant.floors.size();
+  for (const auto& [tenant, of_tenant] : tenants_) {
+    rows += 1 + of_tenant.streams.size() + of_tenant.floors.size() + of_tenant.ceilings.size();
+  }
   if (rows <= kMaxRecentRows) return;
   WriteDeferred(connection);
   tenants_.clear();

@@ -19,8 +19,8 @@ namespace variate::server {
 inline constexpr uint64_t kSchemaVersion = 1;
 
 // The rows that were read lately, which spares a draw most of its statements. They are exact, since
-// no other connection can write, but must be dropped when a transaction fails. Offsets and usages
-// run ahead of their tables, so that a busy row is written once for many commits.
+// no other connection can write, but must be dropped when a transaction fails. Offsets, usages
+// and receipts run ahead of their tables, so that a small commit runs no statement at all.
 class RecentRows {
  public:
   struct Row {
@@ -34,7 +34,11 @@ class RecentRows {
   struct Tenant {
     absl::flat_hash_map<std::string, Row> streams;
     absl::flat_hash_map<std::string, uint64_t> floors;
+    // No receipt of the client has a higher sequence number.
+    absl::flat_hash_map<std::string, uint64_t> ceilings;
     std::optional<Receipt> oldest_receipt;
+    // Newer than all in the table.
+    std::vector<Receipt> deferred_receipts;
     std::optional<Usage> usage;
     bool usage_deferred = false;
   };

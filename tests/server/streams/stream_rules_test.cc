@@ -151,6 +151,20 @@ TEST_F(RequestIdTest, ARepeatGetsTheFirstAnswerWhateverHappenedSince) {
   EXPECT_EQ(Do(op::Get{"a"}), Outcome(At(8, 0)));
 }
 
+TEST_F(RequestIdTest, IdsOfAnySizeMayComeInAnyOrder) {
+  const uint64_t sequences[] = {5, 2, ~uint64_t{0}, 9, uint64_t{1} << 63, 7};
+  for (size_t sent = 1; sent <= std::size(sequences); ++sent) {
+    for (const bool restarts : {false, true}) {
+      if (restarts) {
+        ASSERT_THAT(Open(), IsOk());
+      }
+      for (size_t i = sent; i-- > 0;) {
+        EXPECT_EQ(DoOnce(sequences[i], op::Reserve{"a", 10}), Outcome(At(7, 10 * i)));
+      }
+    }
+  }
+}
+
 TEST_F(RequestIdTest, AnIdIsNotReusedForOtherContent) {
   ASSERT_THAT(DoOnce(1, op::Reserve{"a", 10}), IsOk());
   EXPECT_THAT(Send({"tenant", {op::Reserve{"a", 11}}, RequestId{"client", 1, 99}}),
