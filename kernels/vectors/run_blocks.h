@@ -81,16 +81,18 @@ class DrawGroup {
 
   template <typename Tables>
   VARIATE_INLINE void DrawAll(const Sampler& sampler, const Tables& tables, Value* values) const {
-    bool accepted = true;
+    bool accepted[kDraws];
+    bool all = true;
     VARIATE_UNROLL
     for (int i = 0; i < kDraws; ++i) {
       const Attempt<Value> attempt = Try(sampler, i, tables);
       values[i] = attempt.value;
-      accepted &= attempt.accepted;
+      all &= accepted[i] = attempt.accepted;
     }
-    if (accepted) return;
+    if (all) return;
     VARIATE_UNROLL
     for (int i = 0; i < kDraws; ++i) {
+      if (accepted[i]) continue;
       DrawStart<Sampler::kWords> start = {{}, first_word_ + i * kStride};
       memcpy(start.words, words_ + i * kStride, sizeof(start.words));
       values[i] = FinishDraw(sampler, address_, start);

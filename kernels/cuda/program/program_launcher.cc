@@ -7,11 +7,12 @@
 
 #include "absl/status/status_macros.h"
 #include "kernels/cuda/column_reducer.h"
+#include "kernels/cuda/vectors/vector_kernels.h"
 
 namespace variate::cuda {
 namespace {
 
-constexpr size_t kScratchBytes = size_t{128} << 20;
+constexpr size_t kScratchBytes = kWorkspaceBytes;
 static_assert(kScratchBytes >= (program::kMaxLocalBytes + 8 * program::kMaxOutputs) * kTileSize);
 
 // GPUs' clocks run at about this rate.

@@ -207,21 +207,21 @@ __global__ __launch_bounds__(kDealThreads) void Deal(const Order order, const Ba
   const uint32_t end = min((blockIdx.x + 1) * items, order.items);
   for (uint32_t round = blockIdx.x * items; round < end; round += kDealThreads * kKeys) {
     const uint32_t first = round + threadIdx.x * kKeys;
-    const int left = end - first;
     uint32_t keys[kKeys];
     vectors::DrawGroup<samplers::Bits<uint32_t>, kKeys>(address, PhiloxKeys(address.seed),
                                                         first / kKeys)
         .DrawAll({}, PlainTables(), keys);
-    bool inside[kKeys];
-    uint32_t count = 0;
+    // A bit for each key.
+    uint32_t inside = 0;
     VARIATE_UNROLL
     for (int i = 0; i < kKeys; ++i) {
-      count += inside[i] = keys[i] - least_key <= most_key - least_key && i < left;
+      if (keys[i] - least_key <= most_key - least_key) inside |= 1 << i;
     }
-    Keyed* to = found + min(atomicAdd(&found_count, count), capacity - kKeys);
+    inside &= (1 << min(max(end, first) - first, kKeys)) - 1;
+    Keyed* to = found + min(atomicAdd(&found_count, __popc(inside)), capacity - kKeys);
     VARIATE_UNROLL
     for (uint32_t i = 0; i < kKeys; ++i) {
-      if (inside[i]) *to++ = {keys[i], first + i};
+      if (inside >> i & 1) *to++ = {keys[i], first + i};
     }
   }
   __syncthreads();
@@ -258,11 +258,22 @@ __global__ __launch_bounds__(kDealThreads) void Deal(const Order order, const Ba
   VARIATE_UNROLL
   for (uint32_t i = 0; i < kDealShare; ++i) places[first_own + i] = before[i] - starts[i];
   __syncthreads();
-#pragma unroll 4
-  for (uint32_t i = threadIdx.x; i < count; i += kDealThreads) {
-    const Keyed keyed = found[in_order[i]];
-    const uint32_t place = i + places[bucket_of(keyed)];
-    if (place < kBlockItems) workspace.buckets[first_bucket + bucket_of(keyed)][place] = keyed;
+  // Each item takes three loads in a row, so several go side by side.
+  for (uint32_t first = threadIdx.x; first < count; first += kDealShare * kDealThreads) {
+    Keyed keyed[kDealShare];
+    uint32_t place[kDealShare];
+    VARIATE_UNROLL
+    for (uint32_t i = 0; i < kDealShare; ++i) {
+      const uint32_t at = min(first + i * kDealThreads, count - 1);
+      keyed[i] = found[in_order[at]];
+      place[i] = at + places[bucket_of(keyed[i])];
+    }
+    VARIATE_UNROLL
+    for (uint32_t i = 0; i < kDealShare; ++i) {
+      if (first + i * kDealThreads < count && place[i] < kBlockItems) {
+        workspace.buckets[first_bucket + bucket_of(keyed[i])][place[i]] = keyed[i];
+      }
+    }
   }
 }
 

@@ -19,10 +19,6 @@ struct Strip {
 
 VARIATE_INLINE uint32_t SamplesInStrip(uint32_t size) { return size < kPiece ? kPiece / size : 1; }
 
-// Blocks that share so many jobs evenly: enough to fill any device several times, and no more,
-// since each has to load its tables.
-inline uint32_t EvenBlocks(uint32_t jobs) { return DivideUp(jobs, DivideUp(jobs, 4096)); }
-
 // `Maker` is built from the sampler and the strip, and has:
 //
 //   Value, kTable, kResidentBlocks
@@ -67,8 +63,10 @@ __global__ __launch_bounds__(kBlockThreads,
 
 template <typename Maker, typename Sampler>
 void EnqueueStrips(const Sampler& sampler, const VectorPass& pass) {
-  const uint32_t blocks = DivideUp(pass.count, kBlockThreads * SamplesInStrip(sampler.size));
-  WriteStrips<Maker><<<EvenBlocks(blocks), kBlockThreads, 0, pass.stream>>>(sampler, pass);
+  const uint32_t jobs = DivideUp(pass.count, kBlockThreads * SamplesInStrip(sampler.size));
+  // Enough to fill any device several times, and no more, since each has to load its tables.
+  const uint32_t blocks = DivideUp(jobs, DivideUp(jobs, 4096));
+  WriteStrips<Maker><<<blocks, kBlockThreads, 0, pass.stream>>>(sampler, pass);
 }
 
 }  // namespace variate::cuda

@@ -13,7 +13,7 @@
 
 namespace variate::cuda {
 
-inline constexpr size_t kWorkspaceBytes = size_t{128} << 20;
+inline constexpr size_t kWorkspaceBytes = size_t{160} << 20;
 // A pass writes at most this many numbers.
 inline constexpr uint32_t kMaxPassNumbers = 1 << 28;
 

@@ -136,7 +136,9 @@ absl::StatusOr<uint64_t> VectorLauncher::Pass(const VectorPlan& plan, const Slic
   uint64_t count = SamplesFor(plan, *slice.plan);
   if (reduces) count = std::min(std::max<uint64_t>(count - count % kTileSize, kTileSize), capacity);
   if (reduces || copies) count = std::min<uint64_t>(count, std::bit_floor(kRowsBytes / bytes));
-  count = std::min(count, slice.count - progress.done);
+  const uint64_t left = slice.count - progress.done;
+  // A short last pass would not fill the device.
+  count = reduces ? std::min(count, left) : (left - 1) / ((left - 1) / count + 1) + 1;
   std::byte* const destination = reduces ? nullptr : FirstUnmade(slice);
   const VectorPass pass = {.address = Advance(slice.address, progress.done),
                            .count = static_cast<uint32_t>(count),

@@ -197,6 +197,22 @@ TEST_F(GpuTest, ManyVectorsEqualThoseOfTheCpu) {
   }
 }
 
+TEST_F(GpuTest, GaussianVectorsEqualThoseOfTheCpuAroundEachEdgeOfATile) {
+  for (const size_t size : {33, 36, 64, 66, 100, 127, 128, 129, 200, 256, 257, 300, 521}) {
+    const auto full = [](double distance) { return 1 / (1 + distance); };
+    const auto of_rank_two = [](double distance) { return std::cos(distance); };
+    for (const auto& law : {NormalOf(size, full), NormalOf(size, of_rank_two)}) {
+      for (const Dtype dtype : {kFloat32, kFloat64}) {
+        for (const uint64_t count : {1, 385}) {
+          EXPECT_TRUE(DrawBytes(backend(), As(dtype, law), {.seed = 3}, count) ==
+                      DrawBytes(FastestCpu(), As(dtype, law), {.seed = 3}, count))
+              << count << " of " << size << " " << NameOf(dtype);
+        }
+      }
+    }
+  }
+}
+
 TEST_P(VectorTest, APopulationGivesItsElementsAtTheSameIndices) {
   const Reals weights = Tabulated(4000, [](size_t i) { return i % 3; });
   const Reals elements = Tabulated(4000, [](size_t i) { return 0.5 - static_cast<double>(i); });
