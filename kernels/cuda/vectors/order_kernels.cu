@@ -27,8 +27,6 @@ struct alignas(8) Keyed {
 struct Workspace {
   uint32_t sizes[kBlockItems];
   Keyed buckets[kBlockItems][kBlockItems];
-  // `Band::through` of each turn.
-  uint32_t through[kMaxPassBands];
 };
 static_assert(sizeof(Workspace) <= kWorkspaceBytes);
 
@@ -284,12 +282,11 @@ __global__ __launch_bounds__(kThreads, 3) void WriteBuckets(const Order order, c
   __shared__ BlockSorter sorter;
   __shared__ typename Sum::TempStorage sum;
   __shared__ uint32_t start;
-  Workspace& workspace = *static_cast<Workspace*>(pass.workspace);
+  const Workspace& workspace = *static_cast<const Workspace*>(pass.workspace);
   const uint32_t* sizes = workspace.sizes + blockIdx.y * band.count;
   const uint32_t count = min(sizes[blockIdx.x], kBlockItems);
   Entry own[kShare];
   uint32_t earlier = 0;
-  if (threadIdx.x == 0) earlier = band.turn == 0 ? band.before : workspace.through[band.turn - 1];
   VARIATE_UNROLL
   for (uint32_t i = 0; i < kShare; ++i) {
     const uint32_t at = i * kThreads + threadIdx.x;
@@ -304,10 +301,8 @@ __global__ __launch_bounds__(kThreads, 3) void WriteBuckets(const Order order, c
   }
   earlier = Sum(sum).Sum(earlier);
   if (threadIdx.x == 0) {
-    start = earlier;
-    if (blockIdx.x + 1 == band.count && blockIdx.y == 0) {
-      *band.through = workspace.through[band.turn] = start + count;
-    }
+    start = band.before + earlier;
+    if (blockIdx.x + 1 == band.count && blockIdx.y == 0) *band.through = start + count;
   }
   sorter.Clear();
   if (start >= order.size) return;

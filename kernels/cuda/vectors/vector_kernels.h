@@ -54,16 +54,12 @@ void Enqueue(const vectors::Race& race, const VectorPass& pass);
 // deviations of room: fewer than one bucket in 10^60 would overflow.
 inline constexpr uint32_t kBucketItems = kBlockItems / 4 * 3;
 
-// A pass takes at most this many bands of one sample.
-inline constexpr uint32_t kMaxPassBands = 3;
-
 // Neighbouring buckets of each sample of a pass: at most kBlockItems over all samples.
 struct Band {
   vectors::Buckets buckets;
   uint32_t first;
   uint32_t count;
-  // The bands of the same sample that this pass has taken, and the items of the passes before.
-  uint32_t turn;
+  // The items of earlier buckets.
   uint32_t before;
   // Gets the items of these and earlier buckets, in the pass's first sample.
   uint32_t* through;

@@ -20,9 +20,6 @@ constexpr size_t kRowsBytes = kMaxReducedVector * sizeof(double) * kTileSize;
 // The items that the host finds before it sends them.
 constexpr uint32_t kHostItems = 1 << 14;
 
-// Each band makes all keys again, and so many take a good part of kProgramTime.
-constexpr uint32_t kPassKeys = 1 << 28;
-
 // What a slice keeps between the passes that make the same samples.
 struct Unfinished {
   uint32_t next_bucket = 0;
@@ -37,26 +34,21 @@ const Order* LongOrder(const VectorRecipe& recipe) {
   return order != nullptr && order->items > kBlockItems ? order : nullptr;
 }
 
-// Returns false after some bands of a sample that has several. `through` is in pinned memory.
+// Returns false after one band of a sample that has several. `through` is in pinned memory.
 bool EnqueueLong(const Order& order, VectorPass pass, Unfinished& unfinished, uint32_t* through,
                  Dealers dealers) {
   uint32_t& next_bucket = unfinished.next_bucket;
   const vectors::Buckets buckets = {DivideUp(order.items, kBucketItems)};
   if (buckets.count > kBlockItems) {
     const uint32_t even = DivideUp(buckets.count, DivideUp(buckets.count, kBlockItems));
-    const uint32_t needed = DivideUp(order.size - unfinished.placed, even * kBucketItems);
-    const uint32_t turns = std::clamp(kPassKeys / order.items, 1u, std::min(needed, kMaxPassBands));
-    for (uint32_t turn = 0; turn < turns && next_bucket < buckets.count; ++turn) {
-      const uint32_t count = std::min(even, buckets.count - next_bucket);
-      Enqueue(order, {buckets, next_bucket, count, turn, unfinished.placed, through, dealers},
-              pass);
-      next_bucket += count;
-    }
+    const uint32_t count = std::min(even, buckets.count - next_bucket);
+    Enqueue(order, {buckets, next_bucket, count, unfinished.placed, through, dealers}, pass);
+    next_bucket += count;
     return false;
   }
   for (uint32_t left = pass.count; left > 0; left -= pass.count) {
     pass.count = std::min(left, kBlockItems / buckets.count);
-    Enqueue(order, {buckets, 0, buckets.count, 0, 0, through, dealers}, pass);
+    Enqueue(order, {buckets, 0, buckets.count, 0, through, dealers}, pass);
     pass.address.offset += pass.count;
     pass.output = pass.output.From(uint64_t{pass.count} * order.size);
   }
