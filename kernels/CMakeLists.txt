@@ -44,6 +44,8 @@ function(variate_cpu_kernels set)
     cpu/engine_kernels.cc cpu/kernels.cc cpu/program/compute_steps.cc cpu/program/draw_steps.cc)
   target_link_libraries(${name} PRIVATE variate_headers hwy::hwy)
   target_compile_definitions(${name} PRIVATE VARIATE_CPU_SET=${set} HWY_COMPILE_ONLY_STATIC)
+  # The speed of these depends on what is inlined, and they are long already.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
   # With the sanitizers, this much inlined code takes many minutes to compile.
   target_compile_options(${name}
     PRIVATE -O2 -fno-sanitize=all -fno-math-errno -fno-strict-aliasing ${ARGN})

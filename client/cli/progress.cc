@@ -34,9 +34,9 @@ size_t ColumnsOfTerminal() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
-class Bar {
+class TerminalBar {
  public:
-  ~Bar() {
+  ~TerminalBar() {
     if (drawn_ != start_) std::cerr << kEraseLine;
   }
 
@@ -78,7 +78,8 @@ class Bar {
 }  // namespace
 
 client::CallOptions ShowProgress(const ProgressStyle& style) {
-  const auto shown = style.bar && isatty(STDERR_FILENO) != 0 ? std::make_shared<Bar>() : nullptr;
+  const auto shown =
+      style.bar && isatty(STDERR_FILENO) != 0 ? std::make_shared<TerminalBar>() : nullptr;
   return {.progress = [shown, style](const client::Range& range, uint64_t completed) {
     if (completed == 0) {
       if (style.address) PrintNote(absl::StrCat("address: ", OptionsThatReplay(range)));

@@ -21,18 +21,18 @@ namespace {
 // A callback that made a blocking draw through a lane could wait for itself.
 thread_local bool on_lane_thread = false;
 
-// An asynchronous draw that cannot share a message.
-struct LoneDraw {
-  Source source;
-  Origin origin;
-  Destination values;
-  DrawCallback done;
-};
-
 }  // namespace
 
 class DrawLanes::Lane {
  public:
+  // An asynchronous draw that cannot share a message.
+  struct LoneDraw {
+    Source source;
+    Origin origin;
+    Destination values;
+    DrawCallback done;
+  };
+
   Lane(Session& session, size_t connection, std::atomic<size_t>& unfinished)
       : session_(session), connection_(connection), unfinished_(unfinished) {}
 

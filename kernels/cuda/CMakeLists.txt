@@ -8,6 +8,10 @@ target_sources(variate_kernels PRIVATE
   vectors/order_kernels.cu vectors/pick_kernels.cu
   vectors/vector_launcher.cc)
 add_subdirectory(sweep)
+# Kernels in one file share their outlined code, which can crash the assembler.
+file(GLOB_RECURSE device_sources *.cu)
+set_source_files_properties(${device_sources} TARGET_DIRECTORY variate_kernels
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(variate_kernels PUBLIC VARIATE_HAS_CUDA)
 target_link_libraries(variate_kernels
   PRIVATE CUDA::cudart_static absl::cleanup absl::flat_hash_map absl::synchronization)

@@ -13,7 +13,6 @@ namespace {
 
 // Rough times, to size slices by.
 constexpr double kNanosecondsPerCostOnOneMultiprocessor = 0.2;
-constexpr double kNanosecondsPerByteToHost = 0.02;
 constexpr double kStepsPerCost = 45;
 constexpr int kSharedHistogramCost = 1;
 constexpr int kGlobalHistogramCost = 24;

@@ -17,6 +17,8 @@
 
 namespace variate::cuda {
 
+inline constexpr double kNanosecondsPerByteToHost = 0.02;
+
 struct DestroyStream {
   void operator()(cudaStream_t stream) const { cudaStreamDestroy(stream); }
 };

@@ -3,6 +3,7 @@
 #define VARIATE_KERNELS_JOB_BUFFER_H_
 
 #include <cstddef>
+#include <memory>
 #include <span>
 
 namespace variate {
@@ -18,6 +19,11 @@ class Buffer {
   virtual ~Buffer() = default;
   virtual std::span<std::byte> bytes() const = 0;
 };
+
+template <typename T>
+T* DataOf(const std::unique_ptr<Buffer>& buffer) {
+  return reinterpret_cast<T*>(buffer->bytes().data());
+}
 
 }  // namespace variate
 

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "kernels/job/recipe.h"
 #include "kernels/job/samplers.h"
 
@@ -21,7 +22,7 @@ SamplerRecipe Pack(const Sampler& sampler, const char* header = nullptr,
   recipe.dtype = kDtypeOf<typename Sampler::Value>;
   recipe.kernel = samplers::All::IndexOf<Sampler>();
   recipe.type = &typeid(Sampler);
-  if (header != nullptr) recipe.header = std::string("variate/distributions/") + header + ".h";
+  if (header != nullptr) recipe.header = absl::StrCat("variate/distributions/", header, ".h");
   recipe.cost = Sampler::kCost;
   std::memcpy(recipe.sampler.words, &sampler, sizeof(sampler));
   if constexpr (HasCells<Sampler>) {

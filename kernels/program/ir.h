@@ -28,7 +28,6 @@ enum class Kind : uint8_t {
   kOperation,   // `Op(index)` of the operands.
   kCast,        // `ops::Cast` of the operand.
   kBitCast,     // The bits of `ops::Canonical` of the operand, a number of the same width.
-                // `index` is 1 if they are shifted at once, or have just been.
   kSelect,      // Operand 1 if the bool operand 0 holds, or else operand 2.
   kAssign,      // The operand, into a variable.
   kLoadInput,   // Of `inputs[index]`, at the int64 operand: a checked index in row-major order.
@@ -48,6 +47,9 @@ enum class Kind : uint8_t {
 };
 
 constexpr bool HasResult(Kind kind) { return kind < Kind::kStoreLocal; }
+
+// The `index` of a kBitCast whose bits are shifted at once, or have just been.
+inline constexpr uint32_t kShiftedBits = 1;
 
 struct Instruction {
   Kind kind = Kind::kConstant;

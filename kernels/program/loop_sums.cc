@@ -143,10 +143,10 @@ void Algebra::AddLogs(const Total& total, std::span<const Register> factors) {
   const Register factor = Select(is_moderate, ProductOf(factors), Number(type, 1));
   const Register grown = Plain(Op::kMultiply, {Read(total.product), factor});
   const Register biased =
-      Plain(Op::kShiftRight, {Share(word, {Kind::kBitCast, {grown}, 1}), fraction_bits});
+      Plain(Op::kShiftRight, {Share(word, {Kind::kBitCast, {grown}, kShiftedBits}), fraction_bits});
   const Register mirrored = Plain(Op::kSubtract, {Constant(word, 2 * bias), biased});
-  const Register scale =
-      Share(type, {Kind::kBitCast, {Plain(Op::kShiftLeft, {mirrored, fraction_bits})}, 1});
+  const Register scale = Share(
+      type, {Kind::kBitCast, {Plain(Op::kShiftLeft, {mirrored, fraction_bits})}, kShiftedBits});
   Assign(total.product, Plain(Op::kMultiply, {grown, scale}));
   const Register exponent =
       Plain(Op::kSubtract, {Cast(Type::kInt32, biased), Constant(Type::kInt32, bias)});

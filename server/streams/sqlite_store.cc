@@ -20,7 +20,7 @@ namespace {
 // The exclusive lock keeps a second server out, and the system drops it when the process dies.
 // EXTRA syncs the log at each commit, as FULL does, and also the removal of the one rollback
 // journal that a new store has, which a power loss could otherwise bring back.
-constexpr char kSettings[] = R"sql(
+constexpr char kPragmas[] = R"sql(
   PRAGMA locking_mode = EXCLUSIVE;
   PRAGMA synchronous = EXTRA;
   PRAGMA journal_mode = WAL;
@@ -47,7 +47,7 @@ class SqliteStore final : public StreamStore {
   }
 
   absl::Status Open() {
-    connection_.RunScript(kSettings);
+    connection_.RunScript(kPragmas);
     connection_.Run("BEGIN IMMEDIATE");
     const uint64_t version = SchemaVersion();
     if (version > kSchemaVersion) {

@@ -23,7 +23,7 @@ using Values = std::initializer_list<Value>;
 constexpr size_t kMaxRecentRows = 100'000;
 
 // A client's id may hold NUL, with which comparisons of text are undefined.
-constexpr char kSchema[] = R"sql(
+constexpr char kTables[] = R"sql(
   CREATE TABLE streams (
     tenant TEXT, id TEXT, engine INTEGER, seed INTEGER, subsequence INTEGER, next_offset INTEGER,
     values_version INTEGER, checksum INTEGER, serial INTEGER PRIMARY KEY,
@@ -317,7 +317,7 @@ void RecentRows::Trim(SqliteConnection& connection) {
   tenants_.clear();
 }
 
-void CreateTables(SqliteConnection& connection) { connection.RunScript(kSchema); }
+void CreateTables(SqliteConnection& connection) { connection.RunScript(kTables); }
 
 std::unique_ptr<Tables> TablesOf(SqliteConnection& connection, RecentRows& recent,
                                  std::string& changes, std::string_view tenant) {

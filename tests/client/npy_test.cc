@@ -22,7 +22,7 @@ std::string Fields(const std::string& descr, const std::string& shape, bool fort
          ", 'shape': " + shape + ", }";
 }
 
-absl::StatusOr<NpyArray> Read(const std::string& file) {
+absl::StatusOr<NpyArray> ReadBytes(const std::string& file) {
   std::istringstream stream(file);
   return ReadNpy(stream);
 }
@@ -48,11 +48,13 @@ TEST(Npy, EveryOrderAndVersionGivesTheSameValues) {
       File(Fields("'>i4'", "(2, 3, 2)", true), "321a321g321c321i321e321k321b321h321d321j321f321l"),
   };
   for (const std::string& file : files) {
-    EXPECT_THAT(Read(file).value(), ::testing::FieldsAre(Dtype::kInt32, ElementsAre(2, 3, 2), rows))
+    EXPECT_THAT(ReadBytes(file).value(),
+                ::testing::FieldsAre(Dtype::kInt32, ElementsAre(2, 3, 2), rows))
         << file;
   }
-  EXPECT_THAT(Read(File(Fields("'<f8'", "()"), "12345678")).value().shape, ElementsAre(1));
-  EXPECT_THAT(Read(File(Fields("'<f8'", "(3, 0)", true), "")).value().shape, ElementsAre(3, 0));
+  EXPECT_THAT(ReadBytes(File(Fields("'<f8'", "()"), "12345678")).value().shape, ElementsAre(1));
+  EXPECT_THAT(ReadBytes(File(Fields("'<f8'", "(3, 0)", true), "")).value().shape,
+              ElementsAre(3, 0));
 }
 
 TEST(Npy, AnythingElseIsRefusedWithItsCause) {
@@ -72,9 +74,10 @@ TEST(Npy, AnythingElseIsRefusedWithItsCause) {
       {File(Fields("'<f4'", "(4294967296, 4294967296)"), ""), "cut short"},
   };
   for (const auto& [file, cause] : cases)
-    EXPECT_THAT(Read(file).status().message(), HasSubstr(cause));
-  for (size_t size = 0; size < good.size(); ++size) EXPECT_FALSE(Read(good.substr(0, size)).ok());
-  EXPECT_TRUE(Read(good).ok());
+    EXPECT_THAT(ReadBytes(file).status().message(), HasSubstr(cause));
+  for (size_t size = 0; size < good.size(); ++size)
+    EXPECT_FALSE(ReadBytes(good.substr(0, size)).ok());
+  EXPECT_TRUE(ReadBytes(good).ok());
 }
 
 }  // namespace

@@ -13,8 +13,8 @@
 namespace variate::cli {
 namespace {
 
-using testing::ElementsAre;
-using testing::HasSubstr;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 
 absl::StatusOr<Table> Read(const std::string& bytes, const TableOptions& options = {}) {
   const server::TemporaryFolder folder;

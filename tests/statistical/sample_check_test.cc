@@ -24,7 +24,7 @@ DistributionSource UniformOf(Dtype dtype) {
   return Source("uniform", {{"low", 0.0}, {"high", 1.0}}, dtype);
 }
 
-DistributionSource NormalOf(double loc, double scale, Dtype dtype = kFloat64) {
+DistributionSource ScalarNormalOf(double loc, double scale, Dtype dtype = kFloat64) {
   return Source("normal", {{"loc", loc}, {"scale", scale}}, dtype);
 }
 
@@ -53,7 +53,7 @@ TEST(SampleCheckTest, RightNumbersFailNoMoreOftenThanStated) {
   const std::pair<DistributionSource, uint64_t> cases[] = {
       {UniformOf(kFloat64), 100},
       {UniformOf(kFloat32), 1000},
-      {NormalOf(1e7, 1, kFloat32), 300},
+      {ScalarNormalOf(1e7, 1, kFloat32), 300},
       {Source("poisson", {{"lam", 10.7}}, kInt32), 1000},
       {Source("bernoulli", {{"p", 0.01}}, kInt32), 300},
       {Source("zipf", {{"a", 3.0}}, kInt64), 300}};
@@ -110,7 +110,7 @@ TEST(SampleCheckTest, RejectsTheFirstOutputsOfXorshiftOnNeighbouringSeeds) {
 }
 
 TEST(SampleCheckTest, EachTestFindsItsFault) {
-  const DistributionSource normal = NormalOf(0, 1);
+  const DistributionSource normal = ScalarNormalOf(0, 1);
   const std::vector<double> right = Drawn(normal);
   const auto changed = [&](auto change) {
     std::vector<double> values = right;

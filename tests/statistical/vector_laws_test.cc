@@ -14,10 +14,10 @@ namespace {
 using Vector = std::vector<int32_t>;
 using Law = std::function<long double(const Vector&)>;
 
-constexpr double kFalseAlarm = 1e-6;
+constexpr double kLawFalseAlarm = 1e-6;
 constexpr uint64_t kCount = 200'000;
 
-std::vector<Vector> Drawn(const DistributionSource& source, uint64_t count = kCount) {
+std::vector<Vector> DrawnVectors(const DistributionSource& source, uint64_t count = kCount) {
   const Vector numbers = DrawVectors<int32_t>(FastestCpu(), source, {.seed = 1}, count);
   const auto size = static_cast<int64_t>(numbers.size() / count);
   std::vector<Vector> samples;
@@ -70,11 +70,11 @@ long double Ways(int n, int k) {
 }
 
 TEST(VectorLawTest, AllOrdersAreEquallyLikely) {
-  std::vector<Vector> samples = Drawn(PermutationOf(5));
-  EXPECT_GT(Tail(samples, 5, InTurn(Reals(5, 1))), kFalseAlarm);
+  std::vector<Vector> samples = DrawnVectors(PermutationOf(5));
+  EXPECT_GT(Tail(samples, 5, InTurn(Reals(5, 1))), kLawFalseAlarm);
   // As if one comparison in ten tied, and the tie went to the lower item.
   for (size_t i = 0; i < samples.size(); i += 10) std::sort(&samples[i][1], &samples[i][3]);
-  EXPECT_LT(Tail(samples, 5, InTurn(Reals(5, 1))), kFalseAlarm);
+  EXPECT_LT(Tail(samples, 5, InTurn(Reals(5, 1))), kLawFalseAlarm);
 }
 
 TEST(VectorLawTest, ChoicesTakeTheirItemsInTurn) {
@@ -93,22 +93,22 @@ TEST(VectorLawTest, ChoicesTakeTheirItemsInTurn) {
     Reals wrong = weights;
     wrong[0] *= 1.1;
     const auto tail = [&](const Reals& p) {
-      return Tail(Drawn(ChoiceOf(items, size, replace, p)), items, InTurn(weights, replace));
+      return Tail(DrawnVectors(ChoiceOf(items, size, replace, p)), items, InTurn(weights, replace));
     };
-    EXPECT_GT(tail(weighted ? weights : Reals()), kFalseAlarm) << size << " of " << items;
-    EXPECT_LT(tail(wrong), kFalseAlarm) << size << " of " << items;
+    EXPECT_GT(tail(weighted ? weights : Reals()), kLawFalseAlarm) << size << " of " << items;
+    EXPECT_LT(tail(wrong), kLawFalseAlarm) << size << " of " << items;
   }
 }
 
 TEST(VectorLawTest, TinyWeightsKeepTheirProportionsOnceTheLargeAreTaken) {
   const auto tail = [](double last) {
-    return Tail(Drawn(ChoiceOf(4, 3, false, {1e-250, 1e300, 2e-250, last})), 4,
+    return Tail(DrawnVectors(ChoiceOf(4, 3, false, {1e-250, 1e300, 2e-250, last})), 4,
                 [](const Vector& sample) {
                   return sample[0] == 1 ? InTurn({1, 0, 2, 3})({sample[1], sample[2]}) : 0;
                 });
   };
-  EXPECT_GT(tail(3e-250), kFalseAlarm);
-  EXPECT_LT(tail(3.2e-250), kFalseAlarm);
+  EXPECT_GT(tail(3e-250), kLawFalseAlarm);
+  EXPECT_LT(tail(3.2e-250), kLawFalseAlarm);
 }
 
 TEST(VectorLawTest, ASubsetOfAHugePopulationIncludesAllPartsAlike) {
@@ -119,15 +119,15 @@ TEST(VectorLawTest, ASubsetOfAHugePopulationIncludesAllPartsAlike) {
     for (const int64_t item : drawn) ++counts.at(item >> 56);
     return exact::TestCounts(counts, std::vector(48, 1.0L / 48)).tail;
   };
-  EXPECT_GT(tail(kItems), kFalseAlarm);
-  EXPECT_LT(tail(kItems - kItems / 200), kFalseAlarm);
+  EXPECT_GT(tail(kItems), kLawFalseAlarm);
+  EXPECT_LT(tail(kItems - kItems / 200), kLawFalseAlarm);
 }
 
 TEST(VectorLawTest, MultinomialCountsHaveTheirJointProbabilities) {
   // The first are tallied, and the second binomial. The last takes what the others leave.
   for (const int n : {6, 100}) {
     const auto tail = [&](double first) {
-      std::vector<Vector> samples = Drawn(MultinomialOf(n, {first, 0.01, 0.5}));
+      std::vector<Vector> samples = DrawnVectors(MultinomialOf(n, {first, 0.01, 0.5}));
       for (Vector& sample : samples) {
         EXPECT_EQ(std::reduce(sample.begin(), sample.end()), n);
         sample.pop_back();
@@ -137,20 +137,20 @@ TEST(VectorLawTest, MultinomialCountsHaveTheirJointProbabilities) {
                std::pow(0.01L, k[1]) * std::pow(0.02L, n - k[0] - k[1]);
       });
     };
-    EXPECT_GT(tail(0.97), kFalseAlarm) << n;
-    EXPECT_LT(tail(0.968), kFalseAlarm) << n;
+    EXPECT_GT(tail(0.97), kLawFalseAlarm) << n;
+    EXPECT_LT(tail(0.968), kLawFalseAlarm) << n;
   }
 }
 
 TEST(VectorLawTest, ColorsHaveTheirJointProbabilities) {
   const auto tail = [](double last) {
-    return Tail(Drawn(ColorsOf({4, 0, 9, last}, 8)), 9, [](const Vector& k) {
+    return Tail(DrawnVectors(ColorsOf({4, 0, 9, last}, 8)), 9, [](const Vector& k) {
       if (std::reduce(k.begin(), k.end()) != 8) return 0.0L;
       return Ways(4, k[0]) * Ways(0, k[1]) * Ways(9, k[2]) * Ways(30, k[3]) / Ways(43, 8);
     });
   };
-  EXPECT_GT(tail(30), kFalseAlarm);
-  EXPECT_LT(tail(31), kFalseAlarm);
+  EXPECT_GT(tail(30), kLawFalseAlarm);
+  EXPECT_LT(tail(31), kLawFalseAlarm);
 }
 
 // How many standard errors the sample covariances of some pairs are off, at worst.

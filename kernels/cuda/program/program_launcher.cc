@@ -28,11 +28,6 @@ uint32_t BlocksFor(uint32_t runs, const CudaPlan& plan, int multiprocessors) {
                   std::max<uint32_t>(resident, kTileSize / kBlockThreads));
 }
 
-template <typename T>
-T* As(const std::unique_ptr<Buffer>& buffer) {
-  return reinterpret_cast<T*>(buffer->bytes().data());
-}
-
 }  // namespace
 
 absl::Status ProgramLauncher::Launch(const Slice& slice) {
@@ -51,7 +46,7 @@ absl::Status ProgramLauncher::Launch(const Slice& slice) {
 absl::Status ProgramLauncher::Allocate() {
   if (scratch_ != nullptr) return absl::OkStatus();
   ABSL_ASSIGN_OR_RETURN(stopped_, device_.Allocate(sizeof(uint32_t), Memory::kHost));
-  *As<uint32_t>(stopped_) = 0;
+  *DataOf<uint32_t>(stopped_) = 0;
   ABSL_ASSIGN_OR_RETURN(stops_, device_.Allocate(sizeof(Stops), Memory::kDevice));
   ABSL_ASSIGN_OR_RETURN(scratch_, device_.Allocate(kScratchBytes, Memory::kDevice));
   return absl::OkStatus();
@@ -70,11 +65,11 @@ absl::Status ProgramLauncher::Pass(const CudaPlan& plan, const Slice& slice) {
                       .row = progress.first_row + first,
                       .count = static_cast<uint32_t>(count),
                       .cycles = kCyclesPerMillisecond * kProgramTime.count(),
-                      .stops = As<Stops>(stops_),
-                      .stopped = As<uint32_t>(stopped_),
+                      .stops = DataOf<Stops>(stops_),
+                      .stopped = DataOf<uint32_t>(stopped_),
                       .bindings = recipe.bindings};
   Slice staged = slice;
-  staged.values = As<std::byte>(scratch_);
+  staged.values = DataOf<std::byte>(scratch_);
   if (reduces) {
     recipe.SendToColumns(staged.values, capacity, 0, work.bindings);
   } else {
@@ -110,7 +105,7 @@ absl::Status ProgramLauncher::Pass(const CudaPlan& plan, const Slice& slice) {
   if (reduces && finished < count) finished -= finished % kTileSize;
   if (reduces) {
     ABSL_RETURN_IF_ERROR(
-        ReduceColumns(launcher_, slice, As<std::byte>(scratch_), capacity, finished));
+        ReduceColumns(launcher_, slice, DataOf<std::byte>(scratch_), capacity, finished));
   }
   progress.done += finished;
   return absl::OkStatus();
@@ -122,7 +117,7 @@ absl::Status ProgramLauncher::PassVectors(const CudaPlan& plan, const Slice& sli
                         vectors_.Pass(*plan.vectors(), slice, scratch_->bytes(), capacity));
   if (slice.partial != nullptr && finished > 0) {
     ABSL_RETURN_IF_ERROR(
-        ReduceColumns(launcher_, slice, As<std::byte>(scratch_), capacity, finished));
+        ReduceColumns(launcher_, slice, DataOf<std::byte>(scratch_), capacity, finished));
   }
   slice.progress->done += finished;
   return absl::OkStatus();
@@ -142,10 +137,10 @@ absl::StatusOr<std::optional<Stops>> ProgramLauncher::Wait() {
   const auto check = [&](cudaError_t error) { return device_.Check(error, "run a program"); };
   cudaStream_t stream = launcher_.stream();
   ABSL_RETURN_IF_ERROR(check(cudaStreamSynchronize(stream)));
-  if (std::exchange(*As<uint32_t>(stopped_), 0) == 0) return std::nullopt;
+  if (std::exchange(*DataOf<uint32_t>(stopped_), 0) == 0) return std::nullopt;
   Stops stops;
-  ABSL_RETURN_IF_ERROR(check(
-      cudaMemcpyAsync(&stops, As<Stops>(stops_), sizeof(Stops), cudaMemcpyDeviceToHost, stream)));
+  ABSL_RETURN_IF_ERROR(check(cudaMemcpyAsync(&stops, DataOf<Stops>(stops_), sizeof(Stops),
+                                             cudaMemcpyDeviceToHost, stream)));
   ABSL_RETURN_IF_ERROR(check(cudaStreamSynchronize(stream)));
   return stops;
 }

@@ -17,7 +17,6 @@ namespace {
 
 // Rough times, to size slices by.
 constexpr double kNanosecondsPerValueOnOneMultiprocessor = 0.2;
-constexpr double kNanosecondsPerByteToHost = 0.02;
 constexpr double kNanosecondsPerSweep = 2000;
 
 constexpr uint32_t BitOf(Statistic statistic) { return 1u << static_cast<uint32_t>(statistic); }

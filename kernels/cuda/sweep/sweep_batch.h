@@ -63,8 +63,8 @@ class SweepBatch {
   const std::byte* Send(std::span<const std::byte> bytes);
 
   void Add(const ReadyStep& ready);
-  // For the segments that `work` lists, or else for all the others. They have so many tiles in all.
   void AddRaggedKernels(const ReadyStep& ready, GridWork work);
+  // For the segments that `work` lists, or else for all the others. They have so many tiles in all.
   void AddKernels(const ReadyStep& ready, GridWork work, uint32_t tiles);
   void AddAndMerge(const ReadyStep& ready, SweepKernel add, SweepKernel merge, GridWork work,
                    uint32_t tiles);

@@ -14,19 +14,15 @@ constexpr size_t kLeastBufferBytes = size_t{1} << 20;
 // A warp's loads then take whole lines of the cache.
 constexpr size_t kValuesAlignment = 128;
 
-template <typename T>
-T* As(const std::unique_ptr<Buffer>& buffer) {
-  return reinterpret_cast<T*>(buffer->bytes().data());
-}
-
-const CudaSweepPlan& PlanOf(const Slice& slice) {
+const CudaSweepPlan& SweepPlanOf(const Slice& slice) {
   return static_cast<const CudaSweepPlan&>(*slice.plan);
 }
 
 // Allocating can take longer than the sweep, so only values that may outlast a launch get their
 // own memory.
 size_t BorrowedBytes(const Slice& slice) {
-  const size_t bytes = slice.plan->has_progress() ? 0 : PlanOf(slice).BytesOf(slice.sweep->region);
+  const size_t bytes =
+      slice.plan->has_progress() ? 0 : SweepPlanOf(slice).BytesOf(slice.sweep->region);
   return (bytes + kValuesAlignment - 1) / kValuesAlignment * kValuesAlignment;
 }
 
@@ -67,7 +63,7 @@ absl::Status SweepLauncher::LaunchRound(std::span<const Slice> slices, Make make
   std::vector<Slice> draws;
   std::vector<Fetched> fetched;
   for (const Slice& slice : slices) {
-    const CudaSweepPlan& plan = PlanOf(slice);
+    const CudaSweepPlan& plan = SweepPlanOf(slice);
     const auto allocate = [&](size_t bytes) -> absl::StatusOr<std::unique_ptr<Buffer>> {
       if (plan.has_progress()) return device_.Allocate(bytes, Memory::kDevice);
       return std::make_unique<BorrowedBuffer>(free.first(bytes));
@@ -106,7 +102,7 @@ absl::Status SweepLauncher::FindFault(const Fetched& fetched) {
 }
 
 absl::Status SweepLauncher::ClearFailure() {
-  return Check(cudaMemsetAsync(As<Failure>(failure_), 0xFF, sizeof(Failure), stream_));
+  return Check(cudaMemsetAsync(DataOf<Failure>(failure_), 0xFF, sizeof(Failure), stream_));
 }
 
 absl::StatusOr<Alarms> SweepLauncher::Run(std::span<const Fetched> sweeps) {
@@ -116,7 +112,7 @@ absl::StatusOr<Alarms> SweepLauncher::Run(std::span<const Fetched> sweeps) {
       steps.push_back({plan, &plan->kernels(step.field), &sweep->region, &step, operands});
     }
   }
-  *As<Alarms>(alarms_) = {};
+  *DataOf<Alarms>(alarms_) = {};
   for (std::span<const ReadyStep> left = steps; !left.empty();) {
     absl::StatusOr<SweepBatch> batch = Plan(left);
     absl::Status status = batch.ok() ? Enqueue(*batch) : batch.status();
@@ -130,12 +126,13 @@ absl::StatusOr<Alarms> SweepLauncher::Run(std::span<const Fetched> sweeps) {
     batch->Deliver(results_->bytes().data());
     left = left.subspan(batch->steps());
   }
-  return *As<Alarms>(alarms_);
+  return *DataOf<Alarms>(alarms_);
 }
 
 absl::StatusOr<SweepBatch> SweepLauncher::Plan(std::span<const ReadyStep> steps) {
   while (true) {
-    SweepBatch::Places places = {.failure = As<Failure>(failure_), .alarms = As<Alarms>(alarms_)};
+    SweepBatch::Places places = {.failure = DataOf<Failure>(failure_),
+                                 .alarms = DataOf<Alarms>(alarms_)};
     for (int room = 0; room < SweepBatch::kRooms; ++room) {
       ABSL_RETURN_IF_ERROR(Reserve(rooms_[room], 0, Memory::kDevice).status());
       places.rooms[room] = rooms_[room]->bytes().data();
@@ -156,8 +153,9 @@ absl::StatusOr<SweepBatch> SweepLauncher::Plan(std::span<const ReadyStep> steps)
 absl::Status SweepLauncher::Enqueue(const SweepBatch& batch) {
   // A copy from pageable memory has read it by the time that the call returns.
   if (const std::span<const std::byte> tables = batch.tables(); !tables.empty()) {
-    ABSL_RETURN_IF_ERROR(Check(cudaMemcpyAsync(As<void>(rooms_[SweepBatch::kTables]), tables.data(),
-                                               tables.size(), cudaMemcpyHostToDevice, stream_)));
+    ABSL_RETURN_IF_ERROR(
+        Check(cudaMemcpyAsync(DataOf<void>(rooms_[SweepBatch::kTables]), tables.data(),
+                              tables.size(), cudaMemcpyHostToDevice, stream_)));
   }
   for (const std::span<std::byte> counts : batch.counts()) {
     ABSL_RETURN_IF_ERROR(Check(cudaMemsetAsync(counts.data(), 0, counts.size(), stream_)));
@@ -169,8 +167,8 @@ absl::Status SweepLauncher::Enqueue(const SweepBatch& batch) {
   }
   const size_t bytes = batch.bytes(SweepBatch::kResults);
   if (bytes == 0) return absl::OkStatus();
-  return Check(cudaMemcpyAsync(As<void>(results_), As<void>(rooms_[SweepBatch::kResults]), bytes,
-                               cudaMemcpyDeviceToHost, stream_));
+  return Check(cudaMemcpyAsync(DataOf<void>(results_), DataOf<void>(rooms_[SweepBatch::kResults]),
+                               bytes, cudaMemcpyDeviceToHost, stream_));
 }
 
 absl::StatusOr<bool> SweepLauncher::Reserve(std::unique_ptr<Buffer>& buffer, size_t bytes,

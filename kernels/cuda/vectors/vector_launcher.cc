@@ -139,7 +139,7 @@ absl::StatusOr<uint64_t> VectorLauncher::Pass(const VectorPlan& plan, const Slic
                            .workspace = scratch.data(),
                            .stream = stream_};
 
-  auto* through = reinterpret_cast<uint32_t*>(through_->bytes().data());
+  auto* through = DataOf<uint32_t>(through_);
   bool whole = true;
   if (plan.on_host) {
     whole = EnqueueFromHost(recipe, pass, unfinished);

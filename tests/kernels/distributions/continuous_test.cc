@@ -4,22 +4,18 @@
 
 #include "gtest/gtest.h"
 #include "kernels/job/samplers.h"
+#include "tests/kernels/distributions/references.h"
 #include "tests/kernels/distributions/scripted_words.h"
 #include "tests/kernels/ulps.h"
 
 namespace variate {
 namespace {
 
-constexpr long double kPi = std::numbers::pi_v<long double>;
-constexpr uint32_t kHalf = 0x80000000;
-
 template <typename T>
 constexpr samplers::Normal<T> kStandardNormal = {0, 1};
 
-long double NormalTail(long double z) { return std::erfc(z / std::sqrt(2.0L)) / 2; }
-
 // The z with the given upper tail, by Newton's method from a close start.
-long double NormalQuantile(long double tail, long double z) {
+long double RefinedQuantile(long double tail, long double z) {
   for (int i = 0; i < 3; ++i)
     z += (NormalTail(z) - tail) * std::sqrt(2 * kPi) * std::exp(z * z / 2);
   return z;
@@ -39,7 +35,7 @@ TEST(Float32NormalTest, InvertsItsWords) {
     const long double tail = std::ldexp(from_end + 0.5L, -32);
     for (const float z : {-SampleFrom(kStandardNormal<float>, {from_end, kHalf, 0}),
                           SampleFrom(kStandardNormal<float>, {~from_end, kHalf, 0})}) {
-      worst = std::max(worst, Ulps(z, NormalQuantile(tail, z), 1.0f));
+      worst = std::max(worst, Ulps(z, RefinedQuantile(tail, z), 1.0f));
     }
   }
   EXPECT_LT(worst, 3);
@@ -57,7 +53,7 @@ TEST(Float32NormalTest, TheTailGoesOnWhileWordsAreZero) {
   for (int words = 1; words <= 28; ++words) {
     zeros.push_back(0);
     const float z = -SampleFrom(kStandardNormal<float>, Then(zeros, {kHalf, 0}));
-    EXPECT_LT(Ulps(z, NormalQuantile(std::ldexp(0.5L, -32 * words), z)), 2) << words;
+    EXPECT_LT(Ulps(z, RefinedQuantile(std::ldexp(0.5L, -32 * words), z)), 2) << words;
   }
   EXPECT_LT(SampleFrom(kStandardNormal<float>, {0, 0}), -9);
   EXPECT_TRUE(std::isfinite(SampleFrom(kStandardNormal<float>, std::vector<uint32_t>(100))));
@@ -113,8 +109,8 @@ TEST(ZigguratTest, TheTailHasTheNormalsShapeAndNoEnd) {
 
 template <typename T>
 class RealTest : public testing::Test {};
-using Reals = testing::Types<float, double>;
-TYPED_TEST_SUITE(RealTest, Reals);
+using RealTypes = testing::Types<float, double>;
+TYPED_TEST_SUITE(RealTest, RealTypes);
 
 TYPED_TEST(RealTest, UniformKeepsItsEnds) {
   using T = TypeParam;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "tests/kernels/distributions/references.h"
 #include "tests/kernels/distributions/scripted_words.h"
 #include "tests/kernels/ulps.h"
 #include "variate/continuous.h"
@@ -16,9 +17,6 @@
 
 namespace variate {
 namespace {
-
-constexpr long double kPi = std::numbers::pi_v<long double>;
-constexpr uint32_t kHalf = 0x80000000;
 
 // A uniform number and its complement, each with all its digits.
 struct Level {
@@ -30,8 +28,6 @@ struct Level {
 };
 
 using Quantile = std::function<long double(Level)>;
-
-long double NormalTail(long double z) { return std::erfc(z / std::sqrt(2.0L)) / 2; }
 
 // By Newton's method on the tail's logarithm.
 long double NormalQuantile(Level u) {
@@ -104,8 +100,8 @@ class InversionTest : public testing::Test {
     return WorstUlps(Inverse<T>(distribution), quantile, least);
   }
 };
-using Reals = testing::Types<float, double>;
-TYPED_TEST_SUITE(InversionTest, Reals);
+using RealTypes = testing::Types<float, double>;
+TYPED_TEST_SUITE(InversionTest, RealTypes);
 
 TYPED_TEST(InversionTest, TheNormalAndItsRelatives) {
   using T = TypeParam;

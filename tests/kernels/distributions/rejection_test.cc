@@ -6,14 +6,13 @@
 #include <vector>
 
 #include "gtest/gtest.h"
+#include "tests/kernels/distributions/references.h"
 #include "tests/kernels/distributions/scripted_words.h"
 #include "tests/kernels/ulps.h"
 #include "variate/continuous.h"
 
 namespace variate {
 namespace {
-
-constexpr long double kPi = std::numbers::pi_v<long double>;
 
 template <typename T>
 class RejectionTest : public testing::Test {
@@ -52,8 +51,8 @@ class RejectionTest : public testing::Test {
 
   std::mt19937_64 random_{1};
 };
-using Reals = testing::Types<float, double>;
-TYPED_TEST_SUITE(RejectionTest, Reals);
+using RealTypes = testing::Types<float, double>;
+TYPED_TEST_SUITE(RejectionTest, RealTypes);
 
 TYPED_TEST(RejectionTest, LeewayIsSureOnlyOfWhatHolds) {
   using T = TypeParam;

@@ -93,8 +93,8 @@ WorstCase SweepPairs(long double (*exact)(long double, long double)) {
 template <typename T>
 class AccuracyTest : public testing::Test {};
 
-using Reals = testing::Types<float, double>;
-TYPED_TEST_SUITE(AccuracyTest, Reals);
+using RealTypes = testing::Types<float, double>;
+TYPED_TEST_SUITE(AccuracyTest, RealTypes);
 
 TYPED_TEST(AccuracyTest, Exponentials) {
   using T = TypeParam;

@@ -34,8 +34,8 @@ class MathTest : public testing::Test {
   static bool IsCanonicalNan(T x) { return BitCast<UintOf<T>>(x) == Format<T>::kNanBits; }
 };
 
-using Reals = testing::Types<float, double>;
-TYPED_TEST_SUITE(MathTest, Reals);
+using RealTypes = testing::Types<float, double>;
+TYPED_TEST_SUITE(MathTest, RealTypes);
 
 TYPED_TEST(MathTest, Log) {
   using T = TypeParam;

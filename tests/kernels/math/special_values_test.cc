@@ -83,8 +83,8 @@ testing::AssertionResult AgreesAtEdges(long double (*exact)(long double, long do
 template <typename T>
 class SpecialValuesTest : public testing::Test {};
 
-using Reals = testing::Types<float, double>;
-TYPED_TEST_SUITE(SpecialValuesTest, Reals);
+using RealTypes = testing::Types<float, double>;
+TYPED_TEST_SUITE(SpecialValuesTest, RealTypes);
 
 TYPED_TEST(SpecialValuesTest, OneArgument) {
   using T = TypeParam;

@@ -9,7 +9,7 @@ namespace variate {
 namespace {
 
 // Its runs cross a carry between the position's words.
-constexpr Address kAddress = {.seed = 0x123456789, .subsequence = 5, .offset = 0xFFFFF000 + 7};
+constexpr Address kFarAddress = {.seed = 0x123456789, .subsequence = 5, .offset = 0xFFFFF000 + 7};
 
 constexpr std::string_view kEveryDraw = R"(
   param double spread;
@@ -30,7 +30,7 @@ constexpr std::string_view kEveryDraw = R"(
 std::vector<double> EveryDraw(double spread, int count) {
   std::vector<double> x;
   for (int row = 0; row < count; ++row) {
-    Draws draw(Advance(kAddress, row));
+    Draws draw(Advance(kFarAddress, row));
     const double r = 1 + spread * (row % 97);
     for (int i = 0; i < (spread > 0 ? row % 5 : 2); ++i) draw(Bits<uint32_t>{});
     [&](auto... each) { (x.push_back(static_cast<double>(draw(each))), ...); }(
@@ -50,7 +50,7 @@ TEST_P(ProgramTest, DrawsAreThoseOfTheHeaderLibrary) {
   // With a spread, each run has its own parameters and its own place in its words.
   for (const double spread : {0.0, 1.0}) {
     const ProgramSource source = Compiled(kEveryDraw, {{"spread", spread}});
-    EXPECT_TRUE(ValuesOf<double>(RunProgram(backend(), source, kAddress, 30'001)) ==
+    EXPECT_TRUE(ValuesOf<double>(RunProgram(backend(), source, kFarAddress, 30'001)) ==
                 EveryDraw(spread, 30'001));
   }
 }

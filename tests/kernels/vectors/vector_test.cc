@@ -171,7 +171,7 @@ TEST_P(VectorTest, APermutationIsTheOrderOfKeysWithTiesBrokenByFurtherWords) {
 }
 
 TEST_P(VectorTest, AGiantTakesManyLaunchesAndHoldsEachItemOnce) {
-  const int32_t items = GetParam() ? 30'000'001 : 1'200'001;
+  const int32_t items = GetParam() ? 60'000'001 : 1'200'001;
   const Job job = {As(kInt32, PermutationOf(items)), ValuesSink()};
   const Outcome outcome = RunJob(backend(), job, {.seed = 9}, 1);
   EXPECT_GT(outcome.launches, 2);
