@@ -47,7 +47,7 @@ class WarpOfSamples {
   using Pieces = T[kWarpThreads * (kPiece + 1)];
 
   __device__ __forceinline__ WarpOfSamples(const Dirichlet<T>& sampler, const Address& address,
-                                           const PhiloxKeys& keys, Pieces& pieces)
+                                           const PhiloxKeys& keys, T* pieces)
       : sampler_(sampler),
         address_(address),
         keys_(keys),
@@ -172,7 +172,7 @@ class WarpOfSamples {
   const Dirichlet<T>& sampler_;
   const Address address_;
   const PhiloxKeys& keys_;
-  Pieces& pieces_;
+  T* const pieces_;
   // Of each team.
   const uint32_t samples_;
   const uint32_t strand_;
@@ -188,8 +188,9 @@ __global__ __launch_bounds__(kBlockThreads, sizeof(T) == 4 ? 7 : 4) void WriteDi
   const uint32_t first_thread = blockIdx.x * kBlockThreads + threadIdx.x - Lane();
   const uint32_t first = (first_thread >> sampler.strand_bits) * SamplesOfTeam(sampler.size);
   if (first >= pass.count) return;
+  const uint32_t own = InRegister(__cvta_generic_to_shared(pieces[threadIdx.x / kWarpThreads]));
   WarpOfSamples<T>(sampler, Advance(pass.address, first), pass.keys,
-                   pieces[threadIdx.x / kWarpThreads])
+                   static_cast<T*>(__cvta_shared_to_generic(own)))
       .Write(tables, static_cast<T*>(pass.output.values) + first * sampler.size,
              pass.count - first);
 }

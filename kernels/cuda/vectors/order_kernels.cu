@@ -291,7 +291,10 @@ __global__ __launch_bounds__(kThreads, 3) void WriteBuckets(const Order order, c
   for (uint32_t i = 0; i < kShare; ++i) {
     const uint32_t at = i * kThreads + threadIdx.x;
     if (at < blockIdx.x) earlier += sizes[at];
-    if (at < count) own[i].keyed = workspace.buckets[blockIdx.y * band.count + blockIdx.x][at];
+    // What an average bucket fills is loaded before `count` has come.
+    if (i < kBucketItems / kThreads || at < count) {
+      own[i].keyed = workspace.buckets[blockIdx.y * band.count + blockIdx.x][at];
+    }
   }
   VARIATE_UNROLL
   for (uint32_t i = 0; i < kShare; ++i) {
@@ -311,9 +314,23 @@ __global__ __launch_bounds__(kThreads, 3) void WriteBuckets(const Order order, c
       [&](uint32_t, uint32_t item, uint32_t other) {
         return WinsTie(order, Advance(pass.address, blockIdx.y), item, other);
       });
-  for (uint32_t i = threadIdx.x; i < min(count, order.size - start); i += kThreads) {
-    pass.output.Put(blockIdx.y * order.size + start + i, sorter.items[i]);
+  const vectors::Output output = pass.output.From(blockIdx.y * order.size + start);
+  const uint32_t wanted = min(count, order.size - start);
+  const auto for_each_own = [&](auto put) {
+    VARIATE_UNROLL
+    for (uint32_t i = 0; i < kShare; ++i) {
+      if (const uint32_t at = i * kThreads + threadIdx.x; at < wanted) put(at, sorter.items[at]);
+    }
+  };
+  if (output.population != nullptr) {
+    return for_each_own([&](uint32_t at, uint32_t item) { output.Put(at, item); });
   }
+  // Streaming stores leave the cache to the buckets.
+  const auto stream = [&]<typename T>(T* to) {
+    for_each_own([&](uint32_t at, T item) { __stcs(to + at, item); });
+  };
+  output.wide ? stream(static_cast<uint64_t*>(output.values))
+              : stream(static_cast<uint32_t*>(output.values));
 }
 
 template <typename Sampler>

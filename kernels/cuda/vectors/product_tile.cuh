@@ -25,6 +25,7 @@ class ProductTile {
   static constexpr int kBandRows = kRowLanes * kGroup;
   static constexpr int kRows = kBands * kBandRows;
   static constexpr int kSamples = kSampleLanes * kOwnSamples;
+  static_assert(kWholeTileSamples % kSamples == 0);
 
   // These two lie in shared memory.
   using Column = Group<T>[kRows / kGroup];

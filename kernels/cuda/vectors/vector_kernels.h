@@ -17,6 +17,9 @@ inline constexpr size_t kWorkspaceBytes = size_t{160} << 20;
 // A pass writes at most this many numbers.
 inline constexpr uint32_t kMaxPassNumbers = 1 << 28;
 
+// A multiple of the samples in each tile of Gaussian vectors.
+inline constexpr uint32_t kWholeTileSamples = 768;
+
 // Consecutive samples. All pointers are valid on the device.
 struct VectorPass {
   Address address;
