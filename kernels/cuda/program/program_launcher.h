@@ -18,7 +18,9 @@ namespace variate::cuda {
 class ProgramLauncher {
  public:
   ProgramLauncher(Device& device, Launcher& launcher)
-      : device_(device), launcher_(launcher), vectors_(device, launcher.stream()) {}
+      : device_(device),
+        launcher_(launcher),
+        vectors_(device, launcher.stream(), launcher.multiprocessors()) {}
 
   // Advances the slice's `Progress`.
   absl::Status Launch(const Slice& slice);

@@ -70,7 +70,10 @@ void EnqueueWithStoredDraws(const MultivariateNormal<T>& sampler, VectorPass pas
   const uint32_t most = kWorkspaceBytes / sizeof(T) / depth / Tile::kSamples * Tile::kSamples;
   for (uint32_t left = pass.count; left > 0; left -= pass.count) {
     pass.count = DivideUp(left, DivideUp(left, most));
-    const dim3 blocks(DivideUp(pass.count, Tile::kSamples), DivideUp(depth, kBlockDepth));
+    const uint32_t tiles = DivideUp(pass.count, Tile::kSamples);
+    // Blocks that all start at once load their tables once, and finish together.
+    const dim3 blocks(
+        tiles, std::clamp(kStoringBlocks * pass.multiprocessors / tiles, 1u, depth / kDepth));
     StoreDraws<T><<<blocks, kBlockThreads, 0, pass.stream>>>(pass, depth);
     WriteFromStoredDraws<<<Tile::Grid(pass.count, sampler.size), kBlockThreads, 0, pass.stream>>>(
         sampler, pass, depth);

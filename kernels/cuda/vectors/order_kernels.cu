@@ -189,7 +189,7 @@ __global__ __launch_bounds__(kDealThreads) void Deal(const Order order, const Ba
                                                      const VectorPass pass, uint32_t items,
                                                      uint32_t least_key, uint32_t most_key) {
   using Scan = cub::BlockScan<uint32_t, kDealThreads, cub::BLOCK_SCAN_WARP_SCANS>;
-  const uint32_t capacity = band.dealers.capacity;
+  const uint32_t capacity = band.dealt;
   extern __shared__ Keyed found[];
   auto* const in_order = reinterpret_cast<uint16_t*>(found + capacity);
   __shared__ uint32_t places[kBlockItems];
@@ -346,24 +346,22 @@ void EnqueueShort(const Sampler& sampler, const VectorPass& pass) {
 void Enqueue(const Order& order, const VectorPass& pass) { EnqueueShort(order, pass); }
 void Enqueue(const Race& race, const VectorPass& pass) { EnqueueShort(race, pass); }
 
-Dealers PrepareToDeal() {
+uint32_t PrepareToDeal() {
   int device = 0;
   int bytes = 0;
-  int multiprocessors = 0;
   cudaFuncAttributes attributes = {};
   cudaGetDevice(&device);
   cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
-  cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
   cudaFuncGetAttributes(&attributes, Deal);
   bytes -= static_cast<int>(attributes.sharedSizeBytes);
   cudaFuncSetAttribute(Deal, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
-  return {std::min<uint32_t>(bytes / kBytesPerFound, UINT16_MAX),
-          static_cast<uint32_t>(multiprocessors)};
+  return std::min<uint32_t>(bytes / kBytesPerFound, UINT16_MAX);
 }
 
 void Enqueue(const Order& order, const Band& band, const VectorPass& pass) {
   cudaMemsetAsync(pass.workspace, 0, sizeof(Workspace::sizes), pass.stream);
-  const auto [capacity, at_once] = band.dealers;
+  const uint32_t capacity = band.dealt;
+  const uint32_t at_once = pass.multiprocessors;
   // As much room to spare as a bucket has.
   const double average = capacity - 17 * std::sqrt(capacity);
   uint32_t blocks = DivideUp(order.items, average * band.buckets.count / band.count);

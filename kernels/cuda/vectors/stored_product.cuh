@@ -110,13 +110,13 @@ class StoredProduct {
   typename Tile::Operands operands_[2];
 };
 
-// A block stores this many rows of a tile's draws.
-inline constexpr uint32_t kBlockDepth = 32;
+// So many blocks of the next kernel fit a multiprocessor.
+inline constexpr uint32_t kStoringBlocks = 8;
 
-// A thread makes a square: a group of draws for each sample of a group.
+// A thread makes squares: a group of draws for each sample of a group.
 template <typename T>
-__global__ __launch_bounds__(kBlockThreads) void StoreDraws(const __grid_constant__ VectorPass pass,
-                                                            uint32_t depth) {
+__global__ __launch_bounds__(kBlockThreads, kStoringBlocks) void StoreDraws(
+    const __grid_constant__ VectorPass pass, uint32_t depth) {
   constexpr uint32_t kGroup = Group<T>::kSize;
   constexpr uint32_t kSamples = StoredProduct<T>::Tile::kSamples;
   constexpr uint32_t kRow = kSamples / kGroup;
@@ -124,10 +124,9 @@ __global__ __launch_bounds__(kBlockThreads) void StoreDraws(const __grid_constan
   const auto tables = shared_tables.Load(0);
   __syncthreads();
   auto* const tile = static_cast<Group<T>*>(pass.workspace) + blockIdx.x * depth * kRow;
-  const uint32_t end = min((blockIdx.y + 1) * kBlockDepth, depth) / kGroup * kRow;
 #pragma unroll 1
-  for (uint32_t square = blockIdx.y * kBlockDepth / kGroup * kRow + threadIdx.x; square < end;
-       square += kBlockThreads) {
+  for (uint32_t square = blockIdx.y * kBlockThreads + threadIdx.x; square < depth / kGroup * kRow;
+       square += gridDim.y * kBlockThreads) {
     const uint32_t group = square / kRow;
     const uint32_t first = blockIdx.x * kSamples + square % kRow * kGroup;
     Group<T> rows[kGroup];

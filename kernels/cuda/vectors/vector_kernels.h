@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/cuda/vectors/dealers.h"
 #include "kernels/vectors/item_samplers.h"
 #include "kernels/vectors/row_samplers.h"
 
@@ -27,6 +26,7 @@ struct VectorPass {
   vectors::Output output;
   void* workspace;
   cudaStream_t stream;
+  uint32_t multiprocessors;
   // As arguments they cost a kernel no instructions and no registers.
   PhiloxKeys keys = PhiloxKeys(address.seed);
 };
@@ -66,8 +66,12 @@ struct Band {
   uint32_t before;
   // Gets the items of these and earlier buckets, in the pass's first sample.
   uint32_t* through;
-  Dealers dealers;
+  // The items that one block can deal.
+  uint32_t dealt;
 };
+// Lets a block take all the shared memory that it can have, and returns `Band::dealt`.
+// `cudaGetLastError` tells whether that worked.
+uint32_t PrepareToDeal();
 void Enqueue(const vectors::Order& order, const Band& band, const VectorPass& pass);
 
 // Puts `count` items that lie on the device into the output.

@@ -36,19 +36,19 @@ const Order* LongOrder(const VectorRecipe& recipe) {
 
 // Returns false after one band of a sample that has several. `through` is in pinned memory.
 bool EnqueueLong(const Order& order, VectorPass pass, Unfinished& unfinished, uint32_t* through,
-                 Dealers dealers) {
+                 uint32_t dealt) {
   uint32_t& next_bucket = unfinished.next_bucket;
   const vectors::Buckets buckets = {DivideUp(order.items, kBucketItems)};
   if (buckets.count > kBlockItems) {
     const uint32_t even = DivideUp(buckets.count, DivideUp(buckets.count, kBlockItems));
     const uint32_t count = std::min(even, buckets.count - next_bucket);
-    Enqueue(order, {buckets, next_bucket, count, unfinished.placed, through, dealers}, pass);
+    Enqueue(order, {buckets, next_bucket, count, unfinished.placed, through, dealt}, pass);
     next_bucket += count;
     return false;
   }
   for (uint32_t left = pass.count; left > 0; left -= pass.count) {
     pass.count = std::min(left, kBlockItems / buckets.count);
-    Enqueue(order, {buckets, 0, buckets.count, 0, through, dealers}, pass);
+    Enqueue(order, {buckets, 0, buckets.count, 0, through, dealt}, pass);
     pass.address.offset += pass.count;
     pass.output = pass.output.From(uint64_t{pass.count} * order.size);
   }
@@ -115,7 +115,7 @@ absl::StatusOr<uint64_t> VectorLauncher::Pass(const VectorPlan& plan, const Slic
                                               std::span<std::byte> scratch, uint64_t capacity) {
   cudaGetLastError();  // Forgets what earlier calls on this thread have reported.
   if (rows_ == nullptr) {
-    dealers_ = PrepareToDeal();
+    dealt_ = PrepareToDeal();
     ABSL_RETURN_IF_ERROR(device_.Check(cudaGetLastError(), "prepare for vectors"));
     ABSL_ASSIGN_OR_RETURN(through_, device_.Allocate(sizeof(uint32_t), Memory::kHost));
     ABSL_ASSIGN_OR_RETURN(rows_, device_.Allocate(kRowsBytes, Memory::kDevice));
@@ -142,14 +142,15 @@ absl::StatusOr<uint64_t> VectorLauncher::Pass(const VectorPlan& plan, const Slic
                            .output = {reduces || copies ? rows_->bytes().data() : destination,
                                       SizeOf(recipe.field.dtype) == 8, recipe.population},
                            .workspace = scratch.data(),
-                           .stream = stream_};
+                           .stream = stream_,
+                           .multiprocessors = multiprocessors_};
 
   auto* through = DataOf<uint32_t>(through_);
   bool whole = true;
   if (plan.on_host) {
     whole = EnqueueFromHost(recipe, pass, unfinished);
   } else if (order != nullptr) {
-    whole = EnqueueLong(*order, pass, unfinished, through, dealers_);
+    whole = EnqueueLong(*order, pass, unfinished, through, dealt_);
   } else {
     std::visit([&](const auto& sampler) { Enqueue(sampler, pass); }, recipe.sampler->any);
   }

@@ -9,7 +9,6 @@
 
 #include "absl/status/statusor.h"
 #include "kernels/cuda/device.h"
-#include "kernels/cuda/vectors/dealers.h"
 #include "kernels/job/backend.h"
 #include "kernels/vectors/vector_recipe.h"
 
@@ -30,7 +29,8 @@ struct VectorPlan {
 // Not thread-safe.
 class VectorLauncher {
  public:
-  VectorLauncher(Device& device, cudaStream_t stream) : device_(device), stream_(stream) {}
+  VectorLauncher(Device& device, cudaStream_t stream, uint32_t multiprocessors)
+      : device_(device), stream_(stream), multiprocessors_(multiprocessors) {}
 
   // Works on the samples after `Progress::done`, for about kProgramTime at most, and returns how
   // many are whole. For a reduction they are then in `scratch`, as columns of `capacity` numbers.
@@ -40,10 +40,11 @@ class VectorLauncher {
  private:
   Device& device_;
   cudaStream_t stream_;
+  uint32_t multiprocessors_;
   // Samples on their way to the host or to columns.
   std::unique_ptr<Buffer> rows_;
   std::unique_ptr<Buffer> through_;
-  Dealers dealers_;
+  uint32_t dealt_ = 0;
 };
 
 }  // namespace variate::cuda
