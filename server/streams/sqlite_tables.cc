@@ -259,12 +259,10 @@ class SqliteTables final : public Tables {
     const auto [ceiling, is_new] = known_.ceilings.try_emplace(client_id);
     if (!is_new) return ceiling->second;
     // SQLite's integers have a sign, so the highest numbers are those below zero.
-    Rows rows = sql_.Query(
-        "SELECT coalesce("
-        "(SELECT max(sequence) FROM receipts WHERE tenant = ?1 AND client_id = ?2 AND sequence < "
-        "0), "
-        "(SELECT max(sequence) FROM receipts WHERE tenant = ?1 AND client_id = ?2), 0)",
-        {tenant_, Blob{client_id}});
+    constexpr const char* kHighest = R"sql(SELECT coalesce(
+      (SELECT max(sequence) FROM receipts WHERE tenant = ?1 AND client_id = ?2 AND sequence < 0),
+      (SELECT max(sequence) FROM receipts WHERE tenant = ?1 AND client_id = ?2), 0))sql";
+    Rows rows = sql_.Query(kHighest, {tenant_, Blob{client_id}});
     return ceiling->second = rows.Next() ? rows.Integer(0) : 0;
   }
 
