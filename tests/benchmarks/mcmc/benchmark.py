@@ -168,7 +168,7 @@ def main() -> None:
     )
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--root", type=Path, default=Path())
-    parser.add_argument("--chains", type=int, default=262144, help="for Variate and the JAX HMC")
+    parser.add_argument("--chains", type=int, default=270336, help="for Variate and the JAX HMC")
     parser.add_argument("--peer-chains", type=int, default=32768, help="for NumPyro")
     arguments = parser.parse_args()
     models = [
