@@ -33,5 +33,7 @@ add_library(variate_disk_cache STATIC program/disk_cache.cc)
 target_link_libraries(variate_disk_cache PRIVATE absl::crc32c absl::strings)
 
 add_executable(variate-compiler program/compiler_main.cc embedded_headers.cc)
+# The linter may come to this program before its second file has been generated.
+set_target_properties(variate-compiler PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(variate-compiler PRIVATE variate_disk_cache absl::strings CUDA::nvrtc)
 add_dependencies(variate_kernels variate-compiler)
