@@ -17,8 +17,8 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-# Files that are compiled together share their templates, which saves a third of the time. So the
-# names in a target's unnamed namespaces must differ.
+# Files that are compiled together share their templates, which saves time. So the names in a
+# target's unnamed namespaces must differ.
 option(CMAKE_UNITY_BUILD "Compile several files of a target as one" ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)

@@ -20,7 +20,7 @@ inline constexpr uint64_t kSchemaVersion = 1;
 
 // The rows that were read lately, which spares a draw most of its statements. They are exact, since
 // no other connection can write, but must be dropped when a transaction fails. Offsets, usages
-// and receipts run ahead of their tables, so that a small commit runs no statement at all.
+// and receipts run ahead of their tables, so most small commits run no statement at all.
 class RecentRows {
  public:
   struct Row {
