@@ -48,7 +48,7 @@ enum class Kind : uint8_t {
 
 constexpr bool HasResult(Kind kind) { return kind < Kind::kStoreLocal; }
 
-// The `index` of a kBitCast whose bits are shifted at once, or have just been.
+// The `index` of a kBitCast whose bits are no NaN's, and are shifted at once or have just been.
 inline constexpr uint32_t kShiftedBits = 1;
 
 struct Instruction {

@@ -11,15 +11,18 @@ namespace variate::vectors {
 
 // Where a sampler's numbers go.
 struct Output {
-  // Writes a whole number, or the population's element with that index.
+  // Calls `use(values, number_of)`, with the values in their type. An item's number is the item, or
+  // the population's element with that index.
+  VARIATE_INLINE void Visit(auto use) const {
+    const auto as = [&]<typename T>(T* to) {
+      if (population == nullptr) return use(to, [](uint64_t item) { return static_cast<T>(item); });
+      use(to, [from = static_cast<const T*>(population)](uint64_t item) { return from[item]; });
+    };
+    wide ? as(static_cast<uint64_t*>(values)) : as(static_cast<uint32_t*>(values));
+  }
+
   VARIATE_INLINE void Put(uint64_t place, uint64_t item) const {
-    if (wide) {
-      static_cast<uint64_t*>(values)[place] =
-          population ? static_cast<const uint64_t*>(population)[item] : item;
-    } else {
-      static_cast<uint32_t*>(values)[place] =
-          population ? static_cast<const uint32_t*>(population)[item] : static_cast<uint32_t>(item);
-    }
+    Visit([=](auto* to, auto number_of) { to[place] = number_of(item); });
   }
 
   VARIATE_INLINE Output From(uint64_t place) const {

@@ -6,7 +6,11 @@
 #include <cmath>
 #include <limits>
 
+#include "gtest/gtest.h"
+
 namespace variate {
+
+using RealTypes = testing::Types<float, double>;
 
 // The unit is that of `exact`, or of `least` where `exact` is smaller. A NaN is infinitely far off.
 template <typename T>

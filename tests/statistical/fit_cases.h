@@ -14,6 +14,9 @@
 
 namespace variate {
 
+// The chance that a right sampler fails one test.
+inline constexpr double kFalseAlarm = 1e-6;
+
 // How far a slightly wrong source is off, as a share of the distribution's spread.
 inline constexpr double kOff = 0.02;
 

@@ -23,7 +23,6 @@
 namespace variate {
 namespace {
 
-constexpr double kFalseAlarm = 1e-6;
 constexpr uint64_t kCpuCount = 1 << 20;
 // For wrong sources, and for programs.
 constexpr uint64_t kFewerOnGpu = 1 << 28;

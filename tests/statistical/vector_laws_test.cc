@@ -7,6 +7,7 @@
 
 #include "client/exact/chi_square.h"
 #include "tests/kernels/vectors/sources.h"
+#include "tests/statistical/fit_cases.h"
 
 namespace variate {
 namespace {
@@ -14,7 +15,6 @@ namespace {
 using Vector = std::vector<int32_t>;
 using Law = std::function<long double(const Vector&)>;
 
-constexpr double kLawFalseAlarm = 1e-6;
 constexpr uint64_t kCount = 200'000;
 
 std::vector<Vector> DrawnVectors(const DistributionSource& source, uint64_t count = kCount) {
@@ -71,10 +71,10 @@ long double Ways(int n, int k) {
 
 TEST(VectorLawTest, AllOrdersAreEquallyLikely) {
   std::vector<Vector> samples = DrawnVectors(PermutationOf(5));
-  EXPECT_GT(Tail(samples, 5, InTurn(Reals(5, 1))), kLawFalseAlarm);
+  EXPECT_GT(Tail(samples, 5, InTurn(Reals(5, 1))), kFalseAlarm);
   // As if one comparison in ten tied, and the tie went to the lower item.
   for (size_t i = 0; i < samples.size(); i += 10) std::sort(&samples[i][1], &samples[i][3]);
-  EXPECT_LT(Tail(samples, 5, InTurn(Reals(5, 1))), kLawFalseAlarm);
+  EXPECT_LT(Tail(samples, 5, InTurn(Reals(5, 1))), kFalseAlarm);
 }
 
 TEST(VectorLawTest, ChoicesTakeTheirItemsInTurn) {
@@ -95,8 +95,8 @@ TEST(VectorLawTest, ChoicesTakeTheirItemsInTurn) {
     const auto tail = [&](const Reals& p) {
       return Tail(DrawnVectors(ChoiceOf(items, size, replace, p)), items, InTurn(weights, replace));
     };
-    EXPECT_GT(tail(weighted ? weights : Reals()), kLawFalseAlarm) << size << " of " << items;
-    EXPECT_LT(tail(wrong), kLawFalseAlarm) << size << " of " << items;
+    EXPECT_GT(tail(weighted ? weights : Reals()), kFalseAlarm) << size << " of " << items;
+    EXPECT_LT(tail(wrong), kFalseAlarm) << size << " of " << items;
   }
 }
 
@@ -107,8 +107,8 @@ TEST(VectorLawTest, TinyWeightsKeepTheirProportionsOnceTheLargeAreTaken) {
                   return sample[0] == 1 ? InTurn({1, 0, 2, 3})({sample[1], sample[2]}) : 0;
                 });
   };
-  EXPECT_GT(tail(3e-250), kLawFalseAlarm);
-  EXPECT_LT(tail(3.2e-250), kLawFalseAlarm);
+  EXPECT_GT(tail(3e-250), kFalseAlarm);
+  EXPECT_LT(tail(3.2e-250), kFalseAlarm);
 }
 
 TEST(VectorLawTest, ASubsetOfAHugePopulationIncludesAllPartsAlike) {
@@ -119,8 +119,8 @@ TEST(VectorLawTest, ASubsetOfAHugePopulationIncludesAllPartsAlike) {
     for (const int64_t item : drawn) ++counts.at(item >> 56);
     return exact::TestCounts(counts, std::vector(48, 1.0L / 48)).tail;
   };
-  EXPECT_GT(tail(kItems), kLawFalseAlarm);
-  EXPECT_LT(tail(kItems - kItems / 200), kLawFalseAlarm);
+  EXPECT_GT(tail(kItems), kFalseAlarm);
+  EXPECT_LT(tail(kItems - kItems / 200), kFalseAlarm);
 }
 
 TEST(VectorLawTest, MultinomialCountsHaveTheirJointProbabilities) {
@@ -137,8 +137,8 @@ TEST(VectorLawTest, MultinomialCountsHaveTheirJointProbabilities) {
                std::pow(0.01L, k[1]) * std::pow(0.02L, n - k[0] - k[1]);
       });
     };
-    EXPECT_GT(tail(0.97), kLawFalseAlarm) << n;
-    EXPECT_LT(tail(0.968), kLawFalseAlarm) << n;
+    EXPECT_GT(tail(0.97), kFalseAlarm) << n;
+    EXPECT_LT(tail(0.968), kFalseAlarm) << n;
   }
 }
 
@@ -149,8 +149,8 @@ TEST(VectorLawTest, ColorsHaveTheirJointProbabilities) {
       return Ways(4, k[0]) * Ways(0, k[1]) * Ways(9, k[2]) * Ways(30, k[3]) / Ways(43, 8);
     });
   };
-  EXPECT_GT(tail(30), kLawFalseAlarm);
-  EXPECT_LT(tail(31), kLawFalseAlarm);
+  EXPECT_GT(tail(30), kFalseAlarm);
+  EXPECT_LT(tail(31), kFalseAlarm);
 }
 
 // How many standard errors the sample covariances of some pairs are off, at worst.

@@ -172,8 +172,9 @@ extern "C" __global__ __launch_bounds__(kBlockThreads{}) void {}(
       case Kind::kCast:
         return std::format("ops::Cast<{}>(r{})", type, in[0]);
       case Kind::kBitCast:
-        return std::format("{}BitCast<{}>(ops::Canonical(r{}))",
-                           each.index == program::kShiftedBits ? "" : "Opaque", type, in[0]);
+        return each.index == program::kShiftedBits
+                   ? std::format("BitCast<{}>(r{})", type, in[0])
+                   : std::format("OpaqueBitCast<{}>(ops::Canonical(r{}))", type, in[0]);
       case Kind::kSelect:
         return std::format("r{} ? r{} : r{}", in[0], in[1], in[2]);
       case Kind::kLoadInput:

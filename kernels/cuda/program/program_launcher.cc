@@ -12,8 +12,7 @@
 namespace variate::cuda {
 namespace {
 
-constexpr size_t kScratchBytes = kWorkspaceBytes;
-static_assert(kScratchBytes >= (program::kMaxLocalBytes + 8 * program::kMaxOutputs) * kTileSize);
+static_assert(kWorkspaceBytes >= (program::kMaxLocalBytes + 8 * program::kMaxOutputs) * kTileSize);
 
 // GPUs' clocks run at about this rate.
 constexpr uint32_t kCyclesPerMillisecond = 2'000'000;
@@ -48,7 +47,7 @@ absl::Status ProgramLauncher::Allocate() {
   ABSL_ASSIGN_OR_RETURN(stopped_, device_.Allocate(sizeof(uint32_t), Memory::kHost));
   *DataOf<uint32_t>(stopped_) = 0;
   ABSL_ASSIGN_OR_RETURN(stops_, device_.Allocate(sizeof(Stops), Memory::kDevice));
-  ABSL_ASSIGN_OR_RETURN(scratch_, device_.Allocate(kScratchBytes, Memory::kDevice));
+  ABSL_ASSIGN_OR_RETURN(scratch_, device_.Allocate(kWorkspaceBytes, Memory::kDevice));
   return absl::OkStatus();
 }
 
@@ -58,7 +57,7 @@ absl::Status ProgramLauncher::Pass(const CudaPlan& plan, const Slice& slice) {
   const uint64_t first = progress.done;
   const bool reduces = slice.partial != nullptr;
   const bool copies = !reduces && progress.arrays.empty();
-  const uint64_t capacity = std::bit_floor(kScratchBytes / plan.sample_bytes());
+  const uint64_t capacity = std::bit_floor(kWorkspaceBytes / plan.sample_bytes());
   const uint64_t count = std::min(slice.count - first, reduces || copies ? capacity : slice.count);
 
   ProgramWork work = {.address = Advance(slice.address, first),
@@ -112,7 +111,7 @@ absl::Status ProgramLauncher::Pass(const CudaPlan& plan, const Slice& slice) {
 }
 
 absl::Status ProgramLauncher::PassVectors(const CudaPlan& plan, const Slice& slice) {
-  const uint64_t capacity = std::bit_floor(kScratchBytes / plan.sample_bytes());
+  const uint64_t capacity = std::bit_floor(kWorkspaceBytes / plan.sample_bytes());
   ABSL_ASSIGN_OR_RETURN(const uint64_t finished,
                         vectors_.Pass(*plan.vectors(), slice, scratch_->bytes(), capacity));
   if (slice.partial != nullptr && finished > 0) {

@@ -69,14 +69,13 @@ void EnqueueWithStoredDraws(const MultivariateNormal<T>& sampler, VectorPass pas
   const uint32_t depth = DivideUp(std::max(sampler.rank, 1u), kDepth) * kDepth;
   const uint32_t most = kWorkspaceBytes / sizeof(T) / depth / Tile::kSamples * Tile::kSamples;
   for (uint32_t left = pass.count; left > 0; left -= pass.count) {
-    pass.count = DivideUp(left, DivideUp(left, most));
-    const uint32_t tiles = DivideUp(pass.count, Tile::kSamples);
+    pass.count = EvenPart(left, most);
+    const dim3 tiles = Tile::Grid(pass.count, sampler.size);
     // Blocks that all start at once load their tables once, and finish together.
     const dim3 blocks(
-        tiles, std::clamp(kStoringBlocks * pass.multiprocessors / tiles, 1u, depth / kDepth));
+        tiles.x, std::clamp(kStoringBlocks * pass.multiprocessors / tiles.x, 1u, depth / kDepth));
     StoreDraws<T><<<blocks, kBlockThreads, 0, pass.stream>>>(pass, depth);
-    WriteFromStoredDraws<<<Tile::Grid(pass.count, sampler.size), kBlockThreads, 0, pass.stream>>>(
-        sampler, pass, depth);
+    WriteFromStoredDraws<<<tiles, kBlockThreads, 0, pass.stream>>>(sampler, pass, depth);
     pass.address.offset += pass.count;
     pass.output = pass.output.From(uint64_t{pass.count} * sampler.size);
   }

@@ -256,22 +256,11 @@ __global__ __launch_bounds__(kDealThreads) void Deal(const Order order, const Ba
   VARIATE_UNROLL
   for (uint32_t i = 0; i < kDealShare; ++i) places[first_own + i] = before[i] - starts[i];
   __syncthreads();
-  // Each item takes three loads in a row, so several go side by side.
-  for (uint32_t first = threadIdx.x; first < count; first += kDealShare * kDealThreads) {
-    Keyed keyed[kDealShare];
-    uint32_t place[kDealShare];
-    VARIATE_UNROLL
-    for (uint32_t i = 0; i < kDealShare; ++i) {
-      const uint32_t at = min(first + i * kDealThreads, count - 1);
-      keyed[i] = found[in_order[at]];
-      place[i] = at + places[bucket_of(keyed[i])];
-    }
-    VARIATE_UNROLL
-    for (uint32_t i = 0; i < kDealShare; ++i) {
-      if (first + i * kDealThreads < count && place[i] < kBlockItems) {
-        workspace.buckets[first_bucket + bucket_of(keyed[i])][place[i]] = keyed[i];
-      }
-    }
+#pragma unroll 4
+  for (uint32_t i = threadIdx.x; i < count; i += kDealThreads) {
+    const Keyed keyed = found[in_order[i]];
+    const uint32_t place = i + places[bucket_of(keyed)];
+    if (place < kBlockItems) workspace.buckets[first_bucket + bucket_of(keyed)][place] = keyed;
   }
 }
 
@@ -314,23 +303,15 @@ __global__ __launch_bounds__(kThreads, 3) void WriteBuckets(const Order order, c
       [&](uint32_t, uint32_t item, uint32_t other) {
         return WinsTie(order, Advance(pass.address, blockIdx.y), item, other);
       });
-  const vectors::Output output = pass.output.From(blockIdx.y * order.size + start);
   const uint32_t wanted = min(count, order.size - start);
-  const auto for_each_own = [&](auto put) {
+  pass.output.From(blockIdx.y * order.size + start).Visit([&](auto* to, auto number_of) {
     VARIATE_UNROLL
     for (uint32_t i = 0; i < kShare; ++i) {
-      if (const uint32_t at = i * kThreads + threadIdx.x; at < wanted) put(at, sorter.items[at]);
+      const uint32_t at = i * kThreads + threadIdx.x;
+      // Streaming stores leave the cache to the buckets.
+      if (at < wanted) __stcs(to + at, number_of(sorter.items[at]));
     }
-  };
-  if (output.population != nullptr) {
-    return for_each_own([&](uint32_t at, uint32_t item) { output.Put(at, item); });
-  }
-  // Streaming stores leave the cache to the buckets.
-  const auto stream = [&]<typename T>(T* to) {
-    for_each_own([&](uint32_t at, T item) { __stcs(to + at, item); });
-  };
-  output.wide ? stream(static_cast<uint64_t*>(output.values))
-              : stream(static_cast<uint32_t*>(output.values));
+  });
 }
 
 template <typename Sampler>

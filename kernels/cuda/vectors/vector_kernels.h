@@ -4,6 +4,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -32,6 +33,13 @@ struct VectorPass {
 };
 
 VARIATE_INLINE constexpr uint32_t DivideUp(uint32_t a, uint32_t b) { return (a - 1) / b + 1; }
+
+// The first of the fewest even parts of `total` that are at most `most`, rounded up to `unit`s. A
+// short last part would not fill the device.
+constexpr uint64_t EvenPart(uint64_t total, uint64_t most, uint64_t unit = 1) {
+  const uint64_t even = (total - 1) / ((total - 1) / most + 1) + 1;
+  return std::min(((even - 1) / unit + 1) * unit, most);
+}
 
 template <typename T>
 void Enqueue(const vectors::Dirichlet<T>& sampler, const VectorPass& pass);

@@ -88,12 +88,6 @@ uint64_t SamplesFor(const VectorPlan& plan, const Plan& facts) {
                               1, kMaxPassNumbers / numbers);
 }
 
-// Passes of at most `most` samples, since a short last one would not fill the device.
-uint64_t EvenPass(uint64_t samples, uint64_t most) {
-  const uint64_t even = (samples - 1) / ((samples - 1) / most + 1) + 1;
-  return std::min(((even - 1) / kWholeTileSamples + 1) * kWholeTileSamples, most);
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<VectorPlan>> VectorPlan::Make(const VectorRecipe& recipe,
@@ -135,7 +129,7 @@ absl::StatusOr<uint64_t> VectorLauncher::Pass(const VectorPlan& plan, const Slic
   if (reduces) count = std::min(std::max<uint64_t>(count - count % kTileSize, kTileSize), capacity);
   if (reduces || copies) count = std::min<uint64_t>(count, std::bit_floor(kRowsBytes / bytes));
   const uint64_t left = slice.count - progress.done;
-  count = std::min(reduces ? count : EvenPass(left, count), left);
+  count = std::min(reduces ? count : EvenPart(left, count, kWholeTileSamples), left);
   std::byte* const destination = reduces ? nullptr : FirstUnmade(slice);
   const VectorPass pass = {.address = Advance(slice.address, progress.done),
                            .count = static_cast<uint32_t>(count),

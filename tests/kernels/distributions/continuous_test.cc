@@ -109,7 +109,6 @@ TEST(ZigguratTest, TheTailHasTheNormalsShapeAndNoEnd) {
 
 template <typename T>
 class RealTest : public testing::Test {};
-using RealTypes = testing::Types<float, double>;
 TYPED_TEST_SUITE(RealTest, RealTypes);
 
 TYPED_TEST(RealTest, UniformKeepsItsEnds) {

@@ -100,7 +100,6 @@ class InversionTest : public testing::Test {
     return WorstUlps(Inverse<T>(distribution), quantile, least);
   }
 };
-using RealTypes = testing::Types<float, double>;
 TYPED_TEST_SUITE(InversionTest, RealTypes);
 
 TYPED_TEST(InversionTest, TheNormalAndItsRelatives) {

@@ -51,7 +51,6 @@ class RejectionTest : public testing::Test {
 
   std::mt19937_64 random_{1};
 };
-using RealTypes = testing::Types<float, double>;
 TYPED_TEST_SUITE(RejectionTest, RealTypes);
 
 TYPED_TEST(RejectionTest, LeewayIsSureOnlyOfWhatHolds) {

@@ -93,7 +93,6 @@ WorstCase SweepPairs(long double (*exact)(long double, long double)) {
 template <typename T>
 class AccuracyTest : public testing::Test {};
 
-using RealTypes = testing::Types<float, double>;
 TYPED_TEST_SUITE(AccuracyTest, RealTypes);
 
 TYPED_TEST(AccuracyTest, Exponentials) {

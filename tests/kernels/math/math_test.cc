@@ -34,7 +34,6 @@ class MathTest : public testing::Test {
   static bool IsCanonicalNan(T x) { return BitCast<UintOf<T>>(x) == Format<T>::kNanBits; }
 };
 
-using RealTypes = testing::Types<float, double>;
 TYPED_TEST_SUITE(MathTest, RealTypes);
 
 TYPED_TEST(MathTest, Log) {

@@ -83,7 +83,6 @@ testing::AssertionResult AgreesAtEdges(long double (*exact)(long double, long do
 template <typename T>
 class SpecialValuesTest : public testing::Test {};
 
-using RealTypes = testing::Types<float, double>;
 TYPED_TEST_SUITE(SpecialValuesTest, RealTypes);
 
 TYPED_TEST(SpecialValuesTest, OneArgument) {
