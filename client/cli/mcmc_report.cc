@@ -105,7 +105,7 @@ Json ToJson(const v1::Marginal& marginal, const v1::Diagnostics& run, bool with_
 
 }  // namespace
 
-void PrintSummary(const client::Posterior& posterior, bool plots) {
+void PrintSummary(const client::Posterior& posterior, const McmcArguments& arguments) {
   const v1::Diagnostics& run = posterior.diagnostics;
   int width = 0;
   for (const v1::Marginal& each : posterior.marginals)
@@ -113,16 +113,20 @@ void PrintSummary(const client::Posterior& posterior, bool plots) {
   std::string head = absl::StrFormat("%-*s %11s %10s %8s", width, "", "mean", "sd", "mcse");
   for (const double each : run.quantiles())
     absl::StrAppendFormat(&head, " %11s", QuantileName(each));
+  if (arguments.hdi_mass) absl::StrAppendFormat(&head, " %11s %11s", "hdi_low", "hdi_high");
   PrintLine(absl::StrFormat("%s %9s %6s", head, "ess", "r_hat"));
   for (const v1::Marginal& each : posterior.marginals) {
     std::string line = absl::StrFormat("%-*s %11.6g %10.5g %8.2g", width, each.name(), each.mean(),
                                        each.sd(), each.mcse_mean());
     for (const double quantile : each.quantiles())
       absl::StrAppendFormat(&line, " %11.5g", quantile);
+    if (arguments.hdi_mass) {
+      absl::StrAppendFormat(&line, " %11.5g %11.5g", each.hdi_low(), each.hdi_high());
+    }
     PrintLine(absl::StrFormat("%s %9.0f %6.3f  %s", line, each.ess_bulk(), each.r_hat(),
                               Outline(each.histogram(), kSparkColumns).Row(0, 1)));
   }
-  if (plots) {
+  if (arguments.draw.plot) {
     for (const v1::Marginal& each : posterior.marginals) Plot(each, run.hdi_mass());
   }
   PrintLine("");

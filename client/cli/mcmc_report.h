@@ -13,7 +13,7 @@ namespace variate::cli {
 
 Json ListOf(const auto& items) { return std::vector(items.begin(), items.end()); }
 
-void PrintSummary(const client::Posterior& posterior, bool plots);
+void PrintSummary(const client::Posterior& posterior, const McmcArguments& arguments);
 
 Json ToJson(const client::Posterior& posterior, const McmcArguments& arguments);
 

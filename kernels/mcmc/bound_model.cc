@@ -20,6 +20,10 @@ constexpr uint64_t kBudgets = 20;
 // The model's own limit leaves room for its gradient and its unrolled loops.
 constexpr uint64_t kMaxLinkedInstructions = 5 * program::kMaxInstructions;
 
+std::string Datum(const program::Input& input, std::span<const double> values, size_t i) {
+  return absl::StrCat("element ", i, " of the data '", input.name, "' is ", values[i]);
+}
+
 absl::Status CheckValues(const program::Input& input, std::span<const double> values) {
   for (size_t i = 0; i < values.size(); ++i) {
     const bool fits = VisitDtype(DtypeOf(input.type), [x = values[i]]<typename T>(T) {
@@ -27,9 +31,8 @@ absl::Status CheckValues(const program::Input& input, std::span<const double> va
       return Real<T> ? std::isfinite(kept) == std::isfinite(x) : kept == x;
     });
     if (fits) continue;
-    return absl::InvalidArgumentError(absl::StrCat("element ", i, " of the data '", input.name,
-                                                   "' is ", values[i], ", which is no ",
-                                                   NameOf(input.type)));
+    return absl::InvalidArgumentError(
+        absl::StrCat(Datum(input, values, i), ", which is no ", NameOf(input.type)));
   }
   return absl::OkStatus();
 }
@@ -64,6 +67,9 @@ absl::StatusOr<BoundModel> BoundModel::Bind(const ModelSource& source, program::
       continue;
     }
     ABSL_RETURN_IF_ERROR(CheckValues(input, numbers.values));
+    for (size_t i = 0; i < numbers.values.size() && bound.odd_datum_.empty(); ++i) {
+      if (!std::isfinite(numbers.values[i])) bound.odd_datum_ = Datum(input, numbers.values, i);
+    }
     ABSL_ASSIGN_OR_RETURN(array, runner.Allocate(DtypeOf(input.type), numbers.shape));
     ABSL_RETURN_IF_ERROR(WriteNumbers(runner, numbers.values, array));
   }

@@ -39,6 +39,8 @@ class BoundModel {
 
   const program::Model& model() const { return model_; }
   Dtype dtype() const { return DtypeOf(model_.type()); }
+  // Names the first datum that is NaN or infinite, or is empty. Stored arrays are not searched.
+  const std::string& odd_datum() const { return odd_datum_; }
 
   // Compiles a text that calls `callee`, one of the model's programs, if there is one. In the text,
   // `real` is the type of the unknowns and `D` their number.
@@ -54,6 +56,7 @@ class BoundModel {
 
   program::Model model_;
   Arrays data_;
+  std::string odd_datum_;
   uint32_t step_budget_ = 0;
 };
 

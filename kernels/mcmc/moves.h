@@ -109,6 +109,8 @@ for (int n = 0; n < evaluations + (kSharded && control[kProposes] != 0); ++n) {
   if (!is_proposed) drift(step);
   if (kSharded && !is_proposed) break;
   model(x, value, force);
+  // Any force that depends only on the point is exact. A rejection would cut the posterior.
+  for (int j = 0; j < D; ++j) force[j] = isfinite(value) && !isfinite(force[j]) ? 0 : force[j];
   ++leap;
   kick(force, leap == length ? 0.5 * step : step);
   if (isfinite(value) && -value - energy > 1000) diverged = true;

@@ -86,6 +86,7 @@ absl::StatusOr<Run> Run::Prepare(Runner& runner, const ModelSource& source, Sett
   ABSL_ASSIGN_OR_RETURN(Chains moving, Chains::Create(runner, model, std::move(density),
                                                       {settings.sampler, chains, batch, slots}));
   Run run(runner, std::move(settings), std::move(moving), std::move(digest));
+  run.odd_datum_ = model.odd_datum();
   const uint32_t draws = run.settings_.draws.value_or(kFirstDraws);
   if (run.MonitoredNumbers(draws) > kMaxMonitoredNumbers) {
     return absl::InvalidArgumentError(absl::StrCat(
@@ -134,7 +135,7 @@ absl::StatusOr<Posterior> Run::Sample(const Address& address) {
   const auto start = std::chrono::steady_clock::now();
   ABSL_RETURN_IF_ERROR(chains_.Start(OwnSequence(address)));
   Warmup warmup(*runner_, chains_, settings_);
-  ABSL_RETURN_IF_ERROR(warmup.Explore());
+  ABSL_RETURN_IF_ERROR(warmup.Explore(odd_datum_));
   // An attempt that fails counts as warm-up for the next.
   double from = 0.3;
   for (uint32_t draws = settings_.draws.value_or(kFirstDraws);;) {

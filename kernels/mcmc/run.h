@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -44,6 +45,7 @@ class Run {
   Settings settings_;
   Chains chains_;
   Digest digest_;
+  std::string odd_datum_;
 };
 
 }  // namespace variate::mcmc

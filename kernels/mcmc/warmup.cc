@@ -66,7 +66,7 @@ Warmup::Warmup(Runner& runner, Chains& chains, const Settings& settings)
       rejection_(1 - settings.target_acceptance.value_or(0.8)),
       step_(first_step_) {}
 
-absl::Status Warmup::Explore() {
+absl::Status Warmup::Explore(std::string_view odd_datum) {
   const size_t size = chains_.dimensions();
   ABSL_RETURN_IF_ERROR(chains_.SetRoot(Metric::Identity(size, chains_.is_dense()).root));
   double last_level = -kInfinity;
@@ -81,9 +81,11 @@ absl::Status Warmup::Explore() {
     if (std::ranges::max(densities) == -kInfinity) {
       if (round < kLeastRounds) continue;
       return absl::FailedPreconditionError(absl::StrCat(
-          "the log density or its gradient is not finite at any of ", chains_.proposals(),
-          " starting points; look for data that are NaN or outside their density's range, give the "
-          "unknowns the bounds that the densities need, or give them starting values"));
+          "the log density is not finite at any of ", chains_.proposals(), " starting points; ",
+          odd_datum.empty()
+              ? "look for data that are NaN or outside their density's range, give the "
+                "unknowns the bounds that the densities need, or give them starting values"
+              : odd_datum));
     }
 
     // Chains that are still far out would set the scales, so only the better half does.

@@ -16,8 +16,9 @@ class Warmup {
  public:
   Warmup(Runner& runner, Chains& chains, const Settings& settings);
 
-  // Goes on until the density has stopped rising. FAILED_PRECONDITION if it is nowhere finite.
-  absl::Status Explore();
+  // Goes on until the density has stopped rising. FAILED_PRECONDITION if it is nowhere finite,
+  // with `odd_datum` as the cause unless that is empty.
+  absl::Status Explore(std::string_view odd_datum);
   // It may be called again, for chains that have come further.
   absl::StatusOr<Motion> Tune();
   // Makes the next `Tune` take smaller steps. False if they are as small as it makes them.

@@ -73,9 +73,11 @@ class Tangents {
     }
     for (size_t i = 0; i < in.size() && each.kind == Kind::kOperation; ++i) {
       if (!Varies(in[i])) continue;
-      const auto partial = PartialOf(builder_, static_cast<Op>(each.index), in, each.result, i);
+      const auto op = static_cast<Op>(each.index);
+      const auto partial = PartialOf(builder_, op, in, each.result, i);
       if (!partial) continue;
-      const Register term = builder_.GuardedProduct(Of(in[i]), *partial);
+      Register term = builder_.GuardedProduct(Of(in[i]), *partial);
+      if (LevelsOff(op, i)) term = builder_.ZeroWith(*partial, term);
       const auto [sum, is_new] = results_.try_emplace(each.result, term);
       if (!is_new) sum->second = builder_.Operate(Op::kAdd, {sum->second, term});
     }

@@ -1,5 +1,7 @@
 #include "kernels/program/partials.h"
 
+#include <algorithm>
+#include <array>
 #include <numbers>
 
 namespace variate::program {
@@ -15,6 +17,10 @@ struct Term {
   // `chosen` if this is below `bound`.
   Term Below(Term bound, Term chosen, Term other) const {
     return {maker, maker->Select(Apply(Op::kLess, bound).held, chosen.held, other.held)};
+  }
+  // `value`, except that it is `instead` if this is zero.
+  Term UnlessZero(Term value, Term instead) const {
+    return {maker, maker->Select(Apply(Op::kEqual, Of(0)).held, instead.held, value.held)};
   }
 
   Arithmetic* maker;
@@ -54,6 +60,8 @@ std::optional<Term> Rule(Op op, Term x, Term y, Term result, size_t which) {
   const Term zero = x.Of(0);
   const Term one = x.Of(1);
   const auto sign = [&](Term of) { return of.Below(zero, x.Of(-1), one); };
+  // An operand that lies right on a pole of the slope is held there, as by a zero in the data.
+  const auto over = [&](Term above, Term below) { return below.UnlessZero(above / below, zero); };
   // clang-format off
   switch (op) {
     case Op::kAdd:       return one;
@@ -66,7 +74,7 @@ std::optional<Term> Rule(Op op, Term x, Term y, Term result, size_t which) {
     case Op::kSmaller:   return first ? x.Below(y, one, zero) : x.Below(y, zero, one);
     case Op::kLarger:    return first ? x.Below(y, zero, one) : x.Below(y, one, zero);
     case Op::kCopySign:  return first ? sign(x) * one.Apply(Op::kCopySign, y) : zero;
-    case Op::kSqrt:      return 0.5 / result;
+    case Op::kSqrt:      return over(x.Of(0.5), result);
     case Op::kExp:       return result;
     case Op::kExpm1:     return x.Apply(Op::kExp);
     case Op::kExp2:      return std::numbers::ln2 * result;
@@ -75,19 +83,20 @@ std::optional<Term> Rule(Op op, Term x, Term y, Term result, size_t which) {
     case Op::kLog1p:     return 1 / (1 + x);
     case Op::kLog2:      return std::numbers::log2e / x;
     case Op::kLog10:     return std::numbers::log10e / x;
-    case Op::kPow:       return first ? y * x.Apply(Op::kPow, -1 + y)
+    case Op::kPow:       return first ? x.UnlessZero(y * x.Apply(Op::kPow, -1 + y),
+                                                     (-1 + y).UnlessZero(zero, one))
                                       : zero.Below(x, result * x.Apply(Op::kLog), zero);
-    case Op::kHypot:     return (first ? x : y) / result;
+    case Op::kHypot:     return over(first ? x : y, result);
     case Op::kFmod:      return first ? one : ((result - x) / y).Apply(Op::kRound);
     case Op::kSin:       return x.Apply(Op::kCos);
     case Op::kCos:       return -x.Apply(Op::kSin);
     case Op::kTan:       return 1 + result * result;
     case Op::kSinPi:     return pi * x.Apply(Op::kCosPi);
     case Op::kCosPi:     return -pi * x.Apply(Op::kSinPi);
-    case Op::kAsin:      return 1 / (1 - x * x).Apply(Op::kSqrt);
-    case Op::kAcos:      return -1 / (1 - x * x).Apply(Op::kSqrt);
+    case Op::kAsin:      return over(one, (1 - x * x).Apply(Op::kSqrt));
+    case Op::kAcos:      return over(-one, (1 - x * x).Apply(Op::kSqrt));
     case Op::kAtan:      return 1 / (1 + x * x);
-    case Op::kAtan2:     return (first ? y : -x) / (x * x + y * y);
+    case Op::kAtan2:     return over(first ? y : -x, x * x + y * y);
     case Op::kSinh:      return x.Apply(Op::kCosh);
     case Op::kCosh:      return x.Apply(Op::kSinh);
     case Op::kTanh:      return 1 - result * result;
@@ -108,6 +117,14 @@ std::optional<Register> PartialOf(Arithmetic& arithmetic, Op op, std::span<const
   const std::optional<Term> partial = Rule(op, x, y, {&arithmetic, result}, which);
   if (!partial) return std::nullopt;
   return partial->held;
+}
+
+bool LevelsOff(Op op, size_t which) {
+  using enum Op;
+  if (op == kDivide) return which == 1;
+  return std::ranges::count(std::array{kSmaller, kLarger, kExp, kExpm1, kExp2, kExpGap, kPow, kAtan,
+                                       kAtan2, kTanh, kErf, kErfc},
+                            op) > 0;
 }
 
 }  // namespace variate::program

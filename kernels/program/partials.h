@@ -26,6 +26,12 @@ class Arithmetic {
     return Constant(type, EvaluateCast(type, Type::kFloat64, ToBits(value)));
   }
 
+  // `value`, or zero if `factor` is.
+  Register ZeroWith(Register factor, Register value) {
+    const Register zero = Number(TypeOf(factor), 0);
+    return Select(Operate(Op::kEqual, {factor, zero}), zero, value);
+  }
+
   // The product, or zero if `factor` is zero even though `partial` is not finite.
   Register GuardedProduct(Register factor, Register partial) {
     const Type type = TypeOf(factor);
@@ -33,15 +39,18 @@ class Arithmetic {
     const std::optional<uint64_t> bits = ConstantOf(partial);
     if (bits && std::isfinite(FromBits<double>(EvaluateCast(Type::kFloat64, type, *bits))))
       return product;
-    const Register zero = Number(type, 0);
-    return Select(Operate(Op::kEqual, {factor, zero}), zero, product);
+    return ZeroWith(factor, product);
   }
 };
 
 // The derivative of a real `result` by operand `which`. Absent if it is zero wherever it exists. At
 // a tie, `max` follows its first operand and `min` its second, so their sum's derivative is right.
+// Where the slope is infinite and the result is not, as for the root of zero, it counts as zero.
 std::optional<Register> PartialOf(Arithmetic& arithmetic, Op op, std::span<const Register> operands,
                                   Register result, size_t which);
+
+// Whether an infinite operand `which` can give a finite result, whose slope is then zero.
+bool LevelsOff(Op op, size_t which);
 
 }  // namespace variate::program
 

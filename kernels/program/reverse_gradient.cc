@@ -8,6 +8,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "kernels/program/gradient.h"
+#include "kernels/program/nature.h"
 #include "kernels/program/rewriter.h"
 #include "kernels/program/tape.h"
 
@@ -95,24 +96,9 @@ class Reverser final : public Rewriter {
     if (!is_new) sum->second = algebra_.Operate(Op::kAdd, {sum->second, term});
   }
 
-  // Whether the value may depend on the first input.
-  bool IsActive(Register value) {
-    if (!Has(kReals, algebra_.TypeOf(value))) return false;
-    if (const auto found = active_.find(value); found != active_.end()) return found->second;
-    // Operands come before their results, so this needs no recursion.
-    for (Register next = active_.size(); next <= value; ++next) {
-      const Algebra::Definition& made = algebra_.DefinitionOf(next);
-      bool active = made.kind == Kind::kAssign || made.kind == Kind::kLoadLocal ||
-                    (made.kind == Kind::kLoadInput && made.index == 0);
-      for (const Register operand : made.operands) active |= active_.at(operand);
-      active_[next] = active && Has(kReals, algebra_.TypeOf(next));
-    }
-    return active_.at(value);
-  }
-
-  // A *gated* adjoint is zero where nothing used the value, which may then be NaN.
+  // A *gated* adjoint is zero where nothing depends on the value, which then need not be finite.
   void Push(Register value, Register adjoint, bool is_gated = false) {
-    if (!IsActive(value)) return;
+    if (!nature_.IsActive(value)) return;
     if (is_gated) gated_.insert(value);
     const bool is_inner = algebra_.DefinitionOf(value).depth == scope_->depth;
     Accumulate(is_inner ? scope_->inner : scope_->outer, value, adjoint);
@@ -125,13 +111,14 @@ class Reverser final : public Rewriter {
     const Register zero = algebra_.Number(algebra_.TypeOf(value), 0);
     if (made.kind == Kind::kOperation) {
       for (size_t i = 0; i < operands.size(); ++i) {
-        if (!IsActive(operands[i])) continue;
-        const auto partial = PartialOf(algebra_, static_cast<Op>(made.index), operands, value, i);
+        if (!nature_.IsActive(operands[i])) continue;
+        const auto op = static_cast<Op>(made.index);
+        const auto partial = PartialOf(algebra_, op, operands, value, i);
         if (!partial) continue;
         Push(operands[i],
              is_gated ? algebra_.GuardedProduct(adjoint, *partial)
                       : algebra_.Operate(Op::kMultiply, {adjoint, *partial}),
-             is_gated);
+             is_gated || (LevelsOff(op, i) && nature_.MayBeInfinite(operands[i])));
       }
     } else if (made.kind == Kind::kCast) {
       Push(operands[0], algebra_.Cast(algebra_.TypeOf(operands[0]), adjoint), is_gated);
@@ -185,7 +172,7 @@ class Reverser final : public Rewriter {
       Rewriter::Store(memory, position, value);
     }
     Later(algebra_.NewVariable(Type::kBool), [=, this] {
-      if (!loaded_.contains(local) || !IsActive(value)) return;
+      if (!loaded_.contains(local) || !nature_.IsActive(value)) return;
       // Of several stores to an element, its adjoint belongs to the one whose value stayed.
       const Register zero = algebra_.Number(algebra_.TypeOf(value), 0);
       const Register stayed = algebra_.Operate(Op::kEqual, {Element(local, position), value});
@@ -369,7 +356,7 @@ class Reverser final : public Rewriter {
   std::vector<Tape*> tapes_;
   uint32_t gradient_ = 0;
   Scope* scope_ = nullptr;
-  std::map<Register, bool> active_;
+  Nature nature_{algebra_};
   std::set<Register> gated_;
   // What passes of replayed loops take from the pass before, and the loops' labels.
   std::map<Register, uint32_t> carried_;

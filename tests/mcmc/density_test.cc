@@ -147,6 +147,19 @@ TEST_F(Density, ANanThatNothingUsesLeavesTheGradientAlone) {
   for (const std::string& body : bodies) ExpectGradient(body);
 }
 
+TEST_F(Density, AZeroInTheDataLeavesTheGradientFinite) {
+  std::string body = "for (int i = 0; i < len(y); ++i) { double d = group[i];";
+  for (const char* mean :
+       {"pow(d / x[2], x[1])", "sqrt(x[0] * d)", "1 / (1 + pow(x[2] / d, x[1]))",
+        "1 / (1 + exp(x[1] * (log(x[2]) - log(d))))", "exp(x[1] * log(d / x[2]))", "tanh(x[0] / d)",
+        "hypot(d * x[0], d * x[1])", "atan2(d * x[0], d * x[1])", "acos(1 - d * x[0])",
+        "asin(d * x[0] - 1)", "max(x[0], x[1] * log(d))", "log_sum_exp(x[0], x[1] * log(d))"}) {
+    absl::StrAppend(&body, "y[i] ~ normal(", mean, ", 2);");
+  }
+  ExpectGradient(body + "}");
+  ExpectGradient("while (true) {" + body + "} break; } do { target += x[0]; } while (x[0] > 1);");
+}
+
 TEST_F(Density, GradientsCrossNestedBranchesOfAShortLoop) {
   ExpectGradient(
       "double s = 1; for (int t = 0; t < 3; ++t) if (x[0] > 0) {"

@@ -7,6 +7,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "nlohmann/json.hpp"
 #include "tests/end_to_end/server.h"
 #include "variate/client/mcmc.h"
@@ -141,6 +142,9 @@ TEST_F(Posterior, IntervalsStayWithinBounds) {
       "const double top = inf; unknown double s[3] in (0, top) = exp(0); s ~ exponential(1);");
   for (const auto& [name, each] : found["parameters"].items())
     EXPECT_GT(each.at("hdi").at(0), 0) << name;
+  EXPECT_THAT(
+      Shell("variate mcmc m.vc --seed 1 --hdi 0.95"),
+      HasSubstr(absl::StrFormat(" %.5g ", found["parameters"]["s[0]"]["hdi"][1].get<double>())));
 }
 
 TEST_F(Posterior, EachEvaluationOfALoopOfUnknownLengthHasTheWholeBudget) {
@@ -171,6 +175,13 @@ TEST_F(Posterior, NanRejectsTheMove) {
     const json found = RunText("unknown double x = 1; target += log(x) - x;", options);
     ExpectMoments(found["parameters"]["x"], 2, std::sqrt(2));
   }
+}
+
+TEST_F(Posterior, AGradientThatIsNanCutsNothingOff) {
+  // Above 0.89 the power overflows, and the term's slope is zero times infinity.
+  const json found =
+      RunText("unknown double x; x ~ normal(0, 1); target += 1 / (1e9 + exp(800 * x));");
+  ExpectMoments(found["parameters"]["x"], 0, 1);
 }
 
 TEST_F(Posterior, SaysWhenItHasNotConverged) {
@@ -222,6 +233,10 @@ TEST_F(Posterior, ARefusalMovesNoStream) {
   EXPECT_EQ(OffsetOf("p") + OffsetOf("x"), 0);
   workspace_.Write("n.vc", "unknown double x; -1 ~ poisson(exp(x));");
   EXPECT_THAT(workspace_.Run("variate mcmc n.vc"), FailsWith("is not finite at any"));
+  workspace_.Write("n.vc", "input double y[]; unknown double x; y ~ normal(x, 1);");
+  workspace_.Write("a.csv", "y\n1\nnan\n");
+  EXPECT_THAT(workspace_.Run("variate mcmc n.vc --data a.csv"),
+              FailsWith("element 1 of the data 'y' is nan"));
 }
 
 TEST_F(Posterior, ReturnsTheDrawsThatItSummarised) {
