@@ -212,7 +212,8 @@ class Grammar {
   }
 
   static void AddTableOptions(CLI::App& command, TableOptions& table) {
-    AddList(command, "--column", table.columns, "Read these columns, by name or by number from 1");
+    AddList(command, "--column", table.columns, "Read these columns, by name or by number from 1")
+        ->delimiter(0);
     AddText(command, "--decimal", "comma or point. Default: what the file shows",
             [&](const std::string& mark) { table.decimal_mark = mark == "comma" ? ',' : '.'; })
         ->check(CLI::IsMember({"comma", "point"}));

@@ -19,6 +19,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "client/cli/names.h"
 #include "client/cli/text_rows.h"
@@ -26,11 +27,24 @@
 namespace variate::cli {
 namespace {
 
+std::vector<std::string> SplitLists(const std::vector<std::string>& names,
+                                    const std::vector<std::string>& lists) {
+  std::vector<std::string> items;
+  for (const std::string& list : lists) {
+    if (std::ranges::count(names, list) > 0) {
+      items.push_back(list);
+      continue;
+    }
+    for (const std::string_view item : absl::StrSplit(list, ',')) items.emplace_back(item);
+  }
+  return items;
+}
+
 absl::StatusOr<std::vector<size_t>> Choose(const std::vector<std::string>& names,
                                            const std::vector<std::string>& wanted) {
   std::vector<size_t> chosen(wanted.empty() ? names.size() : 0);
   std::iota(chosen.begin(), chosen.end(), 0);
-  for (const std::string& name : wanted) {
+  for (const std::string& name : SplitLists(names, wanted)) {
     const auto matches = std::ranges::count(names, name);
     size_t number = std::ranges::find(names, name) - names.begin() + 1;
     if (matches > 1 ||
@@ -103,7 +117,7 @@ class TextReader {
     for (size_t row = 0; row < rows_.size(); ++row) {
       ABSL_ASSIGN_OR_RETURN(const std::vector<std::string> cells, rows_.Cells(row));
       for (const size_t column : chosen_) {
-        std::string cell = absl::StrReplaceAll(cells[column], {{"\u2212", "-"}});
+        std::string cell = PlainlySpelt(cells[column]);
         const std::string fault = IsMissing(cell) ? "is a missing value" : visit(cell);
         if (fault.empty()) continue;
         return absl::InvalidArgumentError(absl::StrCat("line ", rows_.LineOf(row), ", column ",
@@ -231,11 +245,16 @@ std::vector<double> Table::Column(size_t index) const {
 }
 
 absl::StatusOr<Table> ReadTable(const std::string& path, const TableOptions& options) {
-  if (const size_t colon = path.rfind(':');
-      colon != std::string::npos && access(path.c_str(), F_OK) != 0) {
-    TableOptions one = options;
-    one.columns = {path.substr(colon + 1)};
-    return ReadFile(path.substr(0, colon), one);
+  // Both the file's name and the column's may have colons.
+  size_t end = path.size();
+  while (end != std::string::npos && end > 0) {
+    const std::string file = path.substr(0, end);
+    if (file == "-" || access(file.c_str(), F_OK) == 0) {
+      TableOptions chosen = options;
+      if (end < path.size()) chosen.columns = {path.substr(end + 1)};
+      return ReadFile(file, chosen);
+    }
+    end = path.rfind(':', end - 1);
   }
   return ReadFile(path, options);
 }

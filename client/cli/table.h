@@ -14,7 +14,8 @@
 namespace variate::cli {
 
 struct TableOptions {
-  // The columns to read, by name or by number from 1. The others may hold anything.
+  // The columns to read, by name or by number from 1. One that is no column's name may be a list,
+  // with commas. The other columns may hold anything.
   // Default: all but a first one of row labels, which has no name in the header.
   std::vector<std::string> columns = {};
   // If there is a header, it must have these, and they are the default for `columns`.

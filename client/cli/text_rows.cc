@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/tokenizer.hpp>
+#include <functional>
 #include <ranges>
 #include <span>
 #include <utility>
@@ -27,7 +28,7 @@ absl::Status Refuse(size_t line, const Part&... parts) {
 // A number in any spelling, or a slip of one.
 bool IsNumberLike(const std::string& cell) {
   double ignored = 0;
-  if (absl::SimpleAtod(absl::StrReplaceAll(cell, {{",", "."}, {"\u2212", "-"}}), &ignored)) {
+  if (absl::SimpleAtod(absl::StrReplaceAll(PlainlySpelt(cell), {{",", "."}}), &ignored)) {
     return true;
   }
   return std::ranges::any_of(cell, absl::ascii_isdigit) &&
@@ -50,7 +51,17 @@ bool HasOutsideQuotes(std::string_view line, char wanted) {
 
 bool IsMissing(std::string_view cell) {
   constexpr std::string_view kWords[] = {"", "-", "?", ".", "na", "n/a", "#n/a", "null", "none"};
+  // A spreadsheet's error, such as #DIV/0!.
+  if (cell.starts_with('#') && !absl::StrContains(cell, ' ') &&
+      absl::StrContains("!?", cell.back()))
+    return true;
   return std::ranges::any_of(kWords, [&](auto word) { return absl::EqualsIgnoreCase(cell, word); });
+}
+
+std::string PlainlySpelt(std::string_view cell) {
+  if (absl::EqualsIgnoreCase(cell, "true")) return "1";
+  if (absl::EqualsIgnoreCase(cell, "false")) return "0";
+  return absl::StrReplaceAll(cell, {{"\u2212", "-"}});
 }
 
 absl::StatusOr<TextRows> TextRows::Split(std::string_view text, std::optional<char> decimal_mark) {
@@ -89,9 +100,12 @@ absl::Status TextRows::FindLines(std::string_view text) {
 
 void TextRows::FindSeparator(bool commas_separate) {
   const auto last = std::span(lines_).last(std::min<size_t>(lines_.size(), 3));
-  for (const char candidate : std::string_view(commas_separate ? "\t;," : "\t;")) {
-    const auto has = [&](const Line& line) { return HasOutsideQuotes(line.text, candidate); };
-    if (!last.empty() && (has(last.back()) || std::ranges::count_if(last, has) > 1)) {
+  // One that all those lines have comes before one that may stand in a note.
+  for (const bool in_all : {true, false}) {
+    for (const char candidate : std::string_view(commas_separate ? "\t;," : "\t;")) {
+      const auto has = [&](const Line& line) { return HasOutsideQuotes(line.text, candidate); };
+      const size_t count = std::ranges::count_if(last, has);
+      if (count == 0 || (in_all ? count < last.size() : count == 1 && !has(last.back()))) continue;
       separator_ = candidate;
       return;
     }
@@ -145,11 +159,21 @@ absl::Status TextRows::FindHeader(bool mark_is_known) {
     if (holds_values && cells.size() == width) break;
     if (!holds_values) first_row = i + 1;
   }
+  // A row whose numbers are all missing must not pass for the header.
+  for (size_t below = first_row; below > 1 && width > 1 && separator_ != ' '; --below) {
+    const Line& above = lines_[below - 2];
+    if (above.number + 1 != lines_[below - 1].number) break;
+    const std::vector<std::string> cells = Cut(above);
+    if (!HoldsValues(cells) && cells.size() >= width) first_row = below - 1;
+  }
   if (first_row == 0 && lines_.size() > 1) {
     const std::vector<std::string> top = Cut(lines_[0]);
     const std::vector<std::string> next = Cut(lines_[1]);
+    const auto may_name = [](const std::string& above, const std::string& below) {
+      return !IsNumberLike(above) && IsNumberLike(below);
+    };
     if (top.size() > 1 && top.size() == next.size() && !IsNumberLike(top[0]) &&
-        IsNumberLike(next[0])) {
+        !std::ranges::equal(top, next, std::not_fn(may_name))) {
       return Refuse(
           lines_[0].number, "\"", lines_[0].text,
           "\" may be a header or values: start each name with a letter, or remove the line");

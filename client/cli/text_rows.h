@@ -56,6 +56,9 @@ class TextRows {
 // Whether a cell says that its value is absent, as an empty one or "NA" does.
 bool IsMissing(std::string_view cell);
 
+// With an ASCII minus, and with 1 and 0 for a spreadsheet's TRUE and FALSE.
+std::string PlainlySpelt(std::string_view cell);
+
 }  // namespace variate::cli
 
 #endif  // VARIATE_CLIENT_CLI_TEXT_ROWS_H_

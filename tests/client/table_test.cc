@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "tests/server/temporary_folder.h"
 
 namespace variate::cli {
@@ -60,6 +61,10 @@ TEST(Table, TakesAColumnAfterTheFilesName) {
   EXPECT_THAT(ReadTable(path).value().Names(), ElementsAre("Height (in)", "Weight"));
   EXPECT_THAT(ReadTable(path + ":Height (in)").value().Column(0), ElementsAre(64, 62.5));
   EXPECT_THAT(ReadTable(path + ":2", {.columns = {"1"}}).value().Column(0), ElementsAre(136, 215));
+  std::ofstream(path) << "Time (h:m),\"Weight, kg\",n\n1,2,3\n";
+  EXPECT_THAT(ReadTable(path + ":Time (h:m)").value().Column(0), ElementsAre(1));
+  EXPECT_THAT(ReadTable(path, {.columns = {"Weight, kg", "n,1"}}).value().Names(),
+              ElementsAre("Weight, kg", "n", "Time (h:m)"));
   EXPECT_THAT(ReadTable(path + ":").status().message(), HasSubstr("no column is named"));
 }
 
@@ -68,6 +73,10 @@ TEST(Table, ReadsOnlyTheChosenColumns) {
   EXPECT_THAT(Read(text, {.columns = {"x"}}).value().Column(0), ElementsAre(1, 2.5));
   EXPECT_THAT(Read(text, {.columns = {"2"}}).value().array.shape, ElementsAre(2));
   EXPECT_THAT(Read(text, {.columns = {"y"}}).status().message(), HasSubstr("name, x, note"));
+  EXPECT_THAT(Read("x,note\n1,ok\n2.5,late; rerun\n", {.columns = {"x"}}).value().Column(0),
+              ElementsAre(1, 2.5));
+  EXPECT_THAT(Read("name,x\nAl,TRUE\nJo,False\n", {.columns = {"x"}}).value().Column(0),
+              ElementsAre(1, 0));
 
   const client::Field field = {"", Dtype::kInt32, {2}};
   const std::string npy =
@@ -100,6 +109,19 @@ TEST(Table, DoesNotTakeTotalsForValues) {
               ElementsAre(1, 2));
 }
 
+TEST(Table, NeitherLosesAFirstRowNorReadsAHeaderAsOne) {
+  const auto refusal = [](const std::string& text) {
+    return std::string(Read(text, {.columns = {"2"}}).status().message());
+  };
+  for (const std::string cell : {"", "NA", "#N/A", "pending"}) {
+    EXPECT_THAT(refusal(absl::StrCat("name;y\nAl;", cell, "\nEd;", cell, "\nJo;2,5\nMo;4\n")),
+                HasSubstr("line 2, column y: \"" + cell + "\" is "));
+  }
+  EXPECT_THAT(refusal("name,y,note\nAl,1,\nEd,,\nJo,2,x\nMo,3,y\n"), HasSubstr("line 3, column y"));
+  EXPECT_THAT(refusal("name;2023;y\nAl;1;2\n"), HasSubstr("may be a header or values"));
+  EXPECT_THAT(Read("Sales\nEU,NA\n1,2\n").value().Names(), ElementsAre("EU", "NA"));
+}
+
 TEST(Table, NamesTheLineAndTheCause) {
   const std::pair<std::string, std::string> cases[] = {
       {"a,b\n1,2\n3\n5,6\n", "line 3: the row is ragged"},
@@ -108,6 +130,7 @@ TEST(Table, NamesTheLineAndTheCause) {
       {"a,b\n1,\n3,4\n", "line 2, column b: \"\" is a missing value"},
       {"x\n1\n\"\"\n3\n", "line 3: \"\" is a missing value"},
       {"NA\n1\n2\n", "line 1, column 1: \"NA\" is a missing value"},
+      {"x\n#DIV/0!\n2\n", "line 2, column x: \"#DIV/0!\" is a missing value"},
       {"1,x\n3,4\n", "line 1, column 2: \"x\" is not a number"},
       {"a;b\n1.234;2\n", "line 2, column a: \"1.234\" is ambiguous"},
       {"a,b\n\"1,234\",2\n", "\"1,234\" is ambiguous"},
