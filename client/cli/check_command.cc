@@ -174,7 +174,8 @@ absl::Status CheckDraw(const Context& context, const DrawArguments& arguments, c
   ABSL_ASSIGN_OR_RETURN(
       const client::Range range,
       client.DrawChunks(draw.source, draw.origin, fields[0].dtype, count,
-                        client::Delivery::kInOrder, add, ShowProgress({.address = !draw.array})));
+                        client::Delivery::kInOrder, add,
+                        ShowProgress(draw.source.message(), {.address = !draw.array})));
   return examination.Conclude(context, ToJson(range, draw.array));
 }
 

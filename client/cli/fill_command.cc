@@ -54,7 +54,8 @@ absl::StatusOr<client::Filled> Repeat(Client& client, const Draw& draw, const cl
                           _ << "the arrays hold step 1 of " << steps);
   }
   // Another client of the stream may have come between.
-  const client::CallOptions shown = ShowProgress({.address = rest.address != adjacent});
+  const client::CallOptions shown =
+      ShowProgress(draw.source.message(), {.address = rest.address != adjacent});
   shown.progress(rest, 0);
   client::VersionedAddress next = rest.address;
   for (uint64_t done = 1; done < steps; ++done, next.offset += count) {
@@ -92,8 +93,9 @@ absl::Status FillArrays(const Context& context, const FillArguments& arguments) 
     ABSL_ASSIGN_OR_RETURN(fill.names, TargetsOf(client, draw, arguments.into));
   }
 
-  ABSL_ASSIGN_OR_RETURN(client::Filled filled,
-                        client.FillArrays(draw.source, draw.origin, fill, ShowProgress()));
+  ABSL_ASSIGN_OR_RETURN(
+      client::Filled filled,
+      client.FillArrays(draw.source, draw.origin, fill, ShowProgress(draw.source.message())));
   Json report = context.json ? ToJson(filled.range) : Json::object();
   if (arguments.repeat > 1) {
     ABSL_ASSIGN_OR_RETURN(filled, Repeat(client, draw, fill, arguments.repeat, std::move(filled)));

@@ -103,7 +103,8 @@ absl::StatusOr<bool> Mcmc(const Context& context, const McmcArguments& arguments
   ABSL_ASSIGN_OR_RETURN(client::Client client, client::Client::Connect(context.client));
   ABSL_ASSIGN_OR_RETURN(
       const client::Posterior posterior,
-      client.SamplePosterior(std::move(request), ShowProgress({.address = false, .rate = false})));
+      client.SamplePosterior(std::move(request),
+                             ShowProgress({}, {.address = false, .rate = false})));
   if (!context.json) {
     const client::VersionedAddress& address = posterior.address;
     PrintNote(absl::StrCat("address: --seed ", address.seed, " --subsequence ", address.subsequence,
@@ -115,7 +116,7 @@ absl::StatusOr<bool> Mcmc(const Context& context, const McmcArguments& arguments
   if (context.json) {
     PrintReport(ToJson(posterior, arguments), /*as_json=*/true);
   } else {
-    PrintSummary(posterior, arguments.draw.plot);
+    PrintSummary(posterior, arguments);
   }
   for (const std::string& problem : posterior.diagnostics.problems()) {
     PrintNote("variate: not converged: " + problem);

@@ -77,12 +77,14 @@ class TerminalBar {
 
 }  // namespace
 
-client::CallOptions ShowProgress(const ProgressStyle& style) {
+client::CallOptions ShowProgress(const v1::Source& source, const ProgressStyle& style) {
   const auto shown =
       style.bar && isatty(STDERR_FILENO) != 0 ? std::make_shared<TerminalBar>() : nullptr;
-  return {.progress = [shown, style](const client::Range& range, uint64_t completed) {
+  std::string ways = source.inversion() ? " --inversion" : "";
+  if (source.has_dimensions()) absl::StrAppend(&ways, " --dimensions ", source.dimensions());
+  return {.progress = [shown, style, ways](const client::Range& range, uint64_t completed) {
     if (completed == 0) {
-      if (style.address) PrintNote(absl::StrCat("address: ", OptionsThatReplay(range)));
+      if (style.address) PrintNote(absl::StrCat("address: ", OptionsThatReplay(range), ways));
     } else if (shown != nullptr) {
       shown->Update(completed, range.count, style);
     }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "variate/client/options.h"
+#include "variate/client/source.h"
 
 namespace variate::cli {
 
@@ -20,8 +21,8 @@ struct ProgressStyle {
   std::function<std::string()> estimate = {};
 };
 
-// Options for one call. Destroying them erases the bar.
-client::CallOptions ShowProgress(const ProgressStyle& style = {});
+// Options for one call that draws from `source`. Destroying them erases the bar.
+client::CallOptions ShowProgress(const v1::Source& source, const ProgressStyle& style = {});
 
 }  // namespace variate::cli
 

@@ -207,7 +207,8 @@ absl::Status Reduce(const Context& context, const ReduceArguments& arguments) {
       const client::Reduced reduced,
       client.Reduce(
           draw.source, draw.origin, *draw.count, reduction,
-          ShowProgress({.address = is_random, .rate = !reduction.target_stderr, .estimate = [&] {
+          ShowProgress(draw.source.message(),
+                       {.address = is_random, .rate = !reduction.target_stderr, .estimate = [&] {
                           return std::exchange(estimate, "");
                         }})));
   if (context.json) {

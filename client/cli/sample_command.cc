@@ -50,8 +50,9 @@ absl::StatusOr<Range> WriteInPlace(Client& client, const Draw& draw, const Grid&
       file.Reserve(absl::uint128(grid.rows) * client::BytesOf(grid.row) + header.size()));
   lseek(file.descriptor(), std::ssize(header), SEEK_SET);
   ABSL_ASSIGN_OR_RETURN(
-      Range range, client.DrawToFile(draw.source, draw.origin, draw.dtype, grid.samples,
-                                     file.descriptor(), ShowProgress({.address = !draw.array})));
+      Range range,
+      client.DrawToFile(draw.source, draw.origin, draw.dtype, grid.samples, file.descriptor(),
+                        ShowProgress(draw.source.message(), {.address = !draw.array})));
   ABSL_RETURN_IF_ERROR(client::WriteAll(file.descriptor(), header, 0));
   return range;
 }
@@ -79,7 +80,8 @@ absl::StatusOr<Range> WriteValues(Client& client, const Draw& draw, const Grid& 
   ABSL_ASSIGN_OR_RETURN(Range range,
                         client.DrawChunks(draw.source, draw.origin, draw.dtype, grid.samples,
                                           client::Delivery::kInOrder, write_chunk,
-                                          ShowProgress({.address = !draw.array,
+                                          ShowProgress(draw.source.message(),
+                                                       {.address = !draw.array,
                                                         .bar = isatty(file.descriptor()) == 0})));
   ABSL_RETURN_IF_ERROR(write(
       format == Format::kJson ? absl::StrCat("],", JsonMembers(range, draw.array), "}\n") : ""));
@@ -95,14 +97,14 @@ absl::Status Plot(Client& client, const Draw& draw, uint64_t count, uint32_t mos
                                       {.statistics = {v1::STATISTIC_MEAN, v1::STATISTIC_VARIANCE,
                                                       v1::STATISTIC_MIN, v1::STATISTIC_MAX},
                                        .dtype = draw.dtype},
-                                      ShowProgress({.address = announce})));
+                                      ShowProgress(draw.source.message(), {.address = announce})));
   const std::optional<client::Reduction::Bins> bins = ChooseBins(summary, most_bins);
   if (!bins)
     return absl::OutOfRangeError("the values cannot be plotted: their range is not finite");
-  ABSL_ASSIGN_OR_RETURN(
-      const client::Reduced counted,
-      client.Reduce(draw.source, client::FromAddress(summary.range.address), count,
-                    {.histogram = bins, .dtype = draw.dtype}, ShowProgress({.address = false})));
+  ABSL_ASSIGN_OR_RETURN(const client::Reduced counted,
+                        client.Reduce(draw.source, client::FromAddress(summary.range.address),
+                                      count, {.histogram = bins, .dtype = draw.dtype},
+                                      ShowProgress(draw.source.message(), {.address = false})));
   for (const std::string& line : PlotHistogram(draw.source, counted)) PrintLine(line);
   return absl::OkStatus();
 }

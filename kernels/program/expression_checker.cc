@@ -267,7 +267,8 @@ const Node* ExpressionChecker::CallDefined(const Expression& call, Symbol& calle
     const Symbol& parameter = *function.parameters[i];
     if (parameter.is_alias) {
       const Node* place =
-          Place(*call.operands[i], "a parameter with & or [] needs a variable or an array");
+          Place(*call.operands[i], absl::StrCat("the parameter '", parameter.name, "' of '",
+                                                callee.name, "' needs a variable or an array"));
       CheckAlias(parameter, *place);
       TypedTree::Adopt(*node, place);
     } else {

@@ -73,6 +73,13 @@ TEST_F(SampleCommand, ThePrintedAddressReplaysADrawWithoutASeed) {
   EXPECT_NE(Shell("variate sample gamma shape=2.5 --count 5"), first.out);
 }
 
+TEST_F(SampleCommand, ThePrintedAddressKeepsTheWayOfDrawing) {
+  for (const std::string way : {"--inversion", "--engine scrambled_sobol --dimensions 3"}) {
+    const Outcome first = workspace_.Run("variate sample poisson lam=10 --count 9 " + way);
+    EXPECT_EQ(Shell("variate sample poisson lam=10 " + first.err.substr(9)), first.out) << way;
+  }
+}
+
 TEST_F(SampleCommand, JsonHoldsTheValuesAndTheirAddress) {
   const std::string command = "variate sample bits --seed 18446744073709551615 --offset 2 --json";
   const json printed = json::parse(Shell(command + " -n 300000"));

@@ -98,3 +98,8 @@ def test_a_download_never_mixes_versions(server):
             client.generator(1).draw(
                 Program("input double x[]; output double y = x[row];"), 600_000
             )
+
+
+def test_a_files_name_is_not_taken_for_a_text():
+    with pytest.raises(TypeError, match=r"pathlib\.Path\('walk\.vc'\)"):
+        Program("walk.vc")

@@ -163,6 +163,8 @@ class Program(Source):
 
 def text_of(given: str | Path) -> str:
     """Take a text, or read it from a file."""
+    if isinstance(given, str) and given.endswith(".vc") and ";" not in given:
+        raise TypeError(f"a str is the text itself: give a file as pathlib.Path({given!r})")
     return given.read_bytes().decode() if isinstance(given, Path) else given
 
 
