@@ -12,6 +12,7 @@ import functools
 import itertools
 import json
 import os
+import random
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -22,7 +23,8 @@ from flight_peer import time_flight
 from rig import Figures, Rig, add_rig_options, begin_table, show
 
 MEGA = 1e6
-LATENCY_ROUNDS = 5
+LATENCY_ROUNDS = 48
+RATE_ROUNDS = 6
 ON_A_STREAM = ["--mix=stream", "--streams=1"]
 
 
@@ -35,6 +37,21 @@ def timed(work: Callable[[], object], output: Path) -> float:
         work()
         seconds.append(time.perf_counter() - start)
     return min(seconds)
+
+
+def in_turns(
+    loads: dict[str, tuple[str, ...]], rounds: int, measure: Callable[..., float]
+) -> dict[str, float]:
+    """Return each load's median over rounds that take them in changing order.
+
+    A virtual machine's wake-ups drift by more than the margins, also from process to process.
+    """
+    order = random.Random(1)
+    figures: dict[str, list[float]] = {name: [] for name in loads}
+    for _ in range(rounds):
+        for name in order.sample(list(loads), len(loads)):
+            figures[name].append(measure(*loads[name]))
+    return {name: statistics.median(each) for name, each in figures.items()}
 
 
 def disk_sync_microseconds(folder: Path, pause: float) -> float:
@@ -126,12 +143,19 @@ class Rows(Rig):
         show("eight clients", 8 * connections, f"{ours:.2f} GB/s", beside, ours / peer)
 
     def row_calls(self) -> None:
-        peer = self.bench(self.null, "--no-merge", callers=64).requests
+        loads = {
+            "null": (self.null, "--no-merge"),
+            "one a call": (self.server, "--no-merge"),
+            "merged": (self.server,),
+        }
+        many = functools.partial(self.bench, callers=64, seconds=self.options.seconds / 2)
+        rates = in_turns(loads, RATE_ROUNDS, lambda *load: many(*load).requests)
+        peer = rates.pop("null")
         beside = f"80% of gRPC doing no work, one a call: {peer:,.0f}/s"
-        for work, flags in (("one a call", ["--no-merge"]), ("merged", [])):
-            ours = self.bench(self.server, *flags, callers=64)
-            rate, ratio = f"{ours.requests:,.0f}/s", ours.requests / (0.8 * peer)
-            show(f"256 samples, 64 callers, {work}", ours.connections, rate, beside, ratio)
+        connections = int(self.client_flags.get("connections", 8))
+        for work, ours in rates.items():
+            rate, ratio = f"{ours:,.0f}/s", ours / (0.8 * peer)
+            show(f"256 samples, 64 callers, {work}", connections, rate, beside, ratio)
 
     def row_streams(self) -> None:
         load = {"streams": 1000, "callers": 8, "in_flight": self.options.in_flight}
@@ -151,7 +175,6 @@ class Rows(Rig):
                 )
 
     def row_latency(self) -> None:
-        # A virtual machine's wake-ups drift by more than the margin, so the loads take turns.
         loads = {
             "null call": (self.null, "--no-merge"),
             "call": (self.server, "--no-merge"),
@@ -160,12 +183,8 @@ class Rows(Rig):
             "null sync": (self.listen("variate-null-server", str(self.folder / "page")),),
             "stream": (self.server, *ON_A_STREAM),
         }
-        seconds = 2 * self.options.seconds / LATENCY_ROUNDS
-        rounds = [
-            {name: self.lone_caller(*load, seconds=seconds).p50 for name, load in loads.items()}
-            for _ in range(LATENCY_ROUNDS)
-        ]
-        p50 = {name: statistics.median(each[name] for each in rounds) for name in loads}
+        alone = functools.partial(self.lone_caller, seconds=self.options.seconds / 12)
+        p50 = in_turns(loads, LATENCY_ROUNDS, lambda *load: alone(*load).p50)
         for work, name in (("one a call", "call"), ("on an open call", "open")):
             ours, peer = p50[name], p50[f"null {name}"]
             beside = f"50 us + gRPC doing no work {peer:.0f} us"
