@@ -1,6 +1,8 @@
 // variate-server: reads the command line, and serves until a signal or a device failure.
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
@@ -269,6 +271,10 @@ int Main(int argc, char** argv) {
 }  // namespace variate::server
 
 int main(int argc, char** argv) try {
+  // Else a file could get the number of a closed standard stream, and the log with it.
+  for (int each = 0; each <= STDERR_FILENO; ++each) {
+    if (fcntl(each, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
   return variate::server::Main(argc, argv);
 } catch (const std::exception& error) {
   std::cerr << "variate-server: " << error.what() << '\n';

@@ -8,9 +8,11 @@
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <chrono>
+#include <filesystem>
 #include <string_view>
 #include <utility>
 
@@ -155,6 +157,12 @@ absl::Status Server::ServeMetrics() {
 absl::Status Server::Listen(ListenAddress address) {
   if (address.IsSocketInUse()) {
     return absl::FailedPreconditionError("another server listens on " + options_.listen);
+  }
+  if (address.is_unix()) {
+    const std::string folder = std::filesystem::absolute(address.socket_path).parent_path();
+    if (access(folder.c_str(), W_OK | X_OK) != 0) {
+      return absl::ErrnoToStatus(errno, "cannot make a socket in " + folder);
+    }
   }
   auto credentials = grpc::InsecureServerCredentials();
   if (options_.access.encrypts()) {

@@ -135,7 +135,7 @@ Json Describe(const LoadResult& result) {
            {{"launches", launches},
             {"requests_per_launch", Ratio(slices, static_cast<double>(launches))},
             {"commits", commits},
-            {"requests_per_commit", Ratio(requests, static_cast<double>(commits))}}}};
+            {"requests_per_commit", Ratio(tally.on_streams, static_cast<double>(commits))}}}};
 }
 
 }  // namespace

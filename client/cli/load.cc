@@ -72,6 +72,7 @@ class Caller {
       unfinished.DecrementCount();
     };
     tally_.samples += count;
+    tally_.on_streams += kind == kOnStream ? 1 : 0;
     request.start = Clock::now();
     if (kind == kReduction) {
       finish(client_.Reduce(
@@ -152,6 +153,7 @@ absl::StatusOr<LoadResult> RunLoad(std::span<client::Client> clients, const Load
     result.tally.latencies.Merge(caller.tally().latencies);
     result.tally.samples += caller.tally().samples;
     result.tally.bytes += caller.tally().bytes;
+    result.tally.on_streams += caller.tally().on_streams;
   }
   return result;
 }

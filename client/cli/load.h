@@ -40,6 +40,7 @@ struct Tally {
   LatencyHistogram latencies;
   uint64_t samples = 0;
   uint64_t bytes = 0;
+  uint64_t on_streams = 0;
 };
 
 struct LoadResult {

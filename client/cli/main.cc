@@ -1,4 +1,7 @@
 // The grammar of the `variate` command.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <cerrno>
 #include <cstdio>
 #include <exception>
@@ -388,6 +391,10 @@ class Grammar {
 }  // namespace variate::cli
 
 int main(int argc, char** argv) {
+  // Else a file could get the number of a closed standard stream, and the messages with it.
+  for (int each = 0; each <= STDERR_FILENO; ++each) {
+    if (fcntl(each, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
   // gRPC also logs what it returns as a status.
   absl::InitializeLog();
   absl::SetStderrThreshold(absl::LogSeverity::kFatal);

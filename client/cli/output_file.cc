@@ -1,6 +1,7 @@
 #include "client/cli/output_file.h"
 
 #include <fcntl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #include <random>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 
@@ -41,14 +43,30 @@ absl::Status CannotWrite(const std::filesystem::path& path, int error = errno) {
   return absl::ErrnoToStatus(error, absl::StrCat("cannot write \"", path.string(), "\""));
 }
 
+// For /dev/stderr, /dev/fd/3 and the like.
+std::optional<int> DescriptorNamed(std::filesystem::path path) {
+  std::error_code error;
+  for (int links = 0; links < MAXSYMLINKS && !error; ++links) {
+    int descriptor = 0;
+    if (absl::SimpleAtoi(path.filename().string(), &descriptor) &&
+        std::filesystem::equivalent(path.parent_path(), "/proc/self/fd", error)) {
+      return descriptor;
+    }
+    path = path.parent_path() / std::filesystem::read_symlink(path, error);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 absl::StatusOr<OutputFile> OutputFile::Open(const std::optional<std::string>& path) {
-  // Even if it is a regular file, standard output is not ours to replace.
-  if (!path || *path == "-" || *path == "/dev/stdout") {
-    const int descriptor = dup(STDOUT_FILENO);
-    if (descriptor < 0) return CannotWrite("/dev/stdout");
-    return OutputFile(descriptor, "/dev/stdout", "");
+  // Even if it is a regular file, one that the caller has opened is not ours to replace.
+  const bool is_standard = !path || *path == "-";
+  if (const std::optional<int> given = is_standard ? STDOUT_FILENO : DescriptorNamed(*path)) {
+    const std::string name = is_standard ? "/dev/stdout" : *path;
+    const int descriptor = dup(*given);
+    if (descriptor < 0) return CannotWrite(name);
+    return OutputFile(descriptor, name, "");
   }
   struct stat existing = {};
   const bool exists = stat(path->c_str(), &existing) == 0;

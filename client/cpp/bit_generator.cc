@@ -1,5 +1,6 @@
 #include "variate/client/bit_generator.h"
 
+#include <chrono>
 #include <stdexcept>
 
 #include "absl/status/status_macros.h"
@@ -51,7 +52,13 @@ void BitGenerator::ReadAhead() {
 
 void BitGenerator::TakeNextBlock() {
   if (!next_range_.valid()) ReadAhead();
-  const absl::StatusOr<Range> range = next_range_.get();
+  const bool has_ended = next_range_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  absl::StatusOr<Range> range = next_range_.get();
+  // The outage may be long over.
+  if (has_ended && absl::IsUnavailable(range.status())) {
+    ReadAhead();
+    range = next_range_.get();
+  }
   if (!range.ok()) throw std::runtime_error(range.status().ToString());
   range_ = *range;
   words_.swap(next_words_);

@@ -1,5 +1,6 @@
 #include "client/cpp/draw_lanes.h"
 
+#include <chrono>
 #include <deque>
 #include <functional>
 #include <string_view>
@@ -31,6 +32,8 @@ class DrawLanes::Lane {
     Origin origin;
     Destination values;
     DrawCallback done;
+
+    void Fail(const absl::Status& status) { std::move(done)(status); }
   };
 
   Lane(Session& session, size_t connection, std::atomic<size_t>& unfinished)
@@ -53,7 +56,7 @@ class DrawLanes::Lane {
   // For a draw that is mergeable.
   void Merge(const Source& source, const Origin& origin, Destination values, DrawCallback& done) {
     const absl::MutexLock lock(mutex_);
-    DrawMessage* last = queue_.empty() ? nullptr : std::get_if<DrawMessage>(&queue_.back());
+    DrawMessage* last = queue_.empty() ? nullptr : std::get_if<DrawMessage>(&queue_.back().work);
     if (last != nullptr && last->Add(source, origin, values, done)) return;
     DrawMessage message(session_);
     message.Add(source, origin, values, done);
@@ -74,11 +77,17 @@ class DrawLanes::Lane {
 
  private:
   using Work = std::variant<DrawMessage, LoneDraw>;
+  using Clock = std::chrono::steady_clock;
+
+  struct Queued {
+    Work work;
+    Clock::time_point since = Clock::now();
+  };
 
   // Needs `mutex_`.
   void Append(Work work) {
     ++unfinished_;
-    queue_.push_back(std::move(work));
+    queue_.push_back({std::move(work)});
     if (!thread_.joinable()) thread_ = std::thread([this] { ServeQueue(); });
     if (!busy_) changed_.Signal();
   }
@@ -96,10 +105,13 @@ class DrawLanes::Lane {
       if (closing_) return;
       busy_ = true;
       {
-        Work work = std::move(queue_.front());
+        Queued next = std::move(queue_.front());
         queue_.pop_front();
         mutex_.unlock();
-        std::visit([this](auto& kind) { Serve(kind); }, work);
+        // What has waited through a whole outage does not get `retry_for` anew.
+        const bool has_waited = !outage_.ok() && absl::FromChrono(gave_up_ - next.since) >=
+                                                     session_.options().retry_for;
+        std::visit([&](auto& kind) { has_waited ? kind.Fail(outage_) : Serve(kind); }, next.work);
       }
       if (--unfinished_ == 0) unfinished_.notify_all();
       mutex_.lock();
@@ -108,7 +120,15 @@ class DrawLanes::Lane {
   }
 
   void Serve(LoneDraw& draw) {
-    std::move(draw.done)(Download(session_, draw.source, draw.origin, draw.values, {}));
+    absl::StatusOr<Range> range = Download(session_, draw.source, draw.origin, draw.values, {});
+    NoteOutage(range.status());
+    std::move(draw.done)(std::move(range));
+  }
+
+  void NoteOutage(const absl::Status& status) {
+    if (!absl::IsUnavailable(status)) return;
+    outage_ = status;
+    gave_up_ = Clock::now();
   }
 
   void Serve(DrawMessage& message) {
@@ -124,6 +144,7 @@ class DrawLanes::Lane {
       // Another replica may still reach the store.
       if (absl::IsUnavailable(status)) call_.reset();
     } while (backoff.Retry(status));
+    NoteOutage(status);
     if (status.ok()) {
       message.Deliver(response);
     } else {
@@ -144,13 +165,15 @@ class DrawLanes::Lane {
   Session& session_;
   const size_t connection_;
   std::atomic<size_t>& unfinished_;
-  // Belongs to whoever set `busy_`.
+  // These belong to whoever set `busy_`.
   std::unique_ptr<Call> call_;
+  absl::Status outage_;
+  Clock::time_point gave_up_;
 
   // Unlike `std::mutex` it spins before it sleeps, and callers hold it for one draw's bytes.
   absl::Mutex mutex_;
   absl::CondVar changed_;
-  std::deque<Work> queue_;
+  std::deque<Queued> queue_;
   bool busy_ = false;
   bool closing_ = false;
   std::thread thread_;

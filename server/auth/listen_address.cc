@@ -25,6 +25,10 @@ absl::StatusOr<ListenAddress> ListenAddress::Parse(std::string_view option, std:
     if (path.empty() || path.size() >= sizeof(sockaddr_un::sun_path)) {
       return NotAllowed(option, Quoted(text), "have a path of 1 to 107 bytes");
     }
+    // gRPC reads the path as part of a URI.
+    if (path.find_first_of("%?#") != std::string_view::npos) {
+      return NotAllowed(option, Quoted(text), "have a path without %, ? or #");
+    }
     return ListenAddress{.socket_path = std::string(path)};
   }
   const size_t colon = text.rfind(':');

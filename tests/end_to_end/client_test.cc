@@ -72,6 +72,11 @@ TEST_F(CppClient, SixtyFourThreadsShareOneClient) {
   ExpectThreadsTileTheStream([&](int) -> Client& { return client_; });
 }
 
+TEST_F(CppClient, BenchCountsOnlyDrawsOnStreamsInACommit) {
+  EXPECT_THAT(Shell("variate bench --mix seeded=3,stream --callers 1 --seconds 0.2 --json"),
+              ::testing::ContainsRegex("\"requests_per_commit\": ?1(\\.0)?[^.0-9]"));
+}
+
 TEST_F(CppClient, AThousandStreamsShareLaunchesByTheHundred) {
   const auto per_launch = [&] {
     const std::string report = Shell(

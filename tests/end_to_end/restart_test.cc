@@ -1,6 +1,7 @@
 // Servers and jobs that are killed. These stay on the CPU, where a server starts in milliseconds.
 #include <atomic>
 #include <csignal>
+#include <future>
 #include <list>
 #include <numeric>
 #include <random>
@@ -10,6 +11,7 @@
 #include "absl/strings/str_format.h"
 #include "tests/end_to_end/drawing_job.h"
 #include "tests/end_to_end/server.h"
+#include "variate/client/bit_generator.h"
 
 namespace variate::testing {
 namespace {
@@ -31,6 +33,40 @@ class Restarts : public ::testing::Test {
   Server server_{workspace_, {.listen = "unix:" + workspace_.PathOf("socket"), .backend = "cpu"}};
   std::minstd_rand random_{1};
 };
+
+TEST_F(Restarts, QueuedDrawsGiveUpTogether) {
+  Client client = server_.Connect({.retry_for = absl::Milliseconds(300)});
+  kill(server_.pid(), SIGSTOP);
+  std::vector<double> values(40'000);
+  std::vector<std::future<absl::StatusOr<Range>>> draws;
+  while (draws.size() < 1000) {
+    draws.push_back(client.DrawAsync(Distribution("normal"), client::FromSeed(1), values));
+  }
+  server_.Stop(SIGKILL);
+  // If each had its own time, the later ones would still find the server.
+  draws[0].wait();
+  server_.Start();
+  for (auto& draw : draws) EXPECT_TRUE(absl::IsUnavailable(draw.get().status()));
+  EXPECT_TRUE(Eventually([&] {
+    return client.DrawAsync(Distribution("normal"), client::FromSeed(1), values).get().ok();
+  }));
+}
+
+TEST_F(Restarts, TheBitGeneratorForgetsAnOutageThatIsOver) {
+  Client client = server_.Connect({.retry_for = absl::Milliseconds(300), .connections = 1});
+  client::BitGenerator bits = Must(client::BitGenerator::Open(client, client::FromSeed(1), 1));
+  std::vector<uint64_t> words(1);
+  // It shares the generator's lane, and so ends after what that reads ahead.
+  const auto draw = [&] { return client.Draw(Distribution("bits"), client::FromSeed(1), words); };
+  Must(draw());
+  server_.Stop(SIGKILL);
+  bits();
+  bits();
+  ASSERT_FALSE(draw().ok());
+  server_.Start();
+  ASSERT_TRUE(Eventually([&] { return draw().ok(); }));
+  EXPECT_EQ(bits(), ExpectedBits({.seed = 1}, 3)[2]);
+}
 
 TEST_F(Restarts, TwoHundredKillsRepeatAndSkipNothing) {
   Client client = server_.Connect();

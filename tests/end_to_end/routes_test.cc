@@ -193,6 +193,14 @@ TEST_F(Routing, AUnixSocketGivesTheSameBits) {
   EXPECT_TRUE(values == ExpectedBits({.seed = kSeed}, kCount));
 }
 
+TEST_F(Routing, ASocketNeedsItsFolder) {
+  EXPECT_THAT(workspace_
+                  .Run("variate-server --state .other --backend cpu --metrics-listen off --listen "
+                       "unix:no/socket")
+                  .err,
+              ::testing::HasSubstr("/no: No such file"));
+}
+
 TEST_F(Routing, PiecesWaitForRoomUnderTheTenantsLimit) {
   const Server small(workspace_, {.state = ".small", .flags = "--max-queued-requests 1"});
   Words values(4 * kCount);

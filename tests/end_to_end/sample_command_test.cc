@@ -80,6 +80,22 @@ TEST_F(SampleCommand, ThePrintedAddressKeepsTheWayOfDrawing) {
   }
 }
 
+TEST_F(SampleCommand, AFileThatTheCallerOpenedIsNotReplaced) {
+  const std::string draw = "variate sample normal --seed 1 -n 2";
+  for (const char* output : {"/dev/stdout >> log", "/dev/fd/3 3>> log", "/proc/self/fd/1 >> log"}) {
+    workspace_.Write("log", "kept\n");
+    Shell(draw + " -o " + output);
+    EXPECT_EQ(workspace_.Read("log"), "kept\n" + Shell(draw)) << output;
+  }
+}
+
+TEST_F(SampleCommand, AClosedStandardErrorLeavesTheValuesAlone) {
+  const std::string draw = "variate sample normal --seed 1 -n 2";
+  EXPECT_EQ(Shell(draw + " -o x.txt 2>&-; cat x.txt"), Shell(draw));
+  EXPECT_EQ(Shell(draw + " 2>&-"), Shell(draw));
+  EXPECT_NE(workspace_.Run(draw + " >&-").status, 0);
+}
+
 TEST_F(SampleCommand, JsonHoldsTheValuesAndTheirAddress) {
   const std::string command = "variate sample bits --seed 18446744073709551615 --offset 2 --json";
   const json printed = json::parse(Shell(command + " -n 300000"));

@@ -19,6 +19,22 @@ def test_draws_go_on_where_the_last_ended(client):
     )
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda rng: rng.multinomial([10, 20], [0.2, 0.3, 0.1, 0.1, 0.3]),
+        lambda rng: rng.choice(9, (2, 3), replace=False),
+        lambda rng: rng.permuted(np.arange(12).reshape(3, 4), axis=1),
+        lambda rng: rng.integers([3, 5], 9, (2, 2), np.uint8),
+        lambda rng: rng.bytes(11),
+    ],
+)
+def test_the_last_range_is_that_of_a_whole_call(client, stream, call):
+    values = call(stream)
+    assert (stream.last_range.address.offset, stream.last_range.count) == (0, stream.address.offset)
+    np.testing.assert_array_equal(call(client.generator(stream.last_range.address)), values)
+
+
 def test_a_log_line_replays_in_either_client(server, client, stream):
     stream.seek(2**63)
     values = stream.gamma(2.5, size=4)
@@ -35,6 +51,9 @@ def test_a_refused_draw_moves_nothing(stream):
     for size in (None, 10**6):
         with pytest.raises(variate.InvalidArgument, match="lam = -10"):
             stream.poisson(-10, size)
+    for n in (-1, 2**62):
+        with pytest.raises(variate.InvalidArgument, match=f"n = {n}"):
+            stream.multinomial([3, n], [0.2, 0.3, 0.5])
     with pytest.raises(TypeError):
         stream.draw(variate.Distribution("poisson"), out=np.empty(3))
     assert stream.address.offset == 0

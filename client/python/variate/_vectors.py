@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from variate._jobs import Jobs, Recipe, Size, itself, shape_of
+from variate._positions import SeededPosition
 from variate._scalars import known, truncated
 from variate.sources import SHORT_LIST, Distribution
 
@@ -83,13 +84,20 @@ class Vectors(Jobs):
         weights[..., :outcomes] = pvals
         weights[..., outcomes - 1] = np.maximum(rest, 0)
         counts = np.broadcast_to(n, shape)[..., None]
+        jobs: Jobs = self
+        if not self._seeded:
+            # One range serves all levels, and is taken only once the server has checked `n`.
+            least, most = n.min(initial=0), n.max(initial=0)
+            self._layout(Distribution("binomial", n=least if least < 0 else most, p=0.5))
+            taken = self.reserve(counts.size * (2**depth - 1))
+            jobs = Jobs(self._session, SeededPosition(taken.address))
         for level in range(depth):
             halves = weights.reshape(*pvals.shape[:-1], 2**level, 2, 2 ** (depth - level - 1)).sum(
                 -1
             )
             # The smaller half's probability keeps its digits.
             p = halves.min(-1) / np.maximum(halves.sum(-1), np.finfo(float).smallest_subnormal)
-            smaller = self.draw(known("binomial", np.int64, n=counts, p=p), counts.shape)
+            smaller = jobs.draw(known("binomial", np.int64, n=counts, p=p), counts.shape)
             first = np.where(halves[..., 0] <= halves[..., 1], smaller, counts - smaller)
             counts = np.stack([first, counts - first], -1).reshape(*shape, 2 ** (level + 1))
         return np.ascontiguousarray(counts[..., :outcomes], np.int64)

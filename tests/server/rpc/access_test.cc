@@ -219,7 +219,8 @@ TEST(ListenAddressTest, KnowsWhatIsLocalAndWhatIsMalformed) {
   for (const char* text : {"0.0.0.0:1", "[::]:1", "127.0.0.1.example:1", "unix-abstract:1"}) {
     EXPECT_FALSE(parse(text).value().IsLocal()) << text;
   }
-  for (const char* text : {"", "50051", ":1", "::1:1", "host:", "host:65536", "unix:"}) {
+  for (const char* text :
+       {"", "50051", ":1", "::1:1", "host:", "host:65536", "unix:", "unix:a%41"}) {
     EXPECT_THAT(parse(text), FailsWith("INVALID_ARGUMENT", "--listen = ")) << text;
   }
 }
