@@ -1,6 +1,7 @@
 #include "kernels/mcmc/chains.h"
 
 #include <algorithm>
+#include <functional>
 #include <future>
 #include <limits>
 #include <utility>
@@ -18,6 +19,9 @@ constexpr double kLaunchSteps = 1e6;
 constexpr double kMoveSteps = 100;
 // The ensemble's halves take turns this often while they still have to find their shape.
 constexpr uint64_t kWarmingStint = 8;
+// The logarithms of numbers that use up seven tenths of the digits.
+constexpr double kDoubleHorizon = 25;
+constexpr double kFloatHorizon = 11;
 
 // Each is in the order of its numbers: `Note`, and the controls that `Advance` writes.
 constexpr std::string_view kNames[][9] = {{"kDensity", "kPace", "kChances", "kDivergences",
@@ -57,6 +61,10 @@ absl::StatusOr<Chains> Chains::Create(Runner& runner, const BoundModel& model,
   Chains chains(runner, shape, std::move(target));
   const uint32_t size = chains.dimensions_ = model.model().dimensions();
   chains.is_dense_ = !is_ensemble && size <= kMaxDenseDimensions && shape.chains >= 4 * size;
+  for (const bool is_bounded : model.model().bounded()) {
+    const double horizon = model.dtype() == Dtype::kFloat32 ? kFloatHorizon : kDoubleHorizon;
+    chains.horizon_.push_back(is_bounded ? horizon : std::numeric_limits<double>::infinity());
+  }
   const double steps =
       chains.target_.steps() + size * (kMoveSteps + (chains.is_dense_ ? 20 * size : 0));
   // The evaluations of a launch share one budget, which a loop of unknown length may need whole.
@@ -123,6 +131,10 @@ absl::Status Chains::Start(const Address& address) {
     all.notes[first + kDensity] = -std::numeric_limits<double>::infinity();
   }
   return Write(all);
+}
+
+bool Chains::IsRemote(std::span<const double> position) const {
+  return !std::ranges::equal(position, horizon_, std::less());
 }
 
 Address Chains::Take(uint64_t count) {

@@ -79,6 +79,8 @@ class Chains {
   uint32_t dimensions() const { return dimensions_; }
   bool is_dense() const { return is_dense_; }
   uint64_t proposals() const { return proposals_; }
+  // Whether an unknown with bounds is so large there that what is added to it loses most digits.
+  bool IsRemote(std::span<const double> position) const;
 
   // A row for each draw, by slot, chain and place in the batch.
   const Array& history() const { return history_; }
@@ -113,6 +115,8 @@ class Chains {
   Target target_;
   uint32_t dimensions_ = 0;
   bool is_dense_ = false;
+  // For each number of a position, where it becomes remote.
+  std::vector<double> horizon_;
   // The most evaluations in one launch.
   uint64_t stint_ = 1;
   std::shared_ptr<const program::Program> program_;

@@ -1,6 +1,7 @@
 #include "kernels/mcmc/digest.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <functional>
 #include <utility>
@@ -61,6 +62,7 @@ absl::StatusOr<Digest> Digest::Create(Runner& runner, const BoundModel& model) {
   Digest digest(runner);
   const program::Program quantities = model.model().Quantities();
   digest.fields_ = FieldsOf(quantities);
+  const double epsilon = model.dtype() == Dtype::kFloat32 ? FLT_EPSILON : DBL_EPSILON;
   std::string declarations;
   std::string arguments;
   std::string copies;
@@ -75,7 +77,7 @@ absl::StatusOr<Digest> Digest::Create(Runner& runner, const BoundModel& model) {
         is_array ? "for (int i = 0; i < $2; ++i) values[$0 + i] = q$1[i];" : "values[$0] = q$1;",
         digest.quantities(), i, field.numbers());
     for (size_t number = 0; number < field.numbers(); ++number) {
-      digest.blank_.push_back({NameOfNumber(field, number), i < model.model().unknowns()});
+      digest.blank_.push_back({NameOfNumber(field, number), i < model.model().unknowns(), epsilon});
     }
   }
   if (digest.quantities() > kMaxQuantities) {

@@ -19,6 +19,8 @@ inline constexpr size_t kMaxQuantities = 1024;
 struct Tally {
   std::string name;
   bool is_unknown = false;
+  // Of the type in which the model works.
+  double epsilon = 0;
   // Of all chains.
   uint64_t count = 0;
   double mean = 0;

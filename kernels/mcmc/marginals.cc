@@ -5,6 +5,8 @@
 #include <limits>
 #include <map>
 #include <numeric>
+#include <ranges>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -63,13 +65,31 @@ class Quantiles {
 };
 
 // An improper posterior can look settled once its chains have spread to where floating point ends.
-bool MeetsTheEnds(const std::vector<double>& sorted) {
+bool MeetsTheEnds(const std::vector<double>& sorted, double epsilon) {
+  // So can a long tail among numbers that swallow whatever is added to them.
+  const double median = QuantileOf(sorted, 0.5);
+  if (median * epsilon > 1 && QuantileOf(sorted, 0.99) > 100 * median) return true;
   const double least = std::abs(QuantileOf(sorted, 0.01));
   const double most = std::abs(QuantileOf(sorted, 0.99));
   // More equal draws than a chain that stands still could make.
   const size_t pile = sorted.size() / 8;
   return std::max(least, most) > 1e30 || std::min(least, most) < 1e-25 * std::max(least, most) ||
          sorted[pile] == sorted.front() || sorted[sorted.size() - 1 - pile] == sorted.back();
+}
+
+// Whether the draws crowd into the last numbers before an end of their range. What lies nearer to a
+// bound rounds to the bound itself, and is lost if the density is infinite there.
+bool CrowdsAnEnd(auto draws, double epsilon) {
+  const double end = draws.front();
+  const auto within = [&](double units) {
+    return std::ranges::partition_point(
+        draws, [&](double x) { return std::abs(x - end) <= units * epsilon * std::abs(end); });
+  };
+  std::vector<double> last(draws.begin(), within(8));
+  const size_t count = last.size();
+  // A chain that stands still repeats one number.
+  return count > draws.size() / 1000 && std::cmp_greater(count, 2 * (within(16) - within(8))) &&
+         std::unique(last.begin(), last.end()) - last.begin() > 3;
 }
 
 absl::StatusOr<Marginal> Describe(Runner& runner, const Tally& tally, const Diagnoser& diagnoser,
@@ -124,8 +144,14 @@ absl::StatusOr<Marginal> Describe(Runner& runner, const Tally& tally, const Diag
   if (std::min(marginal.ess_bulk, marginal.ess_tail) < kLeastEffectiveSamples) {
     note(absl::StrCat("there are fewer than ", kLeastEffectiveSamples, " effective samples"));
   }
-  if (tally.is_unknown && MeetsTheEnds(found.sorted)) {
+  if (tally.is_unknown && MeetsTheEnds(found.sorted, tally.epsilon)) {
     note("the draws reach the limits of the arithmetic, as those of an improper posterior do");
+  } else if (const std::span draws(found.sorted);
+             tally.is_unknown && (CrowdsAnEnd(draws, tally.epsilon) ||
+                                  CrowdsAnEnd(draws | std::views::reverse, tally.epsilon))) {
+    note(
+        "part of the posterior lies closer to a bound than the numbers can tell; make the "
+        "distance from the bound, or a probability's logit, the unknown");
   }
   return marginal;
 }

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numbers>
 #include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -52,6 +53,19 @@ double Decorrelation(const std::vector<double>& a, const std::vector<double>& b)
     spread += (a[i] - mean) * (a[i] - mean) + (b[i] - mean) * (b[i] - mean);
   }
   return jumps / spread;
+}
+
+// Far out, a difference such as lgamma(y + n) - lgamma(n) is all rounding, and can stand above the
+// true mode. So remote chains count as the worst, unless nearly all have gone there.
+void DistrustRemote(const Chains& chains, const Population& all, std::span<double> densities) {
+  const size_t size = chains.dimensions();
+  std::vector<size_t> remote;
+  for (size_t chain = 0; chain < all.size(); ++chain) {
+    if (chains.IsRemote(std::span(all.positions).subspan(chain * size, size)))
+      remote.push_back(chain);
+  }
+  if (remote.size() > all.size() * 3 / 4) return;
+  for (const size_t chain : remote) densities[chain] = -kInfinity;
 }
 
 }  // namespace
@@ -108,7 +122,7 @@ absl::Status Warmup::Explore(std::string_view odd_datum) {
         std::sqrt(size) * (0.05 + 3 / std::sqrt(static_cast<double>(all.size())));
     size_t restarted = 0;
     if (has_settled || round % 4 == 0) {
-      ABSL_ASSIGN_OR_RETURN(restarted, RestartStragglers(densities));
+      ABSL_ASSIGN_OR_RETURN(restarted, RestartStragglers(std::move(densities)));
     }
     if (has_settled && restarted <= all.size() / 16 && round >= kLeastRounds * multiple_) break;
   }
@@ -117,10 +131,13 @@ absl::Status Warmup::Explore(std::string_view odd_datum) {
 
 // Only a chain far below the best is restarted, so that every mode with any weight keeps its chains
 // and shows in R-hat.
-absl::StatusOr<size_t> Warmup::RestartStragglers(std::span<const double> densities) {
+absl::StatusOr<size_t> Warmup::RestartStragglers(std::vector<double> densities) {
   const size_t size = chains_.dimensions();
-  const double least = std::ranges::max(densities) - (15 + 3.0 * size);
-  if (std::ranges::min(densities) > least) return 0;
+  const double margin = 15 + 3.0 * size;
+  if (std::ranges::min(densities) > std::ranges::max(densities) - margin) return 0;
+  ABSL_ASSIGN_OR_RETURN(Population all, chains_.Read(densities.size()));
+  DistrustRemote(chains_, all, densities);
+  const double least = std::ranges::max(densities) - margin;
   std::vector<uint32_t> order(densities.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](uint32_t i) { return densities[i]; });
@@ -132,7 +149,6 @@ absl::StatusOr<size_t> Warmup::RestartStragglers(std::span<const double> densiti
     ++donors;
   }
   if (is_ensemble() && donors < fewest) return 0;
-  ABSL_ASSIGN_OR_RETURN(Population all, chains_.Read(order.size()));
   for (size_t rank = donors; rank < order.size(); ++rank) {
     for (std::vector<double>* rows : {&all.positions, &all.gradients, &all.notes}) {
       const size_t width = rows->size() / order.size();

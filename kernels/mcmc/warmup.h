@@ -3,7 +3,8 @@
 #define VARIATE_KERNELS_MCMC_WARMUP_H_
 
 #include <cstdint>
-#include <span>
+#include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "kernels/mcmc/chains.h"
@@ -28,7 +29,7 @@ class Warmup {
   bool is_ensemble() const { return chains_.shape().sampler == Sampler::kEnsemble; }
   Motion MotionFor(double time) const;
   // Gives how many chains it restarted. `densities` are those of all chains.
-  absl::StatusOr<size_t> RestartStragglers(std::span<const double> densities);
+  absl::StatusOr<size_t> RestartStragglers(std::vector<double> densities);
   absl::Status Fit(const Population& sample, double most_growth);
   // Moves the chains, and adapts the step to what happened.
   absl::StatusOr<Population> TuneStep(bool may_grow);

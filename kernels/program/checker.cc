@@ -301,6 +301,7 @@ class Checker {
     scopes_.Declare(symbol);
     TypedTree::Adopt(sequence, expressions_.Check(model_.Unknown(declaration, symbol)));
     symbol.is_unknown = true;
+    symbol.is_bounded = !declaration.bounds.empty();
   }
 
   const Node* DeclareStorage(const Declaration& declaration, Symbol& symbol) {

@@ -38,6 +38,8 @@ class Model {
   // The data that it reads, with the types that their arrays must have.
   std::vector<Input> inputs() const { return {source_.inputs.begin() + 1, source_.inputs.end()}; }
   size_t unknowns() const { return unknowns_; }
+  // For each number of a point, whether its unknown has bounds.
+  const std::vector<bool>& bounded() const { return bounded_; }
   // Whether `expected_steps` bounds the time of its programs.
   bool counts_all_loops() const { return counts_all_loops_; }
 
@@ -59,6 +61,7 @@ class Model {
   PassCounts passes_;
   std::vector<std::string> parameters_;
   size_t unknowns_ = 0;
+  std::vector<bool> bounded_;
   bool counts_all_loops_ = true;
 };
 

@@ -108,6 +108,21 @@ real __power(real x, real exponent) {
   const real at_zero = exponent == 0 ? real(0) : exponent > 0 ? real(-inf) : real(inf);
   return exponent * log(x == 0 ? 1 : abs(x)) + (x == 0 ? at_zero : real(0));
 }
+// What Stirling's formula leaves of lgamma(x), from 30 on.
+real __stirling(real x) {
+  const real inverse = 1 / x, second = inverse * inverse;
+  return inverse * (real(1) / 12 - second * (real(1) / 360 - second * (real(1) / 1260)));
+}
+// lgamma(n + y) - lgamma(n) - y log(n), which a large n would otherwise leave no digits.
+real __rising(real n, real y) {
+  real result;
+  if (n < 30) {
+    result = __lgamma(n + y) - __lgamma(n) - y * log(n);
+  } else {
+    result = (n + y - 0.5) * log1p(y / n) - y + __stirling(n + y) - __stirling(n);
+  }
+  return result;
+}
 real __counts(real y) { return __unless(y >= 0 && y == floor(y)); }
 real __choose(real n, real k) {
   return __lgamma(n + 1) - __lgamma(k + 1) - __lgamma(n - k + 1) + __counts(k) +
@@ -123,9 +138,11 @@ real uniform_lpdf(real y, real low, real high) {
 }
 real exponential_lpdf(real y, real scale) { return __unless(y >= 0) - y / scale - log(scale); }
 real student_t_lpdf(real y, real df, real loc, real scale) {
-  const real power = 0.5 * (df + 1);
-  return __lgamma(power) - __lgamma(0.5 * df) - 0.5 * log(pi * df) - log(scale) -
-         power * log(1 + square((y - loc) / scale) / df);
+  // Beyond this, rounding would change the density more than the degrees do.
+  const real nu = min(df, real(1) + real(0x1p-30) == 1 ? real(1e3) : real(1e8));
+  const real power = 0.5 * (nu + 1);
+  return __lgamma(power) - __lgamma(0.5 * nu) - 0.5 * log(pi * nu) - log(scale) -
+         power * log(1 + square((y - loc) / scale) / nu);
 }
 real cauchy_lpdf(real y, real loc, real scale) {
   return -log(pi * scale) - log(1 + square((y - loc) / scale));
@@ -179,20 +196,25 @@ real binomial_lpdf(real y, real n, real p) {
   return __times(y, log(p)) + __times(n - y, log1p(-p)) + __choose(n, y) + __probability(p);
 }
 real binomial_logit_lpdf(real y, real n, real odds) {
-  return y * odds - n * log_sum_exp(odds, 0) + __choose(n, y);
+  return -__times(odds < 0 ? y : n - y, abs(odds)) - n * log(1 + exp_gap(odds, 0)) + __choose(n, y);
+}
+real beta_binomial_lpdf(real y, real n, real a, real b) {
+  return __rising(a, y) + __rising(b, n - y) - __rising(a + b, n) + y * log(a / (a + b)) +
+         (n - y) * log(b / (a + b)) + __choose(n, y) + __unless(a > 0 && b > 0);
 }
 real poisson_lpdf(real y, real lam) {
   return __times(y, log(lam)) - lam + (__counts(y) - __lgamma(y + 1)) + __unless(lam >= 0);
 }
 real poisson_log_lpdf(real y, real log_lam) {
-  return y * log_lam - exp(log_lam) + (__counts(y) - __lgamma(y + 1));
+  return __times(y, log_lam) - exp(log_lam) + (__counts(y) - __lgamma(y + 1));
 }
 real negative_binomial_lpdf(real y, real n, real p) {
-  return __lgamma(y + n) + __times(y, log1p(-p)) + (__counts(y) - __lgamma(y + 1)) +
-         (n * log(p) - __lgamma(n) + __unless(n > 0) + __probability(p));
+  return __rising(n, y) + __times(y, log(n * (1 - p))) + (__counts(y) - __lgamma(y + 1)) +
+         (n * log(p) + __unless(n > 0) + __probability(p));
 }
 real negative_binomial_mean_lpdf(real y, real mean, real n) {
-  return negative_binomial_lpdf(y, n, n / (n + mean));
+  return __rising(n, y) + __times(y, log(mean)) - (n + y) * log1p(mean / n) +
+         (__counts(y) - __lgamma(y + 1)) + __unless(n > 0) + __unless(mean >= 0);
 }
 real categorical_lpdf(long y, real p[]) { return log(p[y]); }
 )";

@@ -10,36 +10,27 @@ Nature::Facts Nature::Of(Register value) {
 
 Nature::Facts Nature::Derive(Register value) const {
   const Algebra::Definition& made = algebra_.DefinitionOf(value);
-  if (made.kind == Kind::kConstant) return {};
+  if (made.kind == Kind::kConstant || !Has(kReals, algebra_.TypeOf(value))) return {};
   Facts facts = {.is_active = made.kind == Kind::kAssign || made.kind == Kind::kLoadLocal ||
                               (made.kind == Kind::kLoadInput && made.index == 0)};
+  bool has_free_part = facts.is_active;
   for (const Register operand : made.operands) {
-    facts.is_active |= facts_[operand].is_active;
-    facts.may_be_infinite |= facts_[operand].may_be_infinite;
+    const Facts& each = facts_[operand];
+    facts.is_active |= each.is_active;
+    facts.may_be_infinite |= each.may_be_infinite;
+    has_free_part |= each.is_active && !each.may_be_held;
   }
-  if (!Has(kReals, algebra_.TypeOf(value))) return {};
-  facts.may_be_zero = !facts.is_active;
+  facts.may_be_held = !has_free_part;
   if (made.kind != Kind::kOperation) return facts;
 
-  const bool first = facts_[made.operands.front()].may_be_zero;
-  const bool last = facts_[made.operands.back()].may_be_zero;
-  switch (static_cast<Op>(made.index)) {
-    case Op::kMultiply:
-      facts.may_be_zero |= first || last;
-      break;
-    case Op::kDivide:
-      facts.may_be_zero |= first;
-      facts.may_be_infinite |= last;
-      break;
-    case Op::kPow:
-    case Op::kLog:
-    case Op::kLog2:
-    case Op::kLog10:
-      facts.may_be_zero |= first;
-      facts.may_be_infinite |= first;
-      break;
-    default:
-      break;
+  const auto op = static_cast<Op>(made.index);
+  const bool first = facts_[made.operands.front()].may_be_held;
+  const bool last = facts_[made.operands.back()].may_be_held;
+  if (op == Op::kMultiply) facts.may_be_held |= first || last;
+  if (op == Op::kDivide || op == Op::kPow) facts.may_be_held |= first;
+  if (op == Op::kDivide) facts.may_be_infinite |= last;
+  if (op == Op::kPow || op == Op::kLog || op == Op::kLog1p || op == Op::kLog2 || op == Op::kLog10) {
+    facts.may_be_infinite |= first;
   }
   return facts;
 }

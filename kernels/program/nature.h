@@ -21,7 +21,8 @@ class Nature {
  private:
   struct Facts {
     bool is_active = false;
-    bool may_be_zero = false;
+    // Whether the data may make it the same at every point. False for a constant.
+    bool may_be_held = false;
     bool may_be_infinite = false;
   };
 

@@ -37,8 +37,9 @@ struct Symbol {
   // Empty for a scalar. Only inputs and functions' parameters have axes of any size.
   std::vector<std::optional<uint64_t>> shape;
   bool is_const = false;
-  // Whether it is an output that a model declares as `unknown`.
+  // Whether it is an output that a model declares as `unknown`, and with bounds.
   bool is_unknown = false;
+  bool is_bounded = false;
   // Whether it is a function's parameter that stands for its caller's variable or array.
   bool is_alias = false;
   // Whether anything but its initialiser writes it, also through an alias.

@@ -85,6 +85,8 @@ TEST_F(Density, GradientsFollowLoopsBranchesAndArrays) {
   const std::string each = "for (int i = 0; i < len(y); ++i) ";
   for (const std::string& body : std::vector<std::string>{
            "y ~ student_t(x[2], x[0], x[1]); y ~ gamma(x[2], x[1]); x[0] ~ beta(x[1], x[2]);",
+           "group ~ negative_binomial_mean(x[0], x[2]); group ~ beta_binomial(4, x[0], 50 * x[1]);",
+           "group ~ binomial_logit(4, x[0] - 0.3); group ~ negative_binomial(20 * x[2], x[1]);",
            each + "y[i] ~ normal(x[group[i]], x[2]);",
            each + "if (y[i] > 1.5) y[i] ~ lognormal(x[0], x[1]); else target += sqrt(1.5 - y[i]) * "
                   "x[2];",
@@ -153,9 +155,11 @@ TEST_F(Density, AZeroInTheDataLeavesTheGradientFinite) {
        {"pow(d / x[2], x[1])", "sqrt(x[0] * d)", "1 / (1 + pow(x[2] / d, x[1]))",
         "1 / (1 + exp(x[1] * (log(x[2]) - log(d))))", "exp(x[1] * log(d / x[2]))", "tanh(x[0] / d)",
         "hypot(d * x[0], d * x[1])", "atan2(d * x[0], d * x[1])", "acos(1 - d * x[0])",
-        "asin(d * x[0] - 1)", "max(x[0], x[1] * log(d))", "log_sum_exp(x[0], x[1] * log(d))"}) {
+        "asin(d * x[0] - 1)", "max(x[0], x[1] * log(d))", "log_sum_exp(x[0], x[1] * log(d))",
+        "erfc(x[0] / sqrt(4 * x[1] * d))", "exp(x[1] * log(1 - exp(-x[0] * d)))"}) {
     absl::StrAppend(&body, "y[i] ~ normal(", mean, ", 2);");
   }
+  body += "d ~ poisson_log(x[0] + log(d)); d ~ binomial_logit(2, x[1] * log(d / (2 - d)));";
   ExpectGradient(body + "}");
   ExpectGradient("while (true) {" + body + "} break; } do { target += x[0]; } while (x[0] > 1);");
 }
@@ -296,6 +300,12 @@ TEST_F(Density, DensitiesHaveTheirConstants) {
       {"3 ~ poisson_log(x)", 6 - std::exp(2) - log(6)},
       {"1 ~ negative_binomial(x, 0.25)", log(2 * 0.0625 * 0.75)},
       {"1 ~ negative_binomial_mean(6, x)", log(2 * 0.0625 * 0.75)},
+      {"0 ~ poisson_log(log(x - 2)); 3 ~ binomial_logit(3, -log(x - 2))", 0},
+      {"1 ~ beta_binomial(3, x, 1)", log(0.2)},
+      {"1 ~ negative_binomial(20 * x, 0.75)", log(10) + 40 * log(0.75)},
+      // Their limits.
+      {"3 ~ negative_binomial_mean(x, 1e17)", log(8.0 / 6) - 2},
+      {"1 ~ beta_binomial(3, 1e17 * x, 2e17)", log(0.375)},
       {"double p[2] = {0.25, 0.75}, a[2] = {x, 1}; p ~ dirichlet(a); 1 ~ categorical(p)",
        log(0.375)},
       {"target += x + log_sum_exp(log_sum_exp(log(x - 2), -inf), 0)", 2},
@@ -304,6 +314,9 @@ TEST_F(Density, DensitiesHaveTheirConstants) {
     const auto found = Must(Evaluate("unknown double x;" + term + ";", {2}, false));
     EXPECT_NEAR(found.log_densities(0), expected, 1e-11) << term;
   }
+  EXPECT_NEAR(
+      Must(Evaluate("unknown double x; x ~ student_t(1e17, 0, 1);", {2}, false)).log_densities(0),
+      -2 - log(2 * pi) / 2, 1e-6);
   EXPECT_EQ(Must(Evaluate("unknown double x in (0, 1);", {2}, false)).log_densities(0), -INFINITY);
 }
 

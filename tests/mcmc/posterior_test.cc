@@ -184,10 +184,31 @@ TEST_F(Posterior, AGradientThatIsNanCutsNothingOff) {
   ExpectMoments(found["parameters"]["x"], 0, 1);
 }
 
+TEST_F(Posterior, RoundingFarOutIsNotTakenForAMode) {
+  // From about 1e16 on, the first factor is rounded to zero, which leaves a higher density.
+  for (const char* options : {"", "--sampler ensemble"}) {
+    const json found = RunText(
+        "unknown double n in (0, inf); target += ((n + 1) - n) * (gamma_lpdf(n, 9, 1) - 300) - (n "
+        "> 1e15) * 2 * log(n);",
+        options);
+    ExpectMoments(found["parameters"]["n"], 9, 3);
+  }
+}
+
+TEST_F(Posterior, AScaleMayBeHuge) {
+  for (const char* options : {"", "--sampler ensemble"}) {
+    const json found = RunText("unknown double s in (0, inf); s ~ gamma(9, 1e15);", options);
+    ExpectMoments(found["parameters"]["s"], 9e15, 3e15);
+  }
+}
+
 TEST_F(Posterior, SaysWhenItHasNotConverged) {
   for (const char* text :
        {"unknown double x;", "unknown double a, b; a + b ~ normal(0, 1);",
         "unknown double s in (0, inf); target -= log(s);",
+        "unknown double s in (0, inf); s ~ lognormal(40, 3);",
+        "unknown double p in (0, 1); p ~ beta(0.1, 0.1);",
+        "unknown float p in (1, 2); p - 1 ~ beta(0.1, 1);",
         "unknown double x; target += log_sum_exp(normal_lpdf(x, -50, 1), normal_lpdf(x, 50, 1));",
         "unknown double x; target += log_sum_exp(normal_lpdf(x, 0, 1), normal_lpdf(x, 60, 1));"}) {
     workspace_.Write("m.vc", text);
