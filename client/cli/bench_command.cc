@@ -148,6 +148,7 @@ absl::Status Bench(const Context& context, const BenchArguments& arguments) {
   ABSL_RETURN_IF_ERROR(CheckSize(arguments));
   client::ClientOptions options = context.client;
   options.merge_small_draws = !arguments.no_merge;
+  options.poll = !arguments.no_poll;
   std::vector<Client> clients;
   while (clients.size() < arguments.clients) {
     ABSL_ASSIGN_OR_RETURN(Client client, Client::Connect(options));

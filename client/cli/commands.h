@@ -103,6 +103,7 @@ struct BenchArguments {
   uint32_t streams = 100;
   absl::Duration duration = absl::Seconds(3);
   bool no_merge = false;
+  bool no_poll = false;
 };
 
 absl::Status Sample(const Context& context, const SampleArguments& arguments);

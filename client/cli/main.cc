@@ -367,6 +367,7 @@ class Grammar {
     AddWhole(command, "--streams", bench_.streams, "The temporary streams to draw on", 1);
     AddSeconds(command, "--seconds", bench_.duration, "How long to measure");
     command.add_flag("--no-merge", bench_.no_merge, "Make each small draw a call of its own");
+    command.add_flag("--no-poll", bench_.no_poll, "Sleep until each reply");
   }
 
   CLI::App app_{"Reproducible random numbers from a Variate server.", "variate"};

@@ -62,6 +62,7 @@ Source Client::Fitted(const Source& source, const CallOptions& options) {
 
 absl::StatusOr<Range> Client::Draw(const Source& source, const Origin& origin, Destination values,
                                    const CallOptions& options) {
+  const Polling::Turn turn(session_->polling());
   // A shared message cannot be ended or watched for one of its draws.
   if (options.deadline != absl::InfiniteFuture() || options.stop.stop_possible() ||
       options.progress) {

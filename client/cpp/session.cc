@@ -1,5 +1,6 @@
 #include "client/cpp/session.h"
 
+#include <chrono>
 #include <cstdlib>
 #include <optional>
 #include <random>
@@ -22,6 +23,8 @@ constexpr size_t kMinPieceBytes = size_t{1} << 10;
 constexpr size_t kMaxPieceBytes = size_t{1} << 30;
 // For a host that drops packets instead of refusing them.
 constexpr absl::Duration kGreetingTimeout = absl::Seconds(10);
+// It covers a round trip and a disk's sync on a slow host.
+constexpr std::chrono::milliseconds kLongestPoll(1);
 
 absl::Status CheckOptions(const ClientOptions& options) {
   if (options.server.empty()) {
@@ -88,7 +91,8 @@ Session::Session(const ClientOptions& options, const Credentials& credentials)
     : options_(options),
       forks_(CountForks()),
       client_id_(NewClientId()),
-      transport_(options_, credentials) {}
+      transport_(options_, credentials),
+      polling_(options.poll ? kLongestPoll : std::chrono::milliseconds(0)) {}
 
 absl::Status Session::Greet(bool tls) {
   const CallOptions limited = {.deadline =

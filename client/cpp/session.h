@@ -11,6 +11,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "client/cpp/known_fields.h"
+#include "client/cpp/polling.h"
 #include "client/cpp/transport.h"
 #include "variate/client/options.h"
 #include "variate/v1/address.pb.h"
@@ -33,6 +34,7 @@ class Session {
   const v1::Limits& limits() const { return limits_; }
   Transport& transport() { return transport_; }
   KnownFields& known_fields() { return known_fields_; }
+  Polling& polling() { return polling_; }
 
   // Fails in the child of a fork, which shares its parent's sockets and request ids and has none of
   // its threads.
@@ -65,6 +67,7 @@ class Session {
   bool greeted_ = false;
   v1::Limits limits_;
   KnownFields known_fields_;
+  Polling polling_;
 };
 
 }  // namespace variate::client

@@ -4,11 +4,13 @@
 #include <functional>
 #include <optional>
 #include <stop_token>
+#include <thread>
 
 #include "absl/log/check.h"
 #include "absl/log/log.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "client/cpp/polling.h"
 #include "client/cpp/replicas.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/generic/generic_stub.h"
@@ -120,6 +122,11 @@ class GrpcCall final : public Call {
   bool Await() {
     void* tag = nullptr;
     bool ok = false;
+    for (; Polling::IsOn(); std::this_thread::yield()) {
+      const auto status = events_.AsyncNext(&tag, &ok, gpr_inf_past(GPR_CLOCK_MONOTONIC));
+      if (status == grpc::CompletionQueue::TIMEOUT) continue;
+      return status == grpc::CompletionQueue::GOT_EVENT && ok;
+    }
     return events_.Next(&tag, &ok) && ok;
   }
 

@@ -1,6 +1,6 @@
 variate_test(client_test
   SOURCES arguments_test.cc credentials_test.cc faulty_server_test.cc formats_test.cc npy_test.cc
-    plot_test.cc table_test.cc
+    plot_test.cc polling_test.cc table_test.cc
   LIBRARIES variate_commands variate_grpc variate_workspace)
 
 # A project that links the sanitized library would need the same flags.

@@ -114,7 +114,8 @@ class Rows(Rig):
     def row_sizes(self) -> None:
         for count in (10**3, 10**4, 10**5, 10**6):
             load = {"callers": 1, "count": count, "seconds": self.options.seconds / 4}
-            peer, ours = (self.bench(server, **load).p50 for server in (self.null, self.server))
+            peer = self.bench(self.null, "--no-poll", **load).p50
+            ours = self.bench(self.server, **load).p50
             beside = f"gRPC doing no work {peer:.0f} us"
             show(
                 f"one draw of {count:,}", self.connections_for(4 * count), f"{ours:.0f} us", beside
@@ -175,13 +176,16 @@ class Rows(Rig):
                 )
 
     def row_latency(self) -> None:
+        syncing = self.listen("variate-null-server", str(self.folder / "page"))
+        # The peer waits as gRPC's own blocking calls do.
         loads = {
-            "null call": (self.null, "--no-merge"),
+            "null call": (self.null, "--no-merge", "--no-poll"),
             "call": (self.server, "--no-merge"),
-            "null open": (self.null,),
+            "null open": (self.null, "--no-poll"),
             "open": (self.server,),
-            "null sync": (self.listen("variate-null-server", str(self.folder / "page")),),
+            "null sync": (syncing, "--no-poll"),
             "stream": (self.server, *ON_A_STREAM),
+            "sleeping": (self.server, *ON_A_STREAM, "--no-poll"),
         }
         alone = functools.partial(self.lone_caller, seconds=self.options.seconds / 12)
         p50 = in_turns(loads, LATENCY_ROUNDS, lambda *load: alone(*load).p50)
@@ -197,6 +201,8 @@ class Rows(Rig):
         peer = p50["null sync"]
         beside = f"50 us + gRPC doing nothing but that sync {peer:.0f} us"
         show("the same, with the sync in place", 1, f"{ours:.0f} us", beside, (peer + 50) / ours)
+        beside = f"gRPC doing nothing but that sync {peer:.0f} us"
+        show("the same, without polling", 1, f"{p50['sleeping']:.0f} us", beside)
 
     def row_p99(self) -> None:
         # The server makes a lone draw of up to 32,768 normals on the CPU.

@@ -51,6 +51,8 @@ struct ClientOptions {
   size_t piece_bytes = size_t{2} << 20;
   // Whether concurrent small draws share messages. Otherwise each is a call of its own.
   bool merge_small_draws = true;
+  // Whether a lone caller of `Draw` keeps its core for up to 1 ms, to see a quick reply sooner.
+  bool poll = true;
 };
 
 // A call that ends early keeps the range that it has reserved.
