@@ -3,9 +3,9 @@ find_package(PostgreSQL 14 REQUIRED)
 find_package(SQLite3 3.37 REQUIRED)
 
 add_library(variate_streams STATIC
-  addresses.cc answer_codec.cc durable_file.cc gathering_vfs.cc polled_writer.cc
-  postgres_connection.cc postgres_store.cc postgres_tables.cc redo_log.cc sqlite_connection.cc
-  sqlite_store.cc sqlite_tables.cc stream_pool.cc stream_rules.cc transaction.cc)
+  addresses.cc answer_codec.cc durable_file.cc gathering_vfs.cc postgres_connection.cc
+  postgres_store.cc postgres_tables.cc redo_log.cc sqlite_connection.cc sqlite_store.cc
+  sqlite_tables.cc stream_pool.cc stream_rules.cc transaction.cc)
 target_link_libraries(variate_streams
   PUBLIC variate_errors variate_headers absl::flat_hash_map absl::node_hash_map Threads::Threads
          ${SQLite3_LIBRARIES}

@@ -8,8 +8,6 @@
 #include <filesystem>
 #include <vector>
 
-#include "server/streams/polled_writer.h"
-
 namespace variate::server {
 namespace {
 
@@ -53,8 +51,9 @@ class SystemFile final : public DurableFile {
     bytes.copy(aligned, bytes.size());
     bytes = {aligned, pages_.size() * kPageBytes};
     for (size_t offset = first_page * kPageBytes; !bytes.empty();) {
-      const ssize_t count = writer_.Write(descriptor_, bytes, static_cast<off_t>(offset));
-      if (count < 0) return {static_cast<int>(-count), std::generic_category()};
+      const ssize_t count =
+          pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+      if (count < 0) return LastError();
       bytes.remove_prefix(count);
       offset += count;
     }
@@ -74,7 +73,6 @@ class SystemFile final : public DurableFile {
 
   int descriptor_ = -1;
   std::vector<Page> pages_;
-  PolledWriter writer_;
 };
 
 }  // namespace
