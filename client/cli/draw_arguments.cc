@@ -171,4 +171,10 @@ std::string OptionsThatReplay(const client::Range& range) {
                           : "");
 }
 
+std::string OptionsOfDrawing(const v1::Source& source) {
+  std::string options = source.inversion() ? " --inversion" : "";
+  if (source.has_dimensions()) absl::StrAppend(&options, " --dimensions ", source.dimensions());
+  return options;
+}
+
 }  // namespace variate::cli

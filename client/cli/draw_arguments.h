@@ -48,6 +48,8 @@ absl::Status Resolve(client::Client& client, Draw& draw);
 
 // The options that draw the range again.
 std::string OptionsThatReplay(const client::Range& range);
+// Those that go with them for a source that is drawn by inversion or as points, each after a space.
+std::string OptionsOfDrawing(const v1::Source& source);
 
 }  // namespace variate::cli
 

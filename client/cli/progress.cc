@@ -80,8 +80,7 @@ class TerminalBar {
 client::CallOptions ShowProgress(const v1::Source& source, const ProgressStyle& style) {
   const auto shown =
       style.bar && isatty(STDERR_FILENO) != 0 ? std::make_shared<TerminalBar>() : nullptr;
-  std::string ways = source.inversion() ? " --inversion" : "";
-  if (source.has_dimensions()) absl::StrAppend(&ways, " --dimensions ", source.dimensions());
+  const std::string ways = OptionsOfDrawing(source);
   return {.progress = [shown, style, ways](const client::Range& range, uint64_t completed) {
     if (completed == 0) {
       if (style.address) PrintNote(absl::StrCat("address: ", OptionsThatReplay(range), ways));

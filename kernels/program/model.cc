@@ -137,9 +137,7 @@ absl::StatusOr<Model> Model::Compile(std::string_view source, const Data& data, 
     for (const Symbol& symbol : tree.symbols) {
       if (!symbol.is_unknown) continue;
       unknowns.insert(symbol.name);
-      size_t numbers = 1;
-      for (const auto& size : symbol.shape) numbers *= *size;
-      model.bounded_.insert(model.bounded_.end(), numbers, symbol.is_bounded);
+      model.bounded_.insert(model.bounded_.end(), symbol.numbers(), symbol.is_bounded);
     }
     model.unknowns_ = unknowns.size();
     std::stable_partition(model.source_.outputs.begin() + 1, model.source_.outputs.end(),

@@ -104,9 +104,7 @@ const Expression& ModelSyntax::Unknown(const Declaration& declaration, const Sym
     Fail(at_, "a simplex has no other bounds");
   }
   const uint64_t first = unknowns_;
-  uint64_t count = 1;
-  for (const auto& size : symbol.shape) count *= *size;
-  unknowns_ += count;
+  unknowns_ += symbol.numbers();
   if (unknowns_ > kMaxUnknowns) {
     Fail(at_, "with '", symbol.name, "', the unknowns have ", unknowns_,
          " numbers, and the limit is ", kMaxUnknowns);

@@ -12,8 +12,7 @@ Place Storage::NewScalar(const Symbol& symbol, Register value) {
 Place Storage::NewArray(const Symbol& symbol) {
   const auto [local, is_new] = locals_.try_emplace(&symbol, program_.locals.size());
   if (is_new) {
-    uint32_t size = 1;
-    for (const std::optional<uint64_t>& extent : symbol.shape) size *= *extent;
+    const auto size = static_cast<uint32_t>(symbol.numbers());
     program_.locals.push_back({symbol.type, size});
     local_bytes_ += size * SizeOf(DtypeOf(symbol.type));
     if (local_bytes_ > max_local_bytes_) {

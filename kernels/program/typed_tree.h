@@ -30,6 +30,13 @@ struct Program;
 struct Symbol {
   enum Kind { kVariable, kConstant, kParameter, kInput, kOutput, kFunction };
 
+  // Every axis must have a size.
+  uint64_t numbers() const {
+    uint64_t count = 1;
+    for (const std::optional<uint64_t>& size : shape) count *= size.value();
+    return count;
+  }
+
   Kind kind = kVariable;
   std::string_view name;
   Position at;
